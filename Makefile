@@ -1,0 +1,52 @@
+# The MCL toolkit. `make help` lists the targets.
+
+BUILD ?= build
+BIN ?= bin
+CFLAGS ?= -O2 -g
+CXXFLAGS ?= $(CFLAGS)
+
+PROGRAMS := $(notdir $(wildcard src/mcl-*))
+PACKAGES := jansson libutf8proc libxxhash zlib
+
+# Tables and structs leave out their trailing zeros, hence the one exception.
+WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-missing-field-initializers \
+	$(if $(WERROR),-Werror)
+# Lazy, so that `make deps` can run before the packages are there.
+package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) openblas))
+ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(package_flags) $(CPPFLAGS)
+ALL_CFLAGS = -std=c11 -fopenmp $(WARNINGS) -Wmissing-prototypes $(CFLAGS)
+ALL_CXXFLAGS = -std=c++17 $(filter-out -Wshadow,$(WARNINGS)) $(CXXFLAGS)
+ALL_LDFLAGS = -fopenmp -Wl,--as-needed $(LDFLAGS)
+LIBRARIES = $(shell pkg-config --libs $(PACKAGES) openblas) -lsentencepiece_train -lsentencepiece \
+	-lstdc++ -ldl -lm $(LDLIBS)
+
+objects_of = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
+LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*.cc lib/device/cpu/*.c)
+LIBRARY := $(BUILD)/libmcl.a
+
+.DELETE_ON_ERROR:
+.SECONDARY:
+.SECONDEXPANSION:
+.PHONY: all programs deps demo clean help
+
+all: programs man ## build the programs, in bin/, and the manual pages
+
+programs: $(PROGRAMS:%=$(BIN)/%)
+
+$(BIN)/%: $$(call objects_of,$$(wildcard src/$$*/*.c)) $(LIBRARY)
+	@mkdir -p $(@D)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+$(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
+	$(RM) $@
+	$(AR) rcs $@ $^
+
+$(BUILD)/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/%.o: %.cc
+	@mkdir -p $(@D)
+	$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c -o $@ $<
+
+-include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,82 @@
+#include "base/buffer.h"
+
+#include <assert.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/memory.h"
+
+char *buffer_extend(struct buffer *buffer, size_t size) {
+    buffer->data = memory_grow(buffer->data, &buffer->capacity, buffer->size + size + 1, 1);
+    buffer->size += size;
+    buffer->data[buffer->size] = '\0';
+    return buffer->data + buffer->size - size;
+}
+
+void buffer_add(struct buffer *buffer, const void *data, size_t size) {
+    char *room = buffer_extend(buffer, size);
+    if (size)
+        memcpy(room, data, size);
+}
+
+void buffer_add_text(struct buffer *buffer, const char *text) {
+    buffer_add(buffer, text, strlen(text));
+}
+
+void buffer_add_u32(struct buffer *buffer, uint32_t value) {
+    buffer_add(buffer, &value, sizeof value);
+}
+
+void buffer_add_u64(struct buffer *buffer, uint64_t value) {
+    buffer_add(buffer, &value, sizeof value);
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    size_t size = (size_t)vsnprintf(NULL, 0, format, arguments);
+    va_end(arguments);
+    va_start(arguments, format);
+    vsnprintf(buffer_extend(buffer, size), size + 1, format, arguments);
+    va_end(arguments);
+}
+
+void buffer_add_escaped(struct buffer *buffer, const char *text, size_t size) {
+    const unsigned char *bytes = (const unsigned char *)text;
+    buffer_extend(buffer, 0);
+    for (size_t i = 0; i < size; i++) {
+        bool high_control = bytes[i] == 0xc2 && i + 1 < size && (bytes[i + 1] & 0xe0) == 0x80;
+        if (high_control)
+            buffer_printf(buffer, "\\u%04x", bytes[++i]);
+        else if (bytes[i] == '\n' || bytes[i] == '\t')
+            buffer_add_text(buffer, bytes[i] == '\n' ? "\\n" : "\\t");
+        else if (bytes[i] < ' ' || bytes[i] == 0x7f)
+            buffer_printf(buffer, "\\x%02x", bytes[i]);
+        else
+            buffer_add(buffer, text + i, 1);
+    }
+}
+
+void buffer_cut(struct buffer *buffer, size_t size) {
+    assert(size <= buffer->size);
+    buffer->size = size;
+    buffer_extend(buffer, 0);
+}
+
+void buffer_free(struct buffer *buffer) {
+    free(buffer->data);
+    *buffer = (struct buffer){0};
+}
+
+uint32_t *id_list_extend(struct id_list *list, size_t count) {
+    list->ids = memory_grow(list->ids, &list->capacity, list->count + count, sizeof *list->ids);
+    list->count += count;
+    return list->ids + list->count - count;
+}
+
+void id_list_free(struct id_list *list) {
+    free(list->ids);
+    *list = (struct id_list){0};
+}

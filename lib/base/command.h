@@ -1,0 +1,45 @@
+/* A program's command line: its groups of options, and those that every program has. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/option.h"
+
+enum { COMMAND_MAX_GROUPS = 12 };
+
+struct command {
+    const char *name;
+    const char *examples; /* these open the help */
+    const char *usage;
+    struct option_group *groups[COMMAND_MAX_GROUPS]; /* the last must stay NULL */
+
+    /* Set by command_parse. Operands are file names, and "-" stands in if there were none. */
+    const char *const *operands;
+    size_t operand_count;
+    bool has_operands;
+};
+
+/* Starts the program and fills in the groups' values, from --config and then from the command line.
+ * Exits after --help or --version, and with EXIT_USAGE on a mistake. */
+void command_parse(struct command *command, int argc, char **argv);
+
+/* Exits with EXIT_USAGE if the file at `path`, which --`option` writes, is `other` or an operand. */
+void command_protect(const char *option, const char *path, const char *other);
+void command_protect_operands(const struct command *command, const char *option, const char *path);
+
+/* Options that mean the same in every program that has them. */
+enum format { FORMAT_TEXT, FORMAT_JSON };
+extern const char *const format_names[];
+
+#define OUTPUT_OPTION(field_offset, what)                                                          \
+    { "output", OPTION_TEXT, field_offset, "FILE", "write " what " to FILE", .letter = 'o' }
+#define FORMAT_OPTION(field_offset, help)                                                          \
+    { "format", OPTION_CHOICE, field_offset, NULL, help, .choices = format_names }
+#define SEED_OPTION(field_offset)                                                                  \
+    { "seed", OPTION_COUNT, field_offset, "N", "decides every random choice (default 1)" }
+#define THREADS_OPTION(field_offset)                                                               \
+    { "threads", OPTION_COUNT, field_offset, "N", "processor threads (default: all)", 1, 1024 }
+
+enum { DEFAULT_SEED = 1 };
+
+/* `requested`, or if that is 0 the processors that we may use ($OMP_NUM_THREADS if it is set). */
+size_t threads_to_use(size_t requested);

@@ -1,0 +1,24 @@
+/* A file that takes its final name only when it is whole. Until then it lies in the same folder
+ * with no name at all or, on file systems that cannot do that, under a hidden name that is removed
+ * at exit and on fatal signals. Functions that fail set errno. */
+#pragma once
+
+#include <stdbool.h>
+
+struct draft {
+    int descriptor;
+    char *target; /* with symbolic links followed */
+    char *hidden;
+    bool is_named;
+};
+
+bool draft_open(struct draft *draft, const char *path);
+
+/* Syncs the file, renames it over the target, and syncs the folder. */
+bool draft_publish(struct draft *draft);
+
+/* Releases the draft, and removes the file unless it was published. */
+void draft_close(struct draft *draft);
+
+/* Whether a file name is one that a killed process may have left a draft under. */
+bool draft_is_hidden_name(const char *name);

@@ -1,0 +1,25 @@
+/* How the library reports failure: a function returns false (or NULL) and leaves one line, fit for
+ * a user to read, in the caller's `struct error`. */
+#pragma once
+
+#include <stdbool.h>
+
+#define PRINTF_LIKE(at) __attribute__((format(printf, at, (at) + 1)))
+
+struct error {
+    char message[2048];
+};
+
+void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* Like error_set, followed by ": " and the text of errno. */
+void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* Puts context, such as "file:line: ", before the message that is there. */
+void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
+/* The same three as expressions that are false, for `return fail(error, ...)`. They are macros so
+ * that static analysis sees the value. */
+#define fail(...) (error_set(__VA_ARGS__), false)
+#define fail_errno(...) (error_set_errno(__VA_ARGS__), false)
+#define fail_within(...) (error_prefix(__VA_ARGS__), false)

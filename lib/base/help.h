@@ -1,0 +1,7 @@
+/* A command's options, described for --help and, in scdoc's markup, for its manual page. */
+#pragma once
+
+#include "base/command.h"
+
+void help_for_terminal(const struct command *command, struct buffer *text);
+void help_for_manual(const struct command *command, struct buffer *text);

@@ -1,0 +1,53 @@
+/* Bytes from a file, a pipe or standard input ("-"), with gzip undone. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/kind.h"
+
+struct input;
+
+/* `path` must outlive the input. */
+struct input *input_open(const char *path, struct error *error);
+void input_close(struct input *input);
+
+/* How messages name the file at `path`. */
+const char *input_name_of(const char *path);
+const char *input_name(const struct input *input);
+
+/* Reads `size` bytes, or fewer at the end of the input; `got` says how many. */
+bool input_read(struct input *input, void *data, size_t size, size_t *got, struct error *error);
+
+/* Shows the next KIND_BYTES bytes, or fewer at the end, without taking them. */
+bool input_peek(struct input *input, const char **data, size_t *size, struct error *error);
+
+/* The kind of what comes next. */
+bool input_kind(struct input *input, enum kind *kind, struct error *error);
+
+/* Fails, naming what comes next, unless that is of the `wanted` kind. */
+bool input_expect(struct input *input, enum kind wanted, struct error *error);
+
+/* Appends all that is left to `buffer`, unless that is more than `limit` bytes. */
+bool input_read_all(struct input *input, struct buffer *buffer, size_t limit, struct error *error);
+
+/* Bytes taken from the file itself so far, that is before decompression. */
+size_t input_position(const struct input *input);
+
+/* A file for reading at random. */
+struct seekable {
+    const char *name;
+    int descriptor;
+    size_t size;
+};
+
+/* Makes an input that has only been peeked at seekable, by copying it to a nameless file in $TMPDIR
+ * if it is a pipe or compressed. The input is still to be closed. */
+bool seekable_open(struct seekable *file, struct input *input, struct error *error);
+bool seekable_read(const struct seekable *file, size_t offset, void *data, size_t size,
+                   struct error *error);
+void seekable_close(struct seekable *file);
+
+/* Writes all of `data`, or returns false with errno set. */
+bool write_fully(int descriptor, const void *data, size_t size);

@@ -1,0 +1,17 @@
+/* JSON as our programs write it, over Jansson. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/output.h"
+
+/* Writes `value` on one line, with numbers to nine significant digits, and releases it. */
+void json_write_line(struct output *output, json_t *value);
+
+/* A number, or null if it is not finite. */
+json_t *json_figure(double number);
+
+json_t *json_size(size_t size);
+
+/* A string from bytes that need not be UTF-8, such as a file's name: bad bytes become '?'. */
+json_t *json_text(const char *text);

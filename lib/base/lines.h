@@ -1,0 +1,37 @@
+/* The one reader of text files. It gives valid UTF-8 lines without their ends, whatever the file's
+ * encoding, byte-order mark and line ends (LF, CRLF or CR), in bounded memory. */
+#pragma once
+
+#include "base/input.h"
+
+/* A longer line comes in parts, cut after a space if there is one and else between characters. */
+#define LINE_PART_BYTES ((size_t)64 << 10)
+
+struct line {
+    const char *text; /* NUL-terminated, and good until the next call; NULL after the last line */
+    size_t size;
+    size_t number; /* from 1 */
+    bool is_unfinished;
+};
+
+struct lines;
+
+/* `encoding` is a name that iconv knows, or NULL for UTF-8. A byte-order mark overrides it. */
+struct lines *lines_open(const char *path, const char *encoding, struct error *error);
+void lines_close(struct lines *lines);
+
+/* The next line or part of a line. */
+bool lines_next(struct lines *lines, struct line *line, struct error *error);
+
+/* Extends `line`, which lines_next just gave, to the line's end, unless that is over `limit`. */
+bool lines_finish(struct lines *lines, struct line *line, size_t limit, struct error *error);
+
+const struct input *lines_input(const struct lines *lines);
+
+bool encoding_is_known(const char *encoding);
+
+/* Where to cut UTF-8 text that is longer than `limit` bytes: as LINE_PART_BYTES describes. */
+size_t text_cut(const char *text, size_t size, size_t limit);
+
+/* Whether UTF-8 text holds only white space. */
+bool text_is_blank(const char *text, size_t size);

@@ -1,0 +1,88 @@
+#include "base/memory.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+
+#include "base/numbers.h"
+#include "base/program.h"
+
+static void *or_exit(void *memory) {
+    if (!memory)
+        program_die("out of memory");
+    return memory;
+}
+
+void *memory_new(size_t count, size_t item_size) {
+    return or_exit(calloc(size_max(count, 1), item_size));
+}
+
+void *memory_grow(void *items, size_t *capacity, size_t count, size_t item_size) {
+    if (items && count <= *capacity)
+        return items;
+    *capacity = size_max(count, size_max(16, *capacity + *capacity / 2));
+    return or_exit(reallocarray(items, *capacity, item_size));
+}
+
+char *string_new(const char *format, ...) {
+    char *text = NULL;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    return or_exit(size < 0 ? NULL : text);
+}
+
+/* The number after `label` on the first line of `path` that starts with it, or `otherwise`. */
+static size_t read_figure(const char *path, const char *label, size_t otherwise) {
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return otherwise;
+    size_t figure = otherwise;
+    char line[256];
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, label, strlen(label)) != 0)
+            continue;
+        char *start = line + strlen(label), *end;
+        size_t number = strtoull(start, &end, 10);
+        figure = end == start ? otherwise : number;
+        break;
+    }
+    fclose(file);
+    return figure;
+}
+
+/* The tightest limit on our control group or any above it. Slurm and containers set these. */
+static size_t control_group_limit(void) {
+    size_t limit = read_figure("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", SIZE_MAX);
+    FILE *file = fopen("/proc/self/cgroup", "r");
+    if (!file)
+        return limit;
+    char line[1024];
+    while (fgets(line, sizeof line, file)) {
+        if (strncmp(line, "0::/", 4) != 0)
+            continue;
+        for (char *end = line + strcspn(line, "\n"); end; end = strrchr(line, '/')) {
+            *end = '\0';
+            char *path = string_new("/sys/fs/cgroup%s/memory.max", line + 3);
+            limit = size_min(limit, read_figure(path, "", SIZE_MAX));
+            free(path);
+        }
+    }
+    fclose(file);
+    return limit;
+}
+
+static size_t left_of(size_t limit, const char *usage_label) {
+    return limit - size_min(limit, KIB * read_figure("/proc/self/status", usage_label, 0));
+}
+
+size_t memory_available(void) {
+    size_t available = KIB * read_figure("/proc/meminfo", "MemAvailable:", SIZE_MAX / KIB);
+    available = size_min(available, left_of(control_group_limit(), "VmRSS:"));
+    struct rlimit space;
+    if (getrlimit(RLIMIT_AS, &space) == 0)
+        available = size_min(available, left_of(space.rlim_cur, "VmSize:"));
+    return available;
+}

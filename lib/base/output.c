@@ -1,0 +1,161 @@
+#include "base/output.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#define ZLIB_CONST
+#include <zlib.h>
+
+#include "base/draft.h"
+#include "base/input.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/path.h"
+
+enum { CHUNK = 128 * KIB };
+
+struct output {
+    const char *name;
+    int descriptor;
+    struct draft draft; /* in use if it has a target */
+    int failure;        /* the errno of the first failed write */
+    bool is_gzip;
+    z_stream stream;
+    size_t pending_size;
+    unsigned char pending[CHUNK], packed[CHUNK];
+};
+
+bool output_is_standard(const char *path) {
+    return !path || strcmp(path, "-") == 0;
+}
+
+/* /dev/stdout and its like may lead to a regular file, which is not ours to replace. */
+static bool is_written_directly(const char *path) {
+    struct stat status;
+    return starts_with(path, "/dev/std") || starts_with(path, "/dev/fd/") ||
+           starts_with(path, "/proc/") || (stat(path, &status) == 0 && !S_ISREG(status.st_mode));
+}
+
+bool output_would_replace(const char *path, const char *other) {
+    if (output_is_standard(path) || output_is_standard(other) || is_written_directly(path))
+        return false;
+    return path_is_same_file(path, other);
+}
+
+static bool start(struct output *output, const char *path, enum output_mode mode,
+                  struct error *error) {
+    if (output_is_standard(path))
+        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    else if (mode == OUTPUT_JOURNAL || is_written_directly(path))
+        output->descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    else
+        output->descriptor = draft_open(&output->draft, path) ? output->draft.descriptor : -1;
+    if (output->descriptor < 0)
+        return fail_errno(error, "%s: cannot write", output->name);
+    if (mode == OUTPUT_BINARY && isatty(output->descriptor))
+        return fail(error, "will not write binary data to a terminal; use -o FILE or a pipe");
+    if (!ends_with(output->name, ".gz"))
+        return true;
+    output->is_gzip = deflateInit2(&output->stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED,
+                                   16 + MAX_WBITS, 8, Z_DEFAULT_STRATEGY) == Z_OK;
+    return output->is_gzip || fail(error, "%s: out of memory", output->name);
+}
+
+struct output *output_open(const char *path, enum output_mode mode, struct error *error) {
+    struct output *output = memory_new(1, sizeof *output);
+    output->name = output_is_standard(path) ? "standard output" : path;
+    if (start(output, path, mode, error))
+        return output;
+    output_abandon(output);
+    return NULL;
+}
+
+static void put(struct output *output, const void *data, size_t size) {
+    if (!output->failure && !write_fully(output->descriptor, data, size))
+        output->failure = errno;
+}
+
+/* `flush` is one of zlib's modes. */
+static void drain(struct output *output, int flush) {
+    z_stream *stream = &output->stream;
+    stream->next_in = output->pending;
+    stream->avail_in = (uInt)output->pending_size;
+    if (!output->is_gzip)
+        put(output, output->pending, output->pending_size);
+    for (bool more = output->is_gzip; more; more = stream->avail_out == 0) {
+        stream->next_out = output->packed;
+        stream->avail_out = CHUNK;
+        deflate(stream, flush);
+        put(output, output->packed, CHUNK - stream->avail_out);
+    }
+    output->pending_size = 0;
+}
+
+void output_write(struct output *output, const void *data, size_t size) {
+    for (size_t done = 0; done < size && !output->failure;) {
+        size_t part = size_min(size - done, CHUNK - output->pending_size);
+        memcpy(output->pending + output->pending_size, (const char *)data + done, part);
+        output->pending_size += part;
+        done += part;
+        if (output->pending_size == CHUNK)
+            drain(output, Z_NO_FLUSH);
+    }
+}
+
+void output_printf(struct output *output, const char *format, ...) {
+    char *text;
+    va_list arguments;
+    va_start(arguments, format);
+    int size = vasprintf(&text, format, arguments);
+    va_end(arguments);
+    if (size < 0) {
+        output->failure = ENOMEM;
+        return;
+    }
+    output_write(output, text, (size_t)size);
+    free(text);
+}
+
+bool output_check(const struct output *output, struct error *error) {
+    errno = output->failure;
+    return !output->failure || fail_errno(error, "%s: cannot write", output->name);
+}
+
+bool output_flush(struct output *output, struct error *error) {
+    drain(output, Z_SYNC_FLUSH);
+    return output_check(output, error);
+}
+
+bool output_commit(struct output *output, struct error *error) {
+    if (!output)
+        return true;
+    drain(output, Z_FINISH);
+    if (!output->failure) {
+        bool ok = output->draft.target ? draft_publish(&output->draft) : !close(output->descriptor);
+        output->failure = ok ? 0 : errno;
+        output->descriptor = -1;
+    }
+    bool ok = output_check(output, error);
+    output_abandon(output);
+    return ok;
+}
+
+void output_abandon(struct output *output) {
+    if (!output)
+        return;
+    if (output->is_gzip)
+        deflateEnd(&output->stream);
+    if (output->draft.target)
+        draft_close(&output->draft);
+    else if (output->descriptor >= 0)
+        close(output->descriptor);
+    free(output);
+}
+
+int output_descriptor(const struct output *output) {
+    return output->descriptor;
+}

@@ -1,0 +1,57 @@
+#include "base/path.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+
+#include "base/memory.h"
+
+bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+bool ends_with(const char *text, const char *suffix) {
+    size_t size = strlen(text), suffix_size = strlen(suffix);
+    return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
+}
+
+bool path_has_extension(const char *path, const char *extension) {
+    size_t end = strlen(path) - (ends_with(path, ".gz") ? 3 : 0), size = strlen(extension);
+    return end >= size && strncasecmp(path + end - size, extension, size) == 0;
+}
+
+static bool both_exist_as_one(const char *a, const char *b) {
+    struct stat first, second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static const char *last_name(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_is_same_file(const char *a, const char *b) {
+    if (strcmp(last_name(a), last_name(b)) != 0)
+        return both_exist_as_one(a, b);
+    char *first = string_new("%s", a), *second = string_new("%s", b);
+    bool same = both_exist_as_one(a, b) || both_exist_as_one(dirname(first), dirname(second));
+    free(first);
+    free(second);
+    return same;
+}
+
+bool path_make_folder(const char *path) {
+    char *partial = string_new("%s/", path);
+    bool ok = true;
+    for (char *slash = partial; ok && (slash = strchr(slash + 1, '/'));) {
+        *slash = '\0';
+        ok = mkdir(partial, 0777) == 0 || errno == EEXIST;
+        *slash = '/';
+    }
+    free(partial);
+    return ok;
+}

@@ -1,0 +1,16 @@
+/* File names. */
+#pragma once
+
+#include <stdbool.h>
+
+bool starts_with(const char *text, const char *prefix);
+bool ends_with(const char *text, const char *suffix);
+
+/* Whether the name ends in `extension`, in any case, with or without ".gz" after it. */
+bool path_has_extension(const char *path, const char *extension);
+
+/* Whether two paths lead to one file, or would once it is made. */
+bool path_is_same_file(const char *a, const char *b);
+
+/* Makes a folder and those above it, or returns false with errno set. */
+bool path_make_folder(const char *path);

@@ -1,0 +1,41 @@
+/* What every program has: a name, messages on standard error, and exit statuses. The rest of the
+ * library returns errors, and leaves printing them to the programs. */
+#pragma once
+
+#include <stddef.h>
+
+#include "base/error.h"
+
+#define MCL_VERSION "0.1.0"
+
+enum { EXIT_USAGE = 2, EXIT_RESUMABLE = 3 };
+
+void program_begin(const char *name);
+const char *program_name(void);
+
+/* A quiet program drops notes and progress, but not warnings or errors. */
+void program_set_quiet(bool quiet);
+bool program_is_quiet(void);
+
+/* Each prints one line, after the program's name and with control characters escaped. */
+void program_note(const char *format, ...) PRINTF_LIKE(1);
+void program_warn(const char *format, ...) PRINTF_LIKE(1);
+_Noreturn void program_die(const char *format, ...) PRINTF_LIKE(1);
+_Noreturn void program_exit(int status, const char *format, ...) PRINTF_LIKE(2);
+
+/* Dies with the error's message unless `succeeded`. */
+static inline void program_check(bool succeeded, const struct error *error) {
+    if (!succeeded)
+        program_die("%s", error->message);
+}
+
+/* Shows a line on the terminal that the next such line, or any message, replaces. */
+void program_set_status(const char *line);
+
+bool terminal_has_colour(int descriptor);
+
+/* The width of the terminal at `descriptor`, else $COLUMNS, else 100. */
+size_t terminal_width(int descriptor);
+
+/* Seconds since some fixed moment. */
+double clock_seconds(void);

@@ -1,0 +1,272 @@
+#include "format/checkpoint.h"
+
+#include <assert.h>
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/path.h"
+
+size_t stored_tensor_count(const struct stored_tensor *tensor) {
+    return tensor->shape[0] * (tensor->rank == 2 ? tensor->shape[1] : 1);
+}
+
+bool stored_tensor_same_shape(const struct stored_tensor *a, const struct stored_tensor *b) {
+    return a->rank == b->rank && memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0;
+}
+
+struct phrase stored_tensor_shape(const struct stored_tensor *tensor) {
+    struct phrase phrase;
+    if (tensor->rank == 1)
+        snprintf(phrase.text, sizeof phrase.text, "[%zu]", tensor->shape[0]);
+    else
+        snprintf(phrase.text, sizeof phrase.text, "[%zu, %zu]", tensor->shape[0], tensor->shape[1]);
+    return phrase;
+}
+
+struct phrase digest_text(uint64_t digest) {
+    struct phrase phrase;
+    snprintf(phrase.text, sizeof phrase.text, "%016" PRIx64, digest);
+    return phrase;
+}
+
+static bool refuse(const struct checkpoint *checkpoint, const char *fault, struct error *error) {
+    return fail(error, "%s: is damaged: %s", checkpoint->name, fault);
+}
+
+static bool has_text(const json_t *object, const char *key, const char *text) {
+    const char *value = json_string_value(json_object_get(object, key));
+    return value && strcmp(value, text) == 0;
+}
+
+/* `header` gets the file's bytes up to the first tensor. */
+static bool read_header(const struct checkpoint *checkpoint, struct buffer *header,
+                        struct error *error) {
+    const struct seekable *file = &checkpoint->file;
+    if (!seekable_read(file, 0, buffer_extend(header, 8), 8, error))
+        return false;
+    size_t size = read_u64(header->data);
+    if (size > CHECKPOINT_MAX_HEADER)
+        return refuse(checkpoint, "its header is over the limit of 16 MiB", error);
+    return seekable_read(file, 8, buffer_extend(header, size), size, error);
+}
+
+static bool read_number(const struct checkpoint *checkpoint, const char *key, int base,
+                        uint64_t *number) {
+    const char *text = checkpoint_text(checkpoint, key);
+    char *end = NULL;
+    *number = text ? strtoull(text, &end, base) : 0;
+    return text && end != text && !*end && *text != '-';
+}
+
+static bool take_metadata(struct checkpoint *checkpoint, json_t *entries, struct error *error) {
+    checkpoint->metadata = json_incref(json_object_get(entries, "__metadata__"));
+    json_object_del(entries, "__metadata__");
+    if (!has_text(checkpoint->metadata, "format", CHECKPOINT_FORMAT))
+        return json_object_get(entries, "checksums")
+                   ? refuse(checkpoint, "its header does not name the format", error)
+                   : fail(error, "%s: is a safetensors file, but not an MCL checkpoint",
+                          checkpoint->name);
+    const char *version = checkpoint_text(checkpoint, "version");
+    if (version && strcmp(version, CHECKPOINT_VERSION) != 0)
+        return fail(error,
+                    "%s: is damaged, or needs a newer release: it has format version %.20s, and "
+                    "this release reads version " CHECKPOINT_VERSION,
+                    checkpoint->name, version);
+    return (version && read_number(checkpoint, "step", 10, &checkpoint->step) &&
+            checkpoint->step <= INT64_MAX &&
+            read_number(checkpoint, "lineage", 16, &checkpoint->lineage)) ||
+           refuse(checkpoint, "its header lacks the version, the step or the lineage", error);
+}
+
+/* Checks that an entry has the type `dtype` and starts at `*used`, which it then advances. */
+static bool parse_entry(json_t *entry, const char *dtype, size_t item_size, size_t *used,
+                        struct stored_tensor *tensor) {
+    json_t *shape;
+    json_int_t start, end;
+    if (json_unpack(entry, "{s:o,s:[II!]}", "shape", &shape, "data_offsets", &start, &end) != 0)
+        return false;
+    tensor->rank = json_array_size(shape);
+    if (!has_text(entry, "dtype", dtype) || tensor->rank < 1 || tensor->rank > TENSOR_MAX_RANK)
+        return false;
+    for (size_t i = 0; i < tensor->rank; i++) {
+        json_int_t extent = json_integer_value(json_array_get(shape, i));
+        if (extent < 1 || extent > 1 << 28)
+            return false;
+        tensor->shape[i] = (size_t)extent;
+    }
+    *used += stored_tensor_count(tensor) * item_size;
+    return start >= 0 && end > start && (size_t)end == *used &&
+           (size_t)(end - start) == stored_tensor_count(tensor) * item_size;
+}
+
+/* The float32 tensors, then the vocabulary, then the checksums: the last two also go in the list. */
+static bool parse_entries(struct checkpoint *checkpoint, json_t *entries, size_t start,
+                          size_t *end) {
+    static const char *const closing[] = {"vocabulary", "checksums"};
+    size_t count = json_object_size(entries), i = 0, used = 0;
+    if (count < COUNT_OF(closing))
+        return false;
+    checkpoint->tensor_count = count - COUNT_OF(closing);
+    checkpoint->tensors = memory_new(count, sizeof *checkpoint->tensors);
+    const char *name;
+    json_t *entry;
+    json_object_foreach(entries, name, entry) {
+        struct stored_tensor *tensor = &checkpoint->tensors[i];
+        bool is_float = i < checkpoint->tensor_count;
+        tensor->offset = start + used;
+        if (snprintf(tensor->name, sizeof tensor->name, "%s", name) >= TENSOR_NAME_BYTES ||
+            !parse_entry(entry, is_float ? "F32" : "U8", is_float ? 4 : 1, &used, tensor) ||
+            (!is_float && strcmp(name, closing[i - checkpoint->tensor_count]) != 0))
+            return false;
+        if (is_float)
+            json_object_set_new(checkpoint->numbers, name, json_size(i));
+        i++;
+    }
+    *end = start + used;
+    const struct stored_tensor *vocabulary = &checkpoint->tensors[checkpoint->tensor_count];
+    return stored_tensor_count(vocabulary) <= VOCABULARY_MAX_BYTES &&
+           stored_tensor_count(vocabulary + 1) == count * sizeof(uint64_t);
+}
+
+static bool take_tensors(struct checkpoint *checkpoint, json_t *entries,
+                         const struct buffer *header, struct error *error) {
+    size_t end, size = checkpoint->file.size;
+    if (!parse_entries(checkpoint, entries, header->size, &end))
+        return refuse(checkpoint, "its header's list of tensors is impossible", error);
+    if (size != end)
+        return fail(error, "%s: %s: it has %s bytes, not %s", checkpoint->name,
+                    size < end ? "is cut short" : "is damaged", units_count(size).text,
+                    units_count(end).text);
+    size_t count = checkpoint->tensor_count + 2, bytes = count * sizeof(uint64_t);
+    checkpoint->checksums = memory_new(count, sizeof(uint64_t));
+    if (!seekable_read(&checkpoint->file, end - bytes, checkpoint->checksums, bytes, error))
+        return false;
+    return XXH3_64bits(header->data, header->size) == checkpoint->checksums[count - 1] ||
+           refuse(checkpoint, "its header fails its checksum", error);
+}
+
+static bool read_vocabulary(struct checkpoint *checkpoint, struct error *error) {
+    const struct stored_tensor *tensor = &checkpoint->tensors[checkpoint->tensor_count];
+    struct buffer model = {0};
+    size_t size = stored_tensor_count(tensor);
+    bool ok =
+        seekable_read(&checkpoint->file, tensor->offset, buffer_extend(&model, size), size, error);
+    if (ok && XXH3_64bits(model.data, size) != checkpoint->checksums[checkpoint->tensor_count])
+        ok = refuse(checkpoint, "its vocabulary fails its checksum", error);
+    if (ok)
+        checkpoint->vocabulary = vocabulary_new(&model, checkpoint->name, error);
+    buffer_free(&model);
+    return checkpoint->vocabulary;
+}
+
+static bool load(struct checkpoint *checkpoint, struct error *error) {
+    struct buffer header = {0};
+    json_t *entries = NULL;
+    bool ok = read_header(checkpoint, &header, error);
+    if (ok) {
+        entries = json_loadb(header.data + 8, header.size - 8, JSON_REJECT_DUPLICATES, NULL);
+        ok = entries || refuse(checkpoint, "its header is not JSON", error);
+    }
+    ok = ok && take_metadata(checkpoint, entries, error) &&
+         take_tensors(checkpoint, entries, &header, error) && read_vocabulary(checkpoint, error);
+    json_decref(entries);
+    buffer_free(&header);
+    return ok;
+}
+
+struct checkpoint *checkpoint_open_input(struct input *input, struct error *error) {
+    struct checkpoint *checkpoint = memory_new(1, sizeof *checkpoint);
+    checkpoint->name = input_name(input);
+    checkpoint->file.descriptor = -1;
+    checkpoint->numbers = json_object();
+    checkpoint->hash = XXH3_createState();
+    if (input_expect(input, KIND_CHECKPOINT, error) &&
+        seekable_open(&checkpoint->file, input, error) && load(checkpoint, error))
+        return checkpoint;
+    checkpoint_close(checkpoint);
+    return NULL;
+}
+
+struct checkpoint *checkpoint_open(const char *path, struct error *error) {
+    struct input *input = input_open(path, error);
+    struct checkpoint *checkpoint = input ? checkpoint_open_input(input, error) : NULL;
+    input_close(input);
+    return checkpoint;
+}
+
+void checkpoint_close(struct checkpoint *checkpoint) {
+    if (!checkpoint)
+        return;
+    seekable_close(&checkpoint->file);
+    json_decref(checkpoint->metadata);
+    json_decref(checkpoint->numbers);
+    vocabulary_free(checkpoint->vocabulary);
+    XXH3_freeState(checkpoint->hash);
+    free(checkpoint->tensors);
+    free(checkpoint->checksums);
+    free(checkpoint);
+}
+
+const struct stored_tensor *checkpoint_find(const struct checkpoint *checkpoint, const char *name) {
+    const json_t *number = json_object_get(checkpoint->numbers, name);
+    return number ? &checkpoint->tensors[json_integer_value(number)] : NULL;
+}
+
+bool checkpoint_has_optimizer(const struct checkpoint *checkpoint) {
+    for (size_t i = 0; i < checkpoint->tensor_count; i++)
+        if (starts_with(checkpoint->tensors[i].name, OPTIMIZER_PREFIX))
+            return true;
+    return false;
+}
+
+const char *checkpoint_text(const struct checkpoint *checkpoint, const char *key) {
+    return json_string_value(json_object_get(checkpoint->metadata, key));
+}
+
+json_t *checkpoint_object(const struct checkpoint *checkpoint, const char *key) {
+    const char *text = checkpoint_text(checkpoint, key);
+    return text ? json_loads(text, 0, NULL) : NULL;
+}
+
+bool checkpoint_read(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
+                     size_t first, float *values, size_t count, struct error *error) {
+    assert(first + count <= stored_tensor_count(tensor));
+    if (!seekable_read(&checkpoint->file, tensor->offset + first * sizeof *values, values,
+                       count * sizeof *values, error))
+        return false;
+    if (first == 0)
+        XXH3_64bits_reset(checkpoint->hash);
+    XXH3_64bits_update(checkpoint->hash, values, count * sizeof *values);
+    if (first + count == stored_tensor_count(tensor) &&
+        XXH3_64bits_digest(checkpoint->hash) != checkpoint->checksums[tensor - checkpoint->tensors])
+        return fail(error, "%s: is damaged: tensor %s fails its checksum", checkpoint->name,
+                    tensor->name);
+    return true;
+}
+
+static bool verify_tensor(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
+                          float *values, struct error *error) {
+    size_t total = stored_tensor_count(tensor), finite = 0;
+    for (size_t first = 0; first < total; first += CHECKPOINT_PART) {
+        size_t count = size_min(CHECKPOINT_PART, total - first);
+        if (!checkpoint_read(checkpoint, tensor, first, values, count, error))
+            return false;
+        for (size_t i = 0; i < count; i++)
+            finite += isfinite(values[i]) != 0;
+    }
+    return finite == total || fail(error, "%s: tensor %s has values that are not finite",
+                                   checkpoint->name, tensor->name);
+}
+
+bool checkpoint_verify(struct checkpoint *checkpoint, struct error *error) {
+    float *values = memory_new(CHECKPOINT_PART, sizeof *values);
+    bool ok = true;
+    for (size_t i = 0; ok && i < checkpoint->tensor_count; i++)
+        ok = verify_tensor(checkpoint, &checkpoint->tensors[i], values, error);
+    free(values);
+    return ok;
+}

@@ -1,0 +1,68 @@
+/* Reads checkpoints: the safetensors files of mcl-checkpoint(5). This knows tensors, metadata and
+ * the vocabulary, and nothing of what the tensors mean. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/input.h"
+#include "base/units.h"
+#include "text/vocabulary.h"
+
+#define CHECKPOINT_FORMAT "mcl"
+#define CHECKPOINT_VERSION "1"
+#define CHECKPOINT_MAX_HEADER (16 * MIB)
+#define OPTIMIZER_PREFIX "optimizer."
+
+enum { TENSOR_NAME_BYTES = 128, TENSOR_MAX_RANK = 2 };
+
+/* A float32 tensor. */
+struct stored_tensor {
+    char name[TENSOR_NAME_BYTES];
+    size_t rank, shape[TENSOR_MAX_RANK];
+    size_t offset; /* in the file; set by the reader */
+};
+
+size_t stored_tensor_count(const struct stored_tensor *tensor);
+bool stored_tensor_same_shape(const struct stored_tensor *a, const struct stored_tensor *b);
+struct phrase stored_tensor_shape(const struct stored_tensor *tensor); /* [4000, 64] */
+
+struct checkpoint {
+    const char *name;
+    json_t *metadata; /* an object of strings */
+    size_t step;
+    uint64_t lineage;
+    struct vocabulary *vocabulary;
+    struct stored_tensor *tensors; /* in the file's order, without the vocabulary and checksums */
+    size_t tensor_count;
+
+    struct seekable file;
+    json_t *numbers; /* each tensor's index, by name */
+    uint64_t *checksums;
+    struct XXH3_state_s *hash;
+};
+
+/* Verifies the header and the vocabulary; tensors are verified as they are read. */
+struct checkpoint *checkpoint_open(const char *path, struct error *error);
+struct checkpoint *checkpoint_open_input(struct input *input, struct error *error);
+void checkpoint_close(struct checkpoint *checkpoint);
+
+const struct stored_tensor *checkpoint_find(const struct checkpoint *checkpoint, const char *name);
+bool checkpoint_has_optimizer(const struct checkpoint *checkpoint);
+
+/* A metadata value, or NULL; and one parsed as JSON, which the caller releases. */
+const char *checkpoint_text(const struct checkpoint *checkpoint, const char *key);
+json_t *checkpoint_object(const struct checkpoint *checkpoint, const char *key);
+
+/* Reads `count` values from number `first` on. Read a tensor's parts in order, from 0 to its end:
+ * the last one fails if the tensor is damaged. */
+bool checkpoint_read(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
+                     size_t first, float *values, size_t count, struct error *error);
+
+/* A good number of values to read at a time. */
+enum { CHECKPOINT_PART = 1 << 18 };
+
+/* Reads every tensor, and fails if one is damaged or has a value that is not finite. */
+bool checkpoint_verify(struct checkpoint *checkpoint, struct error *error);
+
+/* A digest as metadata holds it: 16 hexadecimal digits. */
+struct phrase digest_text(uint64_t digest);

@@ -1,0 +1,105 @@
+#include "format/checkpoint_writer.h"
+
+#include <assert.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+
+struct checkpoint_writer {
+    struct output *output;
+    const struct stored_tensor *tensors;
+    size_t count, current, values_written;
+    const struct buffer *model;
+    struct buffer checksums;
+    uint64_t header_checksum;
+    XXH3_state_t *hash;
+};
+
+json_t *metadata_new(size_t step, uint64_t lineage) {
+    return json_pack("{s:s,s:s,s:o,s:s}", "format", CHECKPOINT_FORMAT, "version",
+                     CHECKPOINT_VERSION, "step", json_sprintf("%zu", step), "lineage",
+                     digest_text(lineage).text);
+}
+
+void metadata_set_object(json_t *metadata, const char *key, json_t *object) {
+    char *text = json_dumps(object, JSON_COMPACT);
+    json_object_set_new(metadata, key, json_string(text));
+    free(text);
+    json_decref(object);
+}
+
+static void add_entry(json_t *header, const struct stored_tensor *tensor, const char *dtype,
+                      size_t item_size, size_t *used) {
+    json_t *shape = json_array();
+    for (size_t i = 0; i < tensor->rank; i++)
+        json_array_append_new(shape, json_size(tensor->shape[i]));
+    size_t start = *used;
+    *used += stored_tensor_count(tensor) * item_size;
+    json_object_set_new(header, tensor->name,
+                        json_pack("{s:s,s:o,s:[o,o]}", "dtype", dtype, "shape", shape,
+                                  "data_offsets", json_size(start), json_size(*used)));
+}
+
+static void write_header(struct checkpoint_writer *writer, json_t *metadata) {
+    json_t *header = json_pack("{s:O}", "__metadata__", metadata);
+    size_t used = 0;
+    for (size_t i = 0; i < writer->count; i++)
+        add_entry(header, &writer->tensors[i], "F32", sizeof(float), &used);
+    add_entry(header, &(struct stored_tensor){"vocabulary", 1, {writer->model->size}}, "U8", 1,
+              &used);
+    add_entry(header, &(struct stored_tensor){"checksums", 2, {writer->count + 2, 8}}, "U8", 1,
+              &used);
+    char *text = json_dumps(header, JSON_COMPACT);
+    size_t size = round_up(strlen(text), 8); /* so that a mapped file's floats are aligned */
+    struct buffer bytes = {0};
+    buffer_add_u64(&bytes, size);
+    buffer_printf(&bytes, "%-*s", (int)size, text);
+    output_write(writer->output, bytes.data, bytes.size);
+    writer->header_checksum = XXH3_64bits(bytes.data, bytes.size);
+    buffer_free(&bytes);
+    free(text);
+    json_decref(header);
+}
+
+struct checkpoint_writer *checkpoint_writer_new(struct output *output, json_t *metadata,
+                                                const struct stored_tensor *tensors, size_t count,
+                                                const struct vocabulary *vocabulary) {
+    struct checkpoint_writer *writer = memory_new(1, sizeof *writer);
+    *writer = (struct checkpoint_writer){.output = output,
+                                         .tensors = tensors,
+                                         .count = count,
+                                         .model = &vocabulary->model,
+                                         .hash = XXH3_createState()};
+    write_header(writer, metadata);
+    return writer;
+}
+
+void checkpoint_writer_add(struct checkpoint_writer *writer, const float *values, size_t count) {
+    assert(writer->current < writer->count);
+    size_t total = stored_tensor_count(&writer->tensors[writer->current]);
+    assert(writer->values_written + count <= total);
+    if (writer->values_written == 0)
+        XXH3_64bits_reset(writer->hash);
+    XXH3_64bits_update(writer->hash, values, count * sizeof *values);
+    output_write(writer->output, values, count * sizeof *values);
+    writer->values_written += count;
+    if (writer->values_written == total) {
+        buffer_add_u64(&writer->checksums, XXH3_64bits_digest(writer->hash));
+        writer->values_written = 0;
+        writer->current++;
+    }
+}
+
+void checkpoint_writer_close(struct checkpoint_writer *writer) {
+    if (writer->current == writer->count) {
+        buffer_add_u64(&writer->checksums, XXH3_64bits(writer->model->data, writer->model->size));
+        buffer_add_u64(&writer->checksums, writer->header_checksum);
+        output_write(writer->output, writer->model->data, writer->model->size);
+        output_write(writer->output, writer->checksums.data, writer->checksums.size);
+    }
+    buffer_free(&writer->checksums);
+    XXH3_freeState(writer->hash);
+    free(writer);
+}

@@ -1,0 +1,24 @@
+/* Writes a checkpoint front to back, so that it can go down a pipe. Failures stay with the output. */
+#pragma once
+
+#include "base/output.h"
+#include "format/checkpoint.h"
+
+/* New metadata, with what every checkpoint has. The caller releases it. */
+json_t *metadata_new(size_t step, uint64_t lineage);
+
+/* Stores `object` as JSON text under `key`, and releases it. */
+void metadata_set_object(json_t *metadata, const char *key, json_t *object);
+
+struct checkpoint_writer;
+
+/* Writes the header. The tensors and the vocabulary must outlive the writer. */
+struct checkpoint_writer *checkpoint_writer_new(struct output *output, json_t *metadata,
+                                                const struct stored_tensor *tensors, size_t count,
+                                                const struct vocabulary *vocabulary);
+
+/* Writes the next values, all of one tensor. */
+void checkpoint_writer_add(struct checkpoint_writer *writer, const float *values, size_t count);
+
+/* Releases the writer. It first completes the file, if it has been given every value. */
+void checkpoint_writer_close(struct checkpoint_writer *writer);

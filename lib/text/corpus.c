@@ -1,0 +1,210 @@
+#include "text/corpus.h"
+
+#include <stdlib.h>
+#include <sys/stat.h>
+
+#include "base/lines.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "text/jsonl.h"
+
+enum { LINES_THAT_NEED_A_BLANK = 100 };
+
+static const char *const documents_names[] = {"blank", "line", "file", NULL};
+static const char *const layout_names[] = {"auto", "plain", "wikiextractor", "jsonl", NULL};
+
+#define AT(field) offsetof(struct corpus_options, field)
+const struct option_spec corpus_option_specs[] = {
+    {"documents", OPTION_CHOICE, AT(documents), NULL,
+     "what ends a document (default: a blank line, a </doc> or a JSON record, by the layout)",
+     .choices = documents_names},
+    {"layout", OPTION_CHOICE, AT(layout), NULL,
+     "how the files are laid out (default: auto, from each file's name and first line)",
+     .choices = layout_names},
+    {"text", OPTION_TEXT, AT(field), "FIELD",
+     "the field of JSON Lines that holds the text (default: text)"},
+    {"encoding", OPTION_TEXT, AT(encoding), "NAME",
+     "the files' encoding, such as latin1 or cp1252 (default: UTF-8; a byte-order mark overrides "
+     "this)"},
+    {0},
+};
+
+struct corpus {
+    const char *const *paths;
+    size_t count, current;
+    const struct corpus_options *options;
+    corpus_warn_fn *warn;
+    size_t file_bytes_before, file_bytes_in_all, text_bytes;
+
+    /* The current file. */
+    struct lines *lines;
+    enum layout layout;
+    size_t lines_with_text, blank_breaks;
+    bool inside_line;
+
+    /* Text that has been read and not yet given: a line, or a JSON record's. */
+    struct buffer record;
+    const char *rest;
+    size_t rest_size;
+    bool rest_goes_on, opens_document, inside_word;
+};
+
+struct corpus *corpus_new(const char *const *paths, size_t count,
+                          const struct corpus_options *options, corpus_warn_fn *warn) {
+    struct corpus *corpus = memory_new(1, sizeof *corpus);
+    *corpus = (struct corpus){.paths = paths, .count = count, .options = options, .warn = warn};
+    for (size_t i = 0; i < count; i++) {
+        struct stat status;
+        if (stat(paths[i], &status) != 0 || !S_ISREG(status.st_mode)) {
+            corpus->file_bytes_in_all = 0;
+            break;
+        }
+        corpus->file_bytes_in_all += (size_t)status.st_size;
+    }
+    return corpus;
+}
+
+void corpus_free(struct corpus *corpus) {
+    lines_close(corpus->lines);
+    buffer_free(&corpus->record);
+    free(corpus);
+}
+
+static const char *current_name(const struct corpus *corpus) {
+    return input_name_of(corpus->paths[corpus->current]);
+}
+
+static bool open_file(struct corpus *corpus, struct error *error) {
+    const char *path = corpus->paths[corpus->current];
+    corpus->lines = lines_open(path, corpus->options->encoding, error);
+    corpus->layout = corpus->options->layout;
+    corpus->lines_with_text = corpus->blank_breaks = 0;
+    corpus->opens_document = true;
+    if (corpus->lines && corpus->layout == LAYOUT_AUTO && !corpus->options->field &&
+        (path_has_extension(path, ".csv") || path_has_extension(path, ".tsv")))
+        corpus->warn("%s: a table is read as plain text, with all its columns; --layout plain says "
+                     "that you mean it",
+                     path);
+    return corpus->lines;
+}
+
+static void close_file(struct corpus *corpus) {
+    if (corpus->layout == LAYOUT_PLAIN && corpus->options->documents == DOCUMENTS_BY_LAYOUT &&
+        corpus->lines_with_text >= LINES_THAT_NEED_A_BLANK && corpus->blank_breaks == 0)
+        corpus->warn("%s: no blank line parts its %s, so it is one document; if each line is one, "
+                     "use --documents line",
+                     current_name(corpus), units_of(corpus->lines_with_text, "line").text);
+    corpus->file_bytes_before += input_position(lines_input(corpus->lines));
+    lines_close(corpus->lines);
+    corpus->lines = NULL;
+    corpus->current++;
+}
+
+static bool is_wikiextractor_tag(const struct line *line) {
+    const char *start = line->text + strspn(line->text, " \t"), *end = line->text + line->size;
+    while (end > start && (end[-1] == ' ' || end[-1] == '\t'))
+        end--;
+    return end > start && end[-1] == '>' &&
+           (starts_with(start, "<doc ") || (end - start == 5 && starts_with(start, "<doc>")) ||
+            (end - start == 6 && starts_with(start, "</doc>")));
+}
+
+static enum layout detect_layout(const struct corpus *corpus, const struct line *first) {
+    if (corpus->options->field || jsonl_is_likely(corpus->paths[corpus->current], first->text))
+        return LAYOUT_JSONL;
+    return is_wikiextractor_tag(first) ? LAYOUT_WIKIEXTRACTOR : LAYOUT_PLAIN;
+}
+
+static bool take_record(struct corpus *corpus, struct line *line, struct error *error) {
+    const char *field = corpus->options->field ? corpus->options->field : "text";
+    if (!lines_finish(corpus->lines, line, CORPUS_MAX_JSON_LINE, error))
+        return false;
+    if (!jsonl_read_text(line->text, line->size, field, &corpus->record, error))
+        return fail_within(error, "%s:%zu: ", current_name(corpus), line->number);
+    corpus->opens_document |= corpus->options->documents != DOCUMENTS_FILE;
+    line->text = corpus->record.data;
+    line->size = corpus->record.size;
+    return true;
+}
+
+/* Notes where documents end, and leaves the line's text, if it has any, in `rest`. */
+static bool take_line(struct corpus *corpus, struct line *line, struct error *error) {
+    enum documents documents = corpus->options->documents;
+    bool is_whole = !corpus->inside_line && !line->is_unfinished;
+    if (is_whole && text_is_blank(line->text, line->size)) {
+        corpus->opens_document |= documents == DOCUMENTS_BLANK ||
+                                  (documents == DOCUMENTS_BY_LAYOUT && corpus->layout == LAYOUT_PLAIN);
+        return true;
+    }
+    if (corpus->layout == LAYOUT_AUTO)
+        corpus->layout = detect_layout(corpus, line);
+    if (corpus->layout == LAYOUT_WIKIEXTRACTOR && is_whole && is_wikiextractor_tag(line)) {
+        corpus->opens_document |= documents != DOCUMENTS_FILE;
+        return true;
+    }
+    if (corpus->layout == LAYOUT_JSONL && !take_record(corpus, line, error))
+        return false;
+    if (!corpus->inside_line) {
+        corpus->blank_breaks += corpus->opens_document && corpus->lines_with_text > 0;
+        corpus->lines_with_text++;
+        corpus->opens_document |= documents == DOCUMENTS_LINE;
+        corpus->inside_word = false;
+    }
+    corpus->inside_line = corpus->rest_goes_on = line->is_unfinished;
+    corpus->rest = line->text;
+    corpus->rest_size = line->size;
+    return true;
+}
+
+/* A record's text is given in the same lines and parts as if it had stood in a plain file. */
+static void give(struct corpus *corpus, struct passage *passage) {
+    const char *text = corpus->rest;
+    const char *newline = memchr(text, '\n', size_min(corpus->rest_size, LINE_PART_BYTES + 1));
+    size_t size = newline ? (size_t)(newline - text) : corpus->rest_size;
+    bool is_cut = size > LINE_PART_BYTES;
+    if (is_cut)
+        size = text_cut(text, size, LINE_PART_BYTES);
+    *passage = (struct passage){text, size, corpus->opens_document, corpus->inside_word};
+    corpus->opens_document = false;
+    corpus->inside_word = (is_cut || corpus->rest_goes_on) && text[size - 1] != ' ';
+    corpus->text_bytes += size;
+    size += newline != NULL;
+    corpus->rest += size;
+    corpus->rest_size -= size;
+}
+
+bool corpus_next(struct corpus *corpus, struct passage *passage, struct error *error) {
+    *passage = (struct passage){0};
+    while (corpus->rest_size == 0) {
+        if (corpus->current == corpus->count)
+            return true;
+        struct line line;
+        if ((!corpus->lines && !open_file(corpus, error)) ||
+            !lines_next(corpus->lines, &line, error))
+            return false;
+        if (!line.text)
+            close_file(corpus);
+        else if (!take_line(corpus, &line, error))
+            return false;
+    }
+    give(corpus, passage);
+    return true;
+}
+
+void corpus_refuse_empty(const struct corpus *corpus, struct error *error) {
+    if (corpus->count == 1)
+        error_set(error, "%s: is empty: it holds no text", input_name_of(corpus->paths[0]));
+    else
+        error_set(error, "the %zu files are empty: they hold no text", corpus->count);
+}
+
+size_t corpus_bytes(const struct corpus *corpus) {
+    return corpus->text_bytes;
+}
+
+double corpus_fraction(const struct corpus *corpus) {
+    size_t here = corpus->lines ? input_position(lines_input(corpus->lines)) : 0;
+    return corpus->file_bytes_in_all
+               ? share_of(corpus->file_bytes_before + here, corpus->file_bytes_in_all)
+               : -1;
+}

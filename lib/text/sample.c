@@ -1,0 +1,61 @@
+#include "text/sample.h"
+
+#include <stdlib.h>
+
+#include "base/lines.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/random.h"
+
+/* Each sentence gets a random rank, and the sample is the lowest ranks that fit. */
+
+struct sample sample_new(size_t byte_limit, uint64_t seed) {
+    return (struct sample){.byte_limit = byte_limit,
+                           .key = random_key(seed, RANDOM_VOCABULARY_SAMPLE),
+                           .rank_limit = UINT64_MAX};
+}
+
+void sample_free(struct sample *sample) {
+    for (size_t i = 0; i < sample->count; i++)
+        free(sample->items[i].text);
+    free(sample->items);
+}
+
+static int by_rank(const void *a, const void *b) {
+    const struct sample_item *first = a, *second = b;
+    return (first->rank > second->rank) - (first->rank < second->rank);
+}
+
+void sample_trim(struct sample *sample) {
+    if (sample->count > 0)
+        qsort(sample->items, sample->count, sizeof *sample->items, by_rank);
+    while (sample->count > 0 && sample->bytes > sample->byte_limit) {
+        struct sample_item *last = &sample->items[--sample->count];
+        sample->rank_limit = last->rank;
+        sample->bytes -= strlen(last->text);
+        free(last->text);
+    }
+}
+
+static void offer_sentence(struct sample *sample, const char *text, size_t size) {
+    uint64_t rank = random_at(sample->key, sample->offered++);
+    if (rank >= sample->rank_limit || text_is_blank(text, size))
+        return;
+    sample->items =
+        memory_grow(sample->items, &sample->capacity, sample->count + 1, sizeof *sample->items);
+    char *copy = string_new("%.*s", (int)size, text);
+    sample->items[sample->count++] = (struct sample_item){rank, copy};
+    sample->bytes += strlen(copy);
+    if (sample->bytes > sample->byte_limit + sample->byte_limit / 4)
+        sample_trim(sample);
+}
+
+void sample_offer(struct sample *sample, const char *text, size_t size) {
+    while (size > 0) {
+        size_t part =
+            size > SAMPLE_SENTENCE_BYTES ? text_cut(text, size, SAMPLE_SENTENCE_BYTES) : size;
+        offer_sentence(sample, text, part);
+        text += part;
+        size -= part;
+    }
+}

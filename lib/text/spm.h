@@ -1,0 +1,35 @@
+/* The SentencePiece library, for C. Only vocabulary.c and learn.c need this. */
+#pragma once
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#include "base/buffer.h"
+#include "base/error.h"
+
+struct spm;
+
+/* NULL if `model` is not a serialised SentencePiece model. */
+struct spm *spm_load(const void *model, size_t size);
+void spm_free(struct spm *spm);
+
+size_t spm_size(const struct spm *spm);
+const char *spm_piece(const struct spm *spm, uint32_t id);
+
+/* Whether ordinary text can give the piece, and whether it stands for one byte. */
+bool spm_is_word(const struct spm *spm, uint32_t id);
+bool spm_is_byte(const struct spm *spm, uint32_t id);
+uint32_t spm_unknown(const struct spm *spm);
+
+/* Appends the ids of `text`. Threads may share `spm`. */
+bool spm_encode(const struct spm *spm, const char *text, size_t size, struct id_list *ids);
+
+/* Trains on `count` sentences, with spm_train's `arguments`, and appends the result to `model`. The
+ * error is SentencePiece's own. */
+bool spm_train(const char *arguments, const char *const *sentences, size_t count,
+               struct buffer *model, struct error *error);
+
+#ifdef __cplusplus
+}
+#endif

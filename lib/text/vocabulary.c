@@ -1,0 +1,157 @@
+#include "text/vocabulary.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/units.h"
+#include "text/spm.h"
+#include "text/spm_edit.h"
+
+#define SPACE_MARK "\u2581"
+
+static uint32_t find_piece(const struct spm *spm, const char *piece) {
+    uint32_t id = 0, size = (uint32_t)spm_size(spm);
+    while (id < size && strcmp(spm_piece(spm, id), piece) != 0)
+        id++;
+    return id;
+}
+
+/* Finds the special pieces, and says whether the model had to be edited to have them. */
+static bool settle_specials(struct vocabulary *vocabulary) {
+    const struct {
+        uint32_t *id;
+        const char *name, *other_name;
+    } specials[] = {
+        {&vocabulary->begin, "<s>", "[CLS]"},
+        {&vocabulary->pad, "<pad>", "[PAD]"},
+        {&vocabulary->end, "</s>", "[SEP]"},
+        {&vocabulary->mask, "<mask>", "[MASK]"},
+    };
+    uint32_t size = (uint32_t)spm_size(vocabulary->spm), next = size;
+    bool edited = false;
+    for (size_t i = 0; i < COUNT_OF(specials); i++) {
+        uint32_t id = find_piece(vocabulary->spm, specials[i].name);
+        if (id == size)
+            id = find_piece(vocabulary->spm, specials[i].other_name);
+        if (id == size) {
+            buffer_printf(&vocabulary->added, "%s%s", next > size ? " " : "", specials[i].name);
+            spm_edit_add_control(&vocabulary->model, specials[i].name);
+            id = next++;
+        } else if (spm_is_word(vocabulary->spm, id)) {
+            spm_edit_make_control(&vocabulary->model, id);
+            edited = true;
+        }
+        *specials[i].id = id;
+    }
+    return edited || next > size;
+}
+
+static bool load(struct vocabulary *vocabulary, const char *name, struct error *error) {
+    struct buffer *model = &vocabulary->model;
+    if (spm_edit_is_whole(model))
+        vocabulary->spm = spm_load(model->data, model->size);
+    if (vocabulary->spm && settle_specials(vocabulary)) {
+        spm_free(vocabulary->spm);
+        vocabulary->spm = spm_load(model->data, model->size);
+    }
+    if (!vocabulary->spm)
+        return fail(error, "%s: the vocabulary is damaged or cut short", name);
+    vocabulary->size = spm_size(vocabulary->spm);
+    if (vocabulary->size > VOCABULARY_MAX_PIECES)
+        return fail(error, "%s: the vocabulary has more than the limit of %s", name,
+                    units_of(VOCABULARY_MAX_PIECES, "piece").text);
+    vocabulary->unknown = spm_unknown(vocabulary->spm);
+    vocabulary->kinds = memory_new(vocabulary->size, 1);
+    for (uint32_t id = 0; id < vocabulary->size; id++)
+        if (spm_is_word(vocabulary->spm, id))
+            vocabulary->kinds[id] = spm_is_byte(vocabulary->spm, id) ? PIECE_BYTE : PIECE_TEXT;
+    return true;
+}
+
+struct vocabulary *vocabulary_new(const struct buffer *model, const char *name,
+                                  struct error *error) {
+    struct vocabulary *vocabulary = memory_new(1, sizeof *vocabulary);
+    buffer_add(&vocabulary->model, model->data, model->size);
+    if (load(vocabulary, name, error))
+        return vocabulary;
+    vocabulary_free(vocabulary);
+    return NULL;
+}
+
+void vocabulary_free(struct vocabulary *vocabulary) {
+    if (!vocabulary)
+        return;
+    spm_free(vocabulary->spm);
+    spm_free(vocabulary->spm_inside_word);
+    buffer_free(&vocabulary->model);
+    buffer_free(&vocabulary->added);
+    free(vocabulary->kinds);
+    free(vocabulary);
+}
+
+bool vocabulary_check_same(const struct vocabulary *vocabulary, const char *name,
+                           const struct buffer *model, const char *model_name,
+                           struct error *error) {
+    if (model->size == vocabulary->model.size &&
+        memcmp(model->data, vocabulary->model.data, model->size) == 0)
+        return true;
+    if (name == model_name)
+        return fail(error, "%s: joins shards that have different vocabularies", name);
+    return fail(error,
+                "%s and %s have different vocabularies; mcl-tokenize --vocab takes either file, to "
+                "encode text to match",
+                name, model_name);
+}
+
+const char *vocabulary_piece(const struct vocabulary *vocabulary, uint32_t id) {
+    return spm_piece(vocabulary->spm, id);
+}
+
+/* Few corpora have a run of 64 KiB with no space, so this second model is loaded when one does. */
+static const struct spm *spm_inside_word(struct vocabulary *vocabulary) {
+#pragma omp critical(spm_inside_word)
+    if (!vocabulary->spm_inside_word) {
+        struct buffer model = {0};
+        buffer_add(&model, vocabulary->model.data, vocabulary->model.size);
+        spm_edit_drop_dummy_prefix(&model);
+        vocabulary->spm_inside_word = spm_load(model.data, model.size);
+        buffer_free(&model);
+    }
+    return vocabulary->spm_inside_word;
+}
+
+bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,
+                       bool inside_word, struct id_list *ids) {
+    const struct spm *spm = inside_word ? spm_inside_word(vocabulary) : vocabulary->spm;
+    size_t first = ids->count;
+    if (!spm || !spm_encode(spm, text, size, ids))
+        return false;
+    /* Word and character models look text up among the control pieces too. */
+    for (size_t i = first; i < ids->count; i++)
+        if (!vocabulary_is_word(vocabulary, ids->ids[i]))
+            ids->ids[i] = vocabulary->unknown;
+    return true;
+}
+
+/* SentencePiece's own decoder takes whole documents, which need not fit in memory. */
+void vocabulary_decode(const struct vocabulary *vocabulary, const uint32_t *ids, size_t count,
+                       bool opens_document, struct buffer *text) {
+    for (size_t i = 0; i < count; i++) {
+        const char *piece = vocabulary_piece(vocabulary, ids[i]);
+        if (vocabulary->kinds[ids[i]] == PIECE_BYTE) {
+            *buffer_extend(text, 1) = (char)strtol(piece + strlen("<0x"), NULL, 16);
+            continue;
+        }
+        if (ids[i] == vocabulary->unknown)
+            piece = " \u2047 ";
+        if (opens_document && i == 0 && starts_with(piece, SPACE_MARK))
+            piece += strlen(SPACE_MARK);
+        for (const char *mark; (mark = strstr(piece, SPACE_MARK));) {
+            buffer_add(text, piece, (size_t)(mark - piece));
+            buffer_add_text(text, " ");
+            piece = mark + strlen(SPACE_MARK);
+        }
+        buffer_add_text(text, piece);
+    }
+}

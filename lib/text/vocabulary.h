@@ -1,0 +1,50 @@
+/* A vocabulary: pieces of text and their ids. Other people's vocabularies keep their own ids, so
+ * always ask this for the special ones. */
+#pragma once
+
+#include "base/buffer.h"
+#include "base/error.h"
+#include "base/numbers.h"
+
+#define VOCABULARY_MAX_PIECES ((size_t)1 << 22)
+#define VOCABULARY_MAX_BYTES (256 * MIB)
+
+enum piece_kind {
+    PIECE_SPECIAL, /* <unk> too; the other two kinds are the method's "words" */
+    PIECE_TEXT,
+    PIECE_BYTE,
+};
+
+struct vocabulary {
+    size_t size;
+    uint32_t begin, pad, end, unknown, mask; /* <s>, <pad>, </s>, <unk>, <mask> */
+    uint8_t *kinds;                          /* [size], of enum piece_kind */
+    struct buffer model;                     /* what shards and checkpoints store */
+    struct buffer added;                     /* names the special pieces that it came without */
+    struct spm *spm, *spm_inside_word;
+};
+
+/* From a SentencePiece model, which is copied. Special pieces that it lacks are appended, and those
+ * that text could give are put out of text's reach. `name` is for the error. */
+struct vocabulary *vocabulary_new(const struct buffer *model, const char *name,
+                                  struct error *error);
+void vocabulary_free(struct vocabulary *vocabulary);
+
+/* Fails, naming both files, unless `model` is the vocabulary's. */
+bool vocabulary_check_same(const struct vocabulary *vocabulary, const char *name,
+                           const struct buffer *model, const char *model_name, struct error *error);
+
+static inline bool vocabulary_is_word(const struct vocabulary *vocabulary, uint32_t id) {
+    return vocabulary->kinds[id] != PIECE_SPECIAL;
+}
+
+const char *vocabulary_piece(const struct vocabulary *vocabulary, uint32_t id);
+
+/* Appends the ids of UTF-8 text. `inside_word` says that it goes on from a cut that was not at a
+ * space. Threads may share the vocabulary. Fails only for want of memory. */
+bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,
+                       bool inside_word, struct id_list *ids);
+
+/* Appends the text of `ids`. A document's first piece loses the space that encoding gave it. */
+void vocabulary_decode(const struct vocabulary *vocabulary, const uint32_t *ids, size_t count,
+                       bool opens_document, struct buffer *text);

@@ -45,6 +45,13 @@ $(BUILD)/%.o: %.c
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
+# Only these files may use newer instructions, and cpu.c picks among them at run time.
+$(BUILD)/lib/device/cpu/kernels_%.o: ALL_CFLAGS += -ffp-contract=fast -fno-math-errno
+ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
+$(BUILD)/lib/device/cpu/kernels_avx2.o: ALL_CFLAGS += -mavx2 -mfma
+$(BUILD)/lib/device/cpu/kernels_avx512.o: ALL_CFLAGS += -mavx512f -mavx512dq -mfma
+endif
+
 $(BUILD)/%.o: %.cc
 	@mkdir -p $(@D)
 	$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c -o $@ $<

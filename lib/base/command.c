@@ -143,6 +143,11 @@ void command_parse(struct command *command, int argc, char **argv) {
     command->operand_count = command->has_operands ? (size_t)(argc - optind) : 1;
 }
 
+void command_expect_input(const struct command *command, const char *noun) {
+    if (!command->has_operands && isatty(STDIN_FILENO))
+        program_exit(EXIT_USAGE, "name a %s, or pipe one in; --help has examples", noun);
+}
+
 void command_protect(const char *option, const char *path, const char *other) {
     if (output_would_replace(path, other))
         program_exit(EXIT_USAGE, "--%s would overwrite %s, which is also in use; name another file",

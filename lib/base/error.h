@@ -19,7 +19,9 @@ void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2
 void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
 /* The same three as expressions that are false, for `return fail(error, ...)`. They are macros so
- * that static analysis sees the value. */
+ * that static analysis sees the value. C++'s streams have a `fail` of their own. */
+#ifndef __cplusplus
 #define fail(...) (error_set(__VA_ARGS__), false)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), false)
 #define fail_within(...) (error_prefix(__VA_ARGS__), false)
+#endif

@@ -12,6 +12,3 @@ void json_write_line(struct output *output, json_t *value);
 json_t *json_figure(double number);
 
 json_t *json_size(size_t size);
-
-/* A string from bytes that need not be UTF-8, such as a file's name: bad bytes become '?'. */
-json_t *json_text(const char *text);

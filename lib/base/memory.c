@@ -80,9 +80,10 @@ static size_t left_of(size_t limit, const char *usage_label) {
 
 size_t memory_available(void) {
     size_t available = KIB * read_figure("/proc/meminfo", "MemAvailable:", SIZE_MAX / KIB);
-    available = size_min(available, left_of(control_group_limit(), "VmRSS:"));
+    return size_min(available, left_of(control_group_limit(), "VmRSS:"));
+}
+
+size_t memory_address_space(void) {
     struct rlimit space;
-    if (getrlimit(RLIMIT_AS, &space) == 0)
-        available = size_min(available, left_of(space.rlim_cur, "VmSize:"));
-    return available;
+    return getrlimit(RLIMIT_AS, &space) == 0 ? left_of(space.rlim_cur, "VmSize:") : SIZE_MAX;
 }

@@ -16,6 +16,8 @@ void *memory_grow(void *items, size_t *capacity, size_t count, size_t item_size)
 
 char *string_new(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 
-/* The bytes that this process can still take: the least that the machine, its control group and
- * its address-space limit allow. */
+/* The bytes that this process can still use, as the machine and its control group allow. */
 size_t memory_available(void);
+
+/* The bytes that it can still map, used or not, under `ulimit -v`. */
+size_t memory_address_space(void);

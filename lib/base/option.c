@@ -254,9 +254,10 @@ static struct phrase member_name(const struct option_spec *spec) {
 json_t *options_to_json(const struct option_spec *specs, const void *values) {
     json_t *object = json_object();
     for (const struct option_spec *spec = specs; spec->name; spec++) {
-        json_t *member = spec->kind == OPTION_COUNT  ? json_size(load(spec, values).count)
-                         : spec->kind == OPTION_REAL ? json_real(load(spec, values).real)
-                                                     : json_string(option_format(spec, values).text);
+        json_t *member = spec->kind == OPTION_COUNT ? json_size(load(spec, values).count)
+                         : spec->kind == OPTION_REAL
+                             ? json_real(load(spec, values).real)
+                             : json_string(option_format(spec, values).text);
         json_object_set_new(object, member_name(spec).text, member);
     }
     return object;

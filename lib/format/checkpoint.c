@@ -103,7 +103,8 @@ static bool parse_entry(json_t *entry, const char *dtype, size_t item_size, size
            (size_t)(end - start) == stored_tensor_count(tensor) * item_size;
 }
 
-/* The float32 tensors, then the vocabulary, then the checksums: the last two also go in the list. */
+/* The float32 tensors, then the vocabulary, then the checksums: the last two also go in the list.
+ */
 static bool parse_entries(struct checkpoint *checkpoint, json_t *entries, size_t start,
                           size_t *end) {
     static const char *const closing[] = {"vocabulary", "checksums"};
@@ -114,7 +115,7 @@ static bool parse_entries(struct checkpoint *checkpoint, json_t *entries, size_t
     checkpoint->tensors = memory_new(count, sizeof *checkpoint->tensors);
     const char *name;
     json_t *entry;
-    json_object_foreach(entries, name, entry) {
+    json_object_foreach (entries, name, entry) {
         struct stored_tensor *tensor = &checkpoint->tensors[i];
         bool is_float = i < checkpoint->tensor_count;
         tensor->offset = start + used;

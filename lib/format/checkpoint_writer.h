@@ -1,4 +1,5 @@
-/* Writes a checkpoint front to back, so that it can go down a pipe. Failures stay with the output. */
+/* Writes a checkpoint front to back, so that it can go down a pipe. Failures stay with the output.
+ */
 #pragma once
 
 #include "base/output.h"

@@ -1,4 +1,5 @@
-/* The bytes of a shard, as mcl-shard(5) specifies them: shared by its writer and its two readers. */
+/* The bytes of a shard, as mcl-shard(5) specifies them: shared by its writer and its two readers.
+ */
 #pragma once
 
 #include "base/buffer.h"

@@ -63,8 +63,8 @@ static bool add_blocks(struct shard_set *set, const char *index, const struct sh
         if (entry.offset != offset || !shard_counts_are_valid(entry.token_count, entry.end_count))
             return false;
         set->blocks[set->block_count++] = (struct shard_place){
-            set->file_count - 1, start + offset,  i,  first_document + documents,
-            entry.token_count,   entry.end_count, entry.checksum};
+            set->file_count - 1, start + offset, i, first_document + documents, entry.token_count,
+            entry.end_count,     entry.checksum};
         offset += shard_block_bytes(entry.token_count, entry.end_count, set->vocabulary->size);
         documents += entry.end_count;
         tokens += entry.token_count;
@@ -174,7 +174,8 @@ static bool decode(struct shard_set *set, size_t index, bool with_ids, struct er
         return fail(error, "is damaged: its last document has no end");
     if (!with_ids)
         return true;
-    if (!shard_block_decode_ids(set->bytes.data, place->number, set->vocabulary->size, block, error))
+    if (!shard_block_decode_ids(set->bytes.data, place->number, set->vocabulary->size, block,
+                                error))
         return false;
     return block->checksum == place->checksum ||
            fail(error, "is damaged: block %zu is not the one in its index", place->number);
@@ -186,9 +187,9 @@ const struct shard_block *shard_set_read(struct shard_set *set, size_t index, bo
         return &set->block;
     const struct shard_place *place = &set->blocks[index];
     const struct seekable *file = &set->files[place->file];
-    size_t size = with_ids
-                      ? shard_block_bytes(place->token_count, place->end_count, set->vocabulary->size)
-                      : shard_block_head_bytes(place->end_count);
+    size_t size =
+        with_ids ? shard_block_bytes(place->token_count, place->end_count, set->vocabulary->size)
+                 : shard_block_head_bytes(place->end_count);
     set->whole_block = SIZE_MAX;
     if (!read_bytes(set, file, place->offset, size, error))
         return NULL;

@@ -68,7 +68,8 @@ static bool read_block(struct reader *reader, struct error *error) {
     block->end_count = read_u32(reader->bytes.data + 4);
     if (!shard_counts_are_valid(block->token_count, block->end_count))
         return fail(error, "%s: is damaged: block %zu has impossible sizes", reader->name, number);
-    if (!read_to(reader, shard_block_bytes(block->token_count, block->end_count, vocab_size), error))
+    if (!read_to(reader, shard_block_bytes(block->token_count, block->end_count, vocab_size),
+                 error))
         return false;
     if (!shard_block_decode_head(reader->bytes.data, number, block, error) ||
         !shard_block_decode_ids(reader->bytes.data, number, vocab_size, block, error))

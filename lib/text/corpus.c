@@ -132,8 +132,9 @@ static bool take_line(struct corpus *corpus, struct line *line, struct error *er
     enum documents documents = corpus->options->documents;
     bool is_whole = !corpus->inside_line && !line->is_unfinished;
     if (is_whole && text_is_blank(line->text, line->size)) {
-        corpus->opens_document |= documents == DOCUMENTS_BLANK ||
-                                  (documents == DOCUMENTS_BY_LAYOUT && corpus->layout == LAYOUT_PLAIN);
+        corpus->opens_document |=
+            documents == DOCUMENTS_BLANK ||
+            (documents == DOCUMENTS_BY_LAYOUT && corpus->layout == LAYOUT_PLAIN);
         return true;
     }
     if (corpus->layout == LAYOUT_AUTO)

@@ -25,7 +25,7 @@ static const json_t *find_field(json_t *record, const char *field, struct error 
     const char *name;
     const json_t *found = NULL;
     size_t matches = 0;
-    json_object_foreach(record, name, value) {
+    json_object_foreach (record, name, value) {
         buffer_printf(&names, "%s%s", names.size ? ", " : "", name);
         if (strcasecmp(name, field) == 0) {
             found = value;

@@ -13,13 +13,13 @@ static bool train(const struct sample *sample, size_t size, size_t threads, stru
     const char **sentences = memory_new(sample->count, sizeof *sentences);
     for (size_t i = 0; i < sample->count; i++)
         sentences[i] = sample->items[i].text;
-    char *arguments = string_new(
-        "--model_type=unigram --vocab_size=%zu --byte_fallback=true --bos_id=0 --pad_id=1 "
-        "--eos_id=2 --unk_id=3 --control_symbols=<mask> --normalization_rule_name=nmt_nfkc "
-        "--seed_sentencepiece_size=%zu --num_threads=%zu --minloglevel=3",
-        size, size_max(1000000, 4 * size), size_min(threads, MOST_TRAINER_THREADS));
-    bool ok = spm_train(arguments, sentences, sample->count, model, error);
-    free(arguments);
+    char *settings =
+        string_new("model_type unigram vocab_size %zu byte_fallback true bos_id 0 pad_id 1 "
+                   "eos_id 2 unk_id 3 control_symbols <mask> normalization_rule_name nmt_nfkc "
+                   "seed_sentencepiece_size %zu num_threads %zu minloglevel 3",
+                   size, size_max(1000000, 4 * size), size_min(threads, MOST_TRAINER_THREADS));
+    bool ok = spm_train(settings, sentences, sample->count, model, error);
+    free(settings);
     free(sentences);
     return ok;
 }

@@ -5,7 +5,9 @@
 #include <memory>
 #include <sentencepiece_processor.h>
 #include <sentencepiece_trainer.h>
+#include <sstream>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 struct spm {
@@ -93,15 +95,19 @@ bool spm_encode(const spm *spm, const char *text, size_t size, id_list *ids) try
     return false;
 }
 
-bool spm_train(const char *arguments, const char *const *sentences, size_t count, buffer *model,
+bool spm_train(const char *settings, const char *const *sentences, size_t count, buffer *model,
                error *error) try {
     Sentences iterator(sentences, count);
+    std::unordered_map<std::string, std::string> named; // given as one string, they get logged
+    std::istringstream words(settings);
+    for (std::string name, value; words >> name >> value;)
+        named[name] = value;
     std::string bytes;
-    auto status = sentencepiece::SentencePieceTrainer::Train(arguments, &iterator, &bytes);
-    if (!status.ok())
-        return fail(error, "%s", status.message());
+    auto status = sentencepiece::SentencePieceTrainer::Train(named, &iterator, &bytes);
+    error_set(error, "%s", status.message());
     buffer_add(model, bytes.data(), bytes.size());
-    return true;
+    return status.ok();
 } catch (const std::exception &exception) {
-    return fail(error, "%s", exception.what());
+    error_set(error, "%s", exception.what());
+    return false;
 }

@@ -25,9 +25,9 @@ uint32_t spm_unknown(const struct spm *spm);
 /* Appends the ids of `text`. Threads may share `spm`. */
 bool spm_encode(const struct spm *spm, const char *text, size_t size, struct id_list *ids);
 
-/* Trains on `count` sentences, with spm_train's `arguments`, and appends the result to `model`. The
- * error is SentencePiece's own. */
-bool spm_train(const char *arguments, const char *const *sentences, size_t count,
+/* Trains on `count` sentences, and appends the result to `model`. `settings` are the trainer's,
+ * as "name value name value". The error is SentencePiece's own. */
+bool spm_train(const char *settings, const char *const *sentences, size_t count,
                struct buffer *model, struct error *error);
 
 #ifdef __cplusplus

@@ -85,7 +85,8 @@ static struct destination destination_open(const char *path, const struct encodi
     bool as_ids = encoding->options->format == TOKENIZE_IDS;
     struct output *output = output_open(path, as_ids ? OUTPUT_TEXT : OUTPUT_BINARY, &error);
     program_check(output, &error);
-    return (struct destination){output, as_ids ? NULL : shard_writer_new(output, encoding->vocabulary),
+    return (struct destination){output,
+                                as_ids ? NULL : shard_writer_new(output, encoding->vocabulary),
                                 line_writer_new(output)};
 }
 

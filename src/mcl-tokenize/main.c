@@ -75,8 +75,10 @@ static void check_usage(const struct command *command, const struct option_group
 }
 
 int main(int argc, char **argv) {
-    struct options options = {
-        .vocab_size = 8000, .sample_bytes = 64 * MIB, .seed = DEFAULT_SEED, .corpus = CORPUS_DEFAULTS};
+    struct options options = {.vocab_size = 8000,
+                              .sample_bytes = 64 * MIB,
+                              .seed = DEFAULT_SEED,
+                              .corpus = CORPUS_DEFAULTS};
     struct option_group modes = {"Modes", mode_specs, &options};
     struct option_group group = {"Options", specs, &options};
     struct option_group corpus = {"Reading text", corpus_option_specs, &options.corpus};
@@ -92,7 +94,9 @@ int main(int argc, char **argv) {
     command_parse(&command, argc, argv);
     check_usage(&command, &group, &options);
     options.threads = threads_to_use(options.threads);
-    if (!command.has_operands && isatty(STDIN_FILENO))
+    if (options.decode || options.info)
+        command_expect_input(&command, "shard");
+    else if (!command.has_operands && isatty(STDIN_FILENO))
         program_note("reading from the terminal; end with Ctrl-D, or name a file");
 
     if (options.learn)

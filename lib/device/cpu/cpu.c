@@ -1,0 +1,126 @@
+#include "device/cpu/cpu.h"
+
+#include <cblas.h>
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "device/cpu/team.h"
+
+enum { TOKENS_A_THREAD = 1024, LOGIT_ROWS = 384, HUGE_PAGE = 2 * MIB };
+
+/* OpenBLAS maps this much for each thread that calls it, and retries for ever if it cannot. */
+#define OPENBLAS_BUFFER (129 * MIB)
+
+const char *const cpu_kernel_names[] = {"best", "portable", "avx2", "avx512", NULL};
+
+static void close_cpu(struct device *device) {
+    free(device);
+}
+
+static size_t free_bytes(struct device *device) {
+    size_t reserved = ((struct cpu *)device)->threads * OPENBLAS_BUFFER;
+    size_t space = memory_address_space();
+    return size_min(memory_available(), space - size_min(space, reserved));
+}
+
+static void *allocate(struct device *device, size_t bytes) {
+    (void)device;
+    size_t alignment = bytes >= HUGE_PAGE ? HUGE_PAGE : ARENA_ALIGNMENT;
+    void *block = aligned_alloc(alignment, round_up(bytes, alignment));
+    if (block && bytes >= HUGE_PAGE)
+        madvise(block, bytes, MADV_HUGEPAGE); /* only a hint */
+    return block;
+}
+
+static void release(struct device *device, void *block) {
+    (void)device;
+    free(block);
+}
+
+static void copy(struct device *device, void *to, const void *from, size_t bytes) {
+    (void)device;
+    memcpy(to, from, bytes);
+}
+
+static void clear(struct device *device, void *block, size_t bytes) {
+    (void)device;
+    memset(block, 0, bytes);
+}
+
+static void convert(struct device *device, void *working, const float *from, size_t count) {
+    copy(device, working, from, count * sizeof *from);
+}
+
+/* Operations are done when they return, and none can fail. */
+static void mark(struct device *device, size_t number) {
+    (void)device, (void)number;
+}
+
+static bool wait_for(struct device *device, size_t number, struct error *error) {
+    (void)device, (void)number, (void)error;
+    return true;
+}
+
+static bool sync_all(struct device *device, struct error *error) {
+    return wait_for(device, 0, error);
+}
+
+/* NULL if the processor cannot run them. */
+static const struct kernels *find_kernels(enum cpu_kernels which) {
+#ifdef __x86_64__
+    if (which == KERNELS_AVX512 && __builtin_cpu_supports("avx512f") &&
+        __builtin_cpu_supports("avx512dq"))
+        return &kernels_avx512;
+    if (which == KERNELS_AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return &kernels_avx2;
+#endif
+    return which == KERNELS_PORTABLE ? &kernels_portable : NULL;
+}
+
+struct device *cpu_open(size_t threads, enum cpu_kernels kernels, struct error *error) {
+    if (kernels == KERNELS_BEST)
+        for (kernels = KERNELS_AVX512; !find_kernels(kernels);)
+            kernels--;
+    if (!find_kernels(kernels)) {
+        error_set(error, "--cpu-kernels: this processor has no %s", cpu_kernel_names[kernels]);
+        return NULL;
+    }
+    omp_set_dynamic(false);
+    openblas_set_num_threads(1);
+
+    struct cpu *cpu = memory_new(1, sizeof *cpu);
+    *cpu = (struct cpu){
+        .device = {.run = &cpu->operations,
+                   .working_type = ELEMENT_F32,
+                   .good_tokens = TOKENS_A_THREAD * threads,
+                   .logit_rows = LOGIT_ROWS},
+        .kernels = find_kernels(kernels),
+        .threads = threads,
+        .operations = {.close = close_cpu,
+                       .free_bytes = free_bytes,
+                       .allocate = allocate,
+                       .release = release,
+                       .allocate_host = allocate,
+                       .release_host = release,
+                       .upload = copy,
+                       .download = copy,
+                       .clear = clear,
+                       .convert = convert,
+                       .mark = mark,
+                       .wait = wait_for,
+                       .sync = sync_all},
+    };
+    team_add_operations(&cpu->operations);
+    const char *core = openblas_get_corename();
+    snprintf(cpu->device.description, sizeof cpu->device.description,
+             "cpu (%s, %s kernels, OpenBLAS core %s)", units_of(threads, "thread").text,
+             cpu_kernel_names[kernels], core);
+    if (strcmp(core, "Prescott") == 0 && find_kernels(KERNELS_AVX2))
+        cpu->device.warning = "OpenBLAS does not know this processor and took its slowest kernels; "
+                              "set OPENBLAS_CORETYPE=Haswell, or upgrade it";
+    return &cpu->device;
+}

@@ -1,0 +1,48 @@
+/* The single-threaded kernels behind the CPU's operations. They are written once, in kernels/, for
+ * vectors of LANES floats, and compiled for each instruction set by a kernels_*.c. */
+#pragma once
+
+#include "device/operations.h"
+
+enum { MOST_LANES = 16, QUERY_BLOCK = 48 };
+
+/* One thread's part of an operation. */
+struct share {
+    size_t first, last;
+    float *scratch; /* its own; this starts with its partial sums, zeroed */
+};
+
+struct kernels {
+    /* rows += bias, and sums += rows. */
+    void (*add_bias)(const struct tensor *rows, const float *bias);
+    void (*add_rows)(const struct tensor *rows, struct share share);
+    void (*gather)(const struct gather *gather, struct share share);
+    void (*scatter)(const struct scatter *scatter, struct share groups);
+    void (*norm_forward)(const struct norm *norm, struct share share);
+    /* Partial sums: gain, bias, x_bias. */
+    void (*norm_backward)(const struct norm *norm, const struct norm_gradients *gradients,
+                          struct share share);
+    void (*gelu_forward)(const struct gelu *gelu, struct share share);
+    /* Partial sums: bias. */
+    void (*gelu_backward)(const struct gelu *gelu, const struct gelu_gradients *gradients,
+                          struct share share);
+    /* One head of one sequence, in `scratch` of attention_scratch_floats. */
+    void (*attention_forward)(const struct attention *attention, size_t sequence, size_t head,
+                              float *scratch);
+    void (*attention_backward)(const struct attention *attention,
+                               const struct attention_gradients *gradients, size_t sequence,
+                               size_t head, float *scratch, float *bias_sums);
+    void (*cross_entropy)(const struct cross_entropy *loss, struct share share);
+    /* Partial sums: weight, bias. */
+    void (*detection)(const struct detection *detection, struct share share);
+    double (*sum_squares)(const float *values, size_t count);
+    void (*adamw)(const struct adamw *adamw, size_t first, size_t last);
+};
+
+extern const struct kernels kernels_portable, kernels_avx2, kernels_avx512;
+
+/* Keys and values transposed, a block of scores and of their gradients, and the bias and its
+ * gradient by distance, which take two lengths each. */
+static inline size_t attention_scratch_floats(size_t length, size_t head_size) {
+    return (round_up(length, MOST_LANES) + MOST_LANES) * (2 * head_size + 2 * QUERY_BLOCK + 4);
+}

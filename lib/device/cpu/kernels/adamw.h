@@ -1,0 +1,28 @@
+/* The optimiser's two visits to the gradients. */
+#pragma once
+
+#include "device/cpu/kernels/vector.h"
+
+static double sum_squares(const float *values, size_t count) {
+    enum { STRETCH = 1024 }; /* few enough to add up in float32 */
+    double sum = 0;
+    for (size_t i = 0; i < count; i += STRETCH)
+        sum += dot(values + i, values + i, size_min(STRETCH, count - i));
+    return sum;
+}
+
+static void adamw(const struct adamw *arguments, size_t first, size_t last) {
+    const struct adamw step = *arguments;
+    for (size_t i = first; i < last; i += LANES) {
+        vector gradient = load(step.gradients + i, LANES) * step.gradient_scale;
+        vector m = load(step.m + i, LANES), v = load(step.v + i, LANES);
+        vector weight = load(step.weights + i, LANES);
+        m += (gradient - m) * step.m_rate;
+        v += (gradient * gradient - v) * step.v_rate;
+        vector move = step.step_size * m / (square_root(v) * step.root_scale + step.epsilon);
+        store(step.weights + i, LANES, weight - (weight * step.shrink + move));
+        store(step.m + i, LANES, m);
+        store(step.v + i, LANES, v);
+        store(step.gradients + i, LANES, splat(0));
+    }
+}

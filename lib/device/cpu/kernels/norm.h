@@ -1,0 +1,73 @@
+/* Bias, dropout, residual and layer norm, in one visit to each row. */
+#pragma once
+
+#include "device/cpu/kernels/vector.h"
+
+static void norm_forward(const struct norm *arguments, struct share share) {
+    const struct norm norm = *arguments; /* a copy, which our stores cannot alias */
+    size_t width = norm.x.columns;
+    for (size_t row = share.first; row < share.last; row++) {
+        float *x = row_of(&norm.x, row), *y = row_of(&norm.y, row);
+        uint32_t before = dropout_row(&norm.before, row, 0),
+                 after = dropout_row(&norm.after, row, 0);
+        vector sum = {0}, squares = {0};
+        for (size_t i = 0; i < width; i += LANES) {
+            vector value = load(x + i, width - i);
+            if (norm.x_bias)
+                value += load(norm.x_bias + i, width - i);
+            value *= dropout_factors(norm.before, before, i);
+            if (norm.residual.columns)
+                value += load(row_of(&norm.residual, row) + i, width - i);
+            store(x + i, width - i, value);
+            sum += value;
+        }
+        float mean = lane_sum(sum) / (float)width;
+        for (size_t i = 0; i < width; i += LANES) {
+            vector centred = fill_tail(load(x + i, width - i) - mean, width - i, 0);
+            squares += centred * centred;
+        }
+        float inverse = 1 / sqrtf(lane_sum(squares) / (float)width + norm.epsilon);
+        norm.inverse_deviations[row] = inverse;
+        for (size_t i = 0; i < width; i += LANES) {
+            vector unit = (load(x + i, width - i) - mean) * inverse;
+            vector value = unit * load(norm.gain + i, width - i) + load(norm.bias + i, width - i);
+            store(x + i, width - i, unit);
+            store(y + i, width - i, value * dropout_factors(norm.after, after, i));
+        }
+    }
+}
+
+/* With u the normalised values and g their gradient, the sum's is (g − mean(g) − u·mean(g·u)) / σ.
+ */
+static void norm_backward(const struct norm *arguments, const struct norm_gradients *gradients,
+                          struct share share) {
+    const struct norm norm = *arguments;
+    size_t width = norm.x.columns;
+    float *d_gain = share.scratch, *d_bias = d_gain + width, *d_x_bias = d_bias + width;
+    for (size_t row = share.first; row < share.last; row++) {
+        const float *unit = row_of(&norm.x, row);
+        float *dy = row_of(&gradients->y, row), *dx = row_of(&gradients->x, row);
+        uint32_t before = dropout_row(&norm.before, row, 0),
+                 after = dropout_row(&norm.after, row, 0);
+        vector sum = {0}, along = {0};
+        for (size_t i = 0; i < width; i += LANES) {
+            vector g = load(dy + i, width - i) * dropout_factors(norm.after, after, i);
+            vector u = load(unit + i, width - i);
+            add_to(d_gain + i, width - i, g * u);
+            add_to(d_bias + i, width - i, g);
+            g *= load(norm.gain + i, width - i);
+            store(dy + i, width - i, g);
+            sum += g;
+            along += g * u;
+        }
+        float mean = lane_sum(sum) / (float)width, mean_along = lane_sum(along) / (float)width;
+        float inverse = norm.inverse_deviations[row];
+        for (size_t i = 0; i < width; i += LANES) {
+            vector g = load(dy + i, width - i) - mean - load(unit + i, width - i) * mean_along;
+            store(dy + i, width - i, g * inverse);
+            g = g * inverse * dropout_factors(norm.before, before, i);
+            store(dx + i, width - i, g);
+            add_to(d_x_bias + i, width - i, g);
+        }
+    }
+}

@@ -1,0 +1,98 @@
+/* Products of matrices that fit in cache, as attention's do. At these sizes BLAS spends about as
+ * long on packing as on multiplying; this reads its operands where they lie. */
+#pragma once
+
+#include "device/cpu/kernels/vector.h"
+
+/* A tile's sums fill the registers: AVX-512 has 32, and the others at least 16. */
+enum { TILE_ROWS = 6, TILE_VECTORS = LANES == 16 ? 4 : 2 };
+
+/* out[rows, columns] = a[rows, depth]·b[depth, columns], or that added to `out`. Swapping the two
+ * steps of `a` transposes it. */
+struct product {
+    float *out;
+    const float *a, *b;
+    size_t out_stride, a_row_step, a_depth_step, b_stride;
+    size_t rows, columns, depth;
+    bool accumulate;
+};
+
+/* `vectors` is a constant wherever this is inlined. The last vector has `left` columns. */
+INLINE void multiply_tile(const struct product *product, size_t row, size_t column, size_t vectors,
+                          size_t left) {
+    vector sums[TILE_ROWS][TILE_VECTORS] = {0};
+    const float *a[TILE_ROWS], *b = product->b + column;
+    size_t rows = size_min(TILE_ROWS, product->rows - row);
+#pragma GCC unroll 6
+    for (size_t r = 0; r < TILE_ROWS; r++) /* rows past the end repeat the last, and are not kept */
+        a[r] = product->a + (row + size_min(r, rows - 1)) * product->a_row_step;
+    size_t step = product->a_depth_step, stride = product->b_stride;
+    for (size_t k = 0, end = product->depth; k < end; k++) {
+        vector across[TILE_VECTORS];
+#pragma GCC unroll 4
+        for (size_t v = 0; v < vectors; v++)
+            across[v] = load(b + k * stride + v * LANES, left);
+#pragma GCC unroll 6
+        for (size_t r = 0; r < TILE_ROWS; r++)
+#pragma GCC unroll 4
+            for (size_t v = 0; v < vectors; v++)
+                sums[r][v] += a[r][k * step] * across[v];
+    }
+#pragma GCC unroll 6
+    for (size_t r = 0; r < TILE_ROWS; r++) {
+        if (r >= rows)
+            break;
+        float *out = product->out + (row + r) * product->out_stride + column;
+#pragma GCC unroll 4
+        for (size_t v = 0; v < vectors; v++)
+            store(out + v * LANES, left,
+                  product->accumulate ? sums[r][v] + load(out + v * LANES, left) : sums[r][v]);
+    }
+}
+
+static void multiply(struct product product) {
+    for (size_t column = 0; column < product.columns;) {
+        size_t left = product.columns - column, whole = left / LANES;
+        for (size_t row = 0; row < product.rows; row += TILE_ROWS) {
+            if (whole >= TILE_VECTORS)
+                multiply_tile(&product, row, column, TILE_VECTORS, LANES);
+            else if (whole >= 2)
+                multiply_tile(&product, row, column, 2, LANES);
+            else
+                multiply_tile(&product, row, column, 1, left);
+        }
+        column += LANES * (whole >= TILE_VECTORS ? TILE_VECTORS : whole >= 2 ? (size_t)2 : 1);
+    }
+}
+
+INLINE void transpose_quads(float *to, size_t to_stride, const float *from, size_t from_stride,
+                            float scale) {
+    quad in[4];
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        memcpy(&in[i], from + i * from_stride, sizeof(quad));
+    quad low01 = __builtin_shufflevector(in[0], in[1], 0, 4, 1, 5) * scale;
+    quad high01 = __builtin_shufflevector(in[0], in[1], 2, 6, 3, 7) * scale;
+    quad low23 = __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5) * scale;
+    quad high23 = __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7) * scale;
+    quad out[4] = {__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
+                   __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
+                   __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
+                   __builtin_shufflevector(high01, high23, 2, 3, 6, 7)};
+#pragma GCC unroll 4
+    for (size_t i = 0; i < 4; i++)
+        memcpy(to + i * to_stride, &out[i], sizeof(quad));
+}
+
+/* to[columns, stride] = scale × the transpose of `from`, with zeros up to a whole vector. */
+static void transpose(float *to, size_t stride, struct tensor from, float scale) {
+    size_t quad_rows = from.rows / 4 * 4, quad_columns = from.columns / 4 * 4;
+    for (size_t row = 0; row < quad_rows; row += 4)
+        for (size_t column = 0; column < quad_columns; column += 4)
+            transpose_quads(to + column * stride + row, stride, row_of(&from, row) + column,
+                            from.stride, scale);
+    for (size_t column = 0; column < from.columns; column++)
+        for (size_t row = column < quad_columns ? quad_rows : 0; row < round_up(from.rows, LANES);
+             row++)
+            to[column * stride + row] = row < from.rows ? scale * row_of(&from, row)[column] : 0;
+}

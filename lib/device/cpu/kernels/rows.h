@@ -1,0 +1,37 @@
+/* Kernels that only move and add rows. */
+#pragma once
+
+#include "device/cpu/kernels/vector.h"
+
+INLINE void add_row(float *to, const float *from, size_t count) {
+    for (size_t i = 0; i < count; i += LANES)
+        add_to(to + i, count - i, load(from + i, count - i));
+}
+
+static void add_bias(const struct tensor *rows, const float *bias) {
+    for (size_t row = 0; row < rows->rows; row++)
+        add_row(row_of(rows, row), bias, rows->columns);
+}
+
+static void add_rows(const struct tensor *rows, struct share share) {
+    for (size_t row = share.first; row < share.last; row++)
+        add_row(share.scratch, row_of(rows, row), rows->columns);
+}
+
+static void gather(const struct gather *gather, struct share share) {
+    const struct lookup *first = &gather->lookups[0], *second = &gather->lookups[1];
+    for (size_t row = share.first; row < share.last; row++) {
+        float *out = row_of(&gather->out, row);
+        memcpy(out, row_of(&first->table, first->rows[row]), gather->out.columns * sizeof *out);
+        if (second->table.columns)
+            add_row(out, row_of(&second->table, second->rows[row]), gather->out.columns);
+    }
+}
+
+static void scatter(const struct scatter *scatter, struct share share) {
+    const struct groups *groups = &scatter->groups;
+    for (size_t group = share.first; group < share.last; group++)
+        for (size_t i = groups->starts[group]; i < groups->starts[group + 1]; i++)
+            add_row(row_of(&scatter->table, groups->targets[group]),
+                    row_of(&scatter->source, groups->rows[i]), scatter->source.columns);
+}

@@ -1,0 +1,245 @@
+/* Work is split by thread number, never by who is free, and partial sums are added in thread order:
+ * so a given number of threads always gives the same bits. */
+#include "device/cpu/team.h"
+
+#include <cblas.h>
+#include <omp.h>
+
+enum {
+    ELEMENTS_A_THREAD = 4096,  /* with fewer, starting a thread costs more than it saves */
+    MOST_PRODUCT_THREADS = 64, /* OpenBLAS has buffers for only so many callers */
+};
+
+static const struct cpu *cpu_of(const struct device *device) {
+    return (const struct cpu *)device;
+}
+
+static const struct kernels *kernels_of(const struct device *device) {
+    return cpu_of(device)->kernels;
+}
+
+/* libgomp ends the threads that a smaller team leaves out, so a team is everyone or one. */
+static int team_for(const struct device *device, size_t elements) {
+    return elements < 2 * ELEMENTS_A_THREAD ? 1 : (int)cpu_of(device)->threads;
+}
+
+static int team_over(const struct device *device, const struct tensor *tensor) {
+    return team_for(device, tensor->rows * tensor->columns);
+}
+
+static size_t scratch_bytes(const struct device *device, const struct extents *extents) {
+    size_t attention = round_up(BUCKETS * extents->heads, MOST_LANES) +
+                       attention_scratch_floats(extents->length, extents->hidden / extents->heads);
+    size_t floats = size_max(attention, size_max(extents->columns, 3 * extents->hidden));
+    return cpu_of(device)->threads * round_up(floats * sizeof(float), ARENA_ALIGNMENT);
+}
+
+static float *scratch_of(const struct device *device, size_t thread) {
+    size_t each =
+        device->scratch.size / cpu_of(device)->threads / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    return pointer_advance(device->scratch.base, thread * each);
+}
+
+/* The calling thread's share of `count` items, with `sums` partial sums. */
+static struct share share_of_work(const struct device *device, size_t count, size_t sums) {
+    size_t thread = (size_t)omp_get_thread_num(), team = (size_t)omp_get_num_threads();
+    struct share share = {count * thread / team, count * (thread + 1) / team,
+                          scratch_of(device, thread)};
+    if (sums)
+        memset(share.scratch, 0, sums * sizeof(float));
+    return share;
+}
+
+/* Adds `count` of every thread's partial sums, from `offset` on, to `total`. The whole team calls
+ * this, after a barrier. */
+static void add_partial_sums(const struct device *device, float *total, size_t offset,
+                             size_t count) {
+    struct share share = share_of_work(device, count, 0);
+    struct tensor part = {total + share.first, 1, share.last - share.first};
+    for (int thread = 0; thread < omp_get_num_threads(); thread++)
+        kernels_of(device)->add_bias(&part,
+                                     scratch_of(device, (size_t)thread) + offset + share.first);
+}
+
+/* How many bands to cut `rows` into, so that `team` tiles are as square as can be. */
+static size_t choose_bands(size_t rows, size_t columns, size_t team) {
+    size_t best = team;
+    for (size_t bands = team; bands > 0; bands--)
+        if (team % bands == 0 &&
+            rows / bands + columns / (team / bands) < rows / best + columns / (team / best))
+            best = bands;
+    return best;
+}
+
+static void multiply_tile(const struct device *device, const struct matmul *matmul, size_t tile,
+                          size_t tiles) {
+    size_t rows = matmul->out.rows, columns = matmul->out.columns;
+    size_t bands = choose_bands(rows, columns, tiles), across = tiles / bands;
+    size_t height = divide_up(rows, bands),
+           width = round_up(divide_up(columns, across), MOST_LANES);
+    size_t top = tile / across * height, left = tile % across * width;
+    if (tile >= tiles || top >= rows || left >= columns)
+        return;
+    height = size_min(height, rows - top);
+    width = size_min(width, columns - left);
+    struct tensor out = tensor_columns(tensor_rows(matmul->out, top, height), left, width);
+    struct tensor a = matmul->transpose_a ? tensor_columns(matmul->a, top, height)
+                                          : tensor_rows(matmul->a, top, height);
+    struct tensor b = matmul->transpose_b ? tensor_rows(matmul->b, left, width)
+                                          : tensor_columns(matmul->b, left, width);
+    cblas_sgemm(CblasRowMajor, matmul->transpose_a ? CblasTrans : CblasNoTrans,
+                matmul->transpose_b ? CblasTrans : CblasNoTrans, (int)height, (int)width,
+                (int)(matmul->transpose_a ? a.rows : a.columns), 1, a.data, (int)a.stride, b.data,
+                (int)b.stride, matmul->accumulate, out.data, (int)out.stride);
+    if (matmul->bias.columns)
+        kernels_of(device)->add_bias(&out, (const float *)matmul->bias.data + left);
+}
+
+/* Each thread calls OpenBLAS for a tile. Left to its own threads, a pthreads build of it would
+ * fight ours for the cores, and which build a program gets is the system's choice. */
+static void matmul(struct device *device, const struct matmul *matmul) {
+#pragma omp parallel num_threads(                                                                  \
+    team_for(device, matmul->out.rows * matmul->out.columns + matmul->a.rows * matmul->a.columns))
+    multiply_tile(device, matmul, (size_t)omp_get_thread_num(),
+                  size_min((size_t)omp_get_num_threads(), MOST_PRODUCT_THREADS));
+}
+
+static void add_rows(struct device *device, float *sums, const struct tensor *rows) {
+#pragma omp parallel num_threads(team_over(device, rows))
+    {
+        kernels_of(device)->add_rows(rows, share_of_work(device, rows->rows, rows->columns));
+#pragma omp barrier
+        add_partial_sums(device, sums, 0, rows->columns);
+    }
+}
+
+static void gather(struct device *device, const struct gather *gather) {
+#pragma omp parallel num_threads(team_over(device, &gather->out))
+    kernels_of(device)->gather(gather, share_of_work(device, gather->out.rows, 0));
+}
+
+static void scatter(struct device *device, const struct scatter *scatter) {
+#pragma omp parallel num_threads(team_over(device, &scatter->source))
+    kernels_of(device)->scatter(scatter, share_of_work(device, scatter->groups.count, 0));
+}
+
+static void norm_forward(struct device *device, const struct norm *norm) {
+#pragma omp parallel num_threads(team_over(device, &norm->x))
+    kernels_of(device)->norm_forward(norm, share_of_work(device, norm->x.rows, 0));
+}
+
+static void norm_backward(struct device *device, const struct norm *norm,
+                          const struct norm_gradients *gradients) {
+    size_t width = norm->x.columns;
+#pragma omp parallel num_threads(team_over(device, &norm->x))
+    {
+        kernels_of(device)->norm_backward(norm, gradients,
+                                          share_of_work(device, norm->x.rows, 3 * width));
+#pragma omp barrier
+        add_partial_sums(device, gradients->gain, 0, width);
+        add_partial_sums(device, gradients->bias, width, width);
+        if (norm->x_bias)
+            add_partial_sums(device, gradients->x_bias, 2 * width, width);
+    }
+}
+
+static void gelu_forward(struct device *device, const struct gelu *gelu) {
+#pragma omp parallel num_threads(team_over(device, &gelu->x))
+    kernels_of(device)->gelu_forward(gelu, share_of_work(device, gelu->x.rows, 0));
+}
+
+static void gelu_backward(struct device *device, const struct gelu *gelu,
+                          const struct gelu_gradients *gradients) {
+#pragma omp parallel num_threads(team_over(device, &gelu->x))
+    {
+        kernels_of(device)->gelu_backward(gelu, gradients,
+                                          share_of_work(device, gelu->x.rows, gelu->x.columns));
+#pragma omp barrier
+        add_partial_sums(device, gradients->bias, 0, gelu->x.columns);
+    }
+}
+
+static void attention_forward(struct device *device, const struct attention *attention) {
+    size_t heads = attention->heads;
+#pragma omp parallel num_threads(team_over(device, &attention->key))
+    {
+        struct share share = share_of_work(device, attention->sequences * heads, 0);
+        for (size_t task = share.first; task < share.last; task++)
+            kernels_of(device)->attention_forward(attention, task / heads, task % heads,
+                                                  share.scratch);
+    }
+}
+
+static void attention_backward(struct device *device, const struct attention *attention,
+                               const struct attention_gradients *gradients) {
+    size_t heads = attention->heads, sums = BUCKETS * heads;
+#pragma omp parallel num_threads(team_over(device, &attention->key))
+    {
+        struct share share = share_of_work(device, attention->sequences * heads, sums);
+        for (size_t task = share.first; task < share.last; task++)
+            kernels_of(device)->attention_backward(attention, gradients, task / heads, task % heads,
+                                                   share.scratch + sums, share.scratch);
+#pragma omp barrier
+        add_partial_sums(device, gradients->bias, 0, sums);
+    }
+}
+
+static void cross_entropy(struct device *device, const struct cross_entropy *loss) {
+#pragma omp parallel num_threads(team_over(device, &loss->logits))
+    kernels_of(device)->cross_entropy(loss, share_of_work(device, loss->logits.rows, 0));
+}
+
+static void detection(struct device *device, const struct detection *detection) {
+    size_t width = detection->x.columns;
+#pragma omp parallel num_threads(team_over(device, &detection->x))
+    {
+        kernels_of(device)->detection(detection,
+                                      share_of_work(device, detection->x.rows, width + 1));
+#pragma omp barrier
+        if (detection->scale != 0) {
+            add_partial_sums(device, detection->weight_gradient, 0, width);
+            add_partial_sums(device, detection->bias_gradient, width, 1);
+        }
+    }
+}
+
+static void sum_squares(struct device *device, double *sum, const float *values, size_t count) {
+    *sum = 0;
+#pragma omp parallel num_threads(team_for(device, count))
+    {
+        struct share share = share_of_work(device, count, 0);
+        double part =
+            kernels_of(device)->sum_squares(values + share.first, share.last - share.first);
+#pragma omp for ordered schedule(static, 1)
+        for (int thread = 0; thread < omp_get_num_threads(); thread++) {
+#pragma omp ordered
+            *sum += part;
+        }
+    }
+}
+
+static void adamw(struct device *device, const struct adamw *adamw) {
+#pragma omp parallel num_threads(team_for(device, adamw->count))
+    {
+        struct share share = share_of_work(device, adamw->count / MOST_LANES, 0);
+        kernels_of(device)->adamw(adamw, share.first * MOST_LANES, share.last * MOST_LANES);
+    }
+}
+
+void team_add_operations(struct device_operations *operations) {
+    operations->scratch_bytes = scratch_bytes;
+    operations->matmul = matmul;
+    operations->add_rows = add_rows;
+    operations->gather = gather;
+    operations->scatter = scatter;
+    operations->norm_forward = norm_forward;
+    operations->norm_backward = norm_backward;
+    operations->gelu_forward = gelu_forward;
+    operations->gelu_backward = gelu_backward;
+    operations->attention_forward = attention_forward;
+    operations->attention_backward = attention_backward;
+    operations->cross_entropy = cross_entropy;
+    operations->detection = detection;
+    operations->sum_squares = sum_squares;
+    operations->adamw = adamw;
+}

@@ -1,0 +1,15 @@
+/* The CPU device's state, and the operations that share its kernels out among threads. */
+#pragma once
+
+#include "device/cpu/kernels.h"
+#include "device/device.h"
+
+struct cpu {
+    struct device device; /* first, so that a device is its cpu */
+    const struct kernels *kernels;
+    size_t threads;
+    struct device_operations operations;
+};
+
+/* Sets the table's arithmetic: everything from scratch_bytes and matmul on. */
+void team_add_operations(struct device_operations *operations);

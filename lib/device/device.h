@@ -1,0 +1,74 @@
+/* A device: memory, and a table of operations that run on it in order, perhaps asynchronously.
+ *
+ * Operations do not return errors. A device keeps its first failure, does nothing after it, and
+ * reports it from `wait` or `sync`. The same calls with the same data give the same bits. */
+#pragma once
+
+#include "base/error.h"
+#include "device/operations.h"
+
+/* The largest shapes that operations will be given. */
+struct extents {
+    size_t rows, sequences, length;
+    size_t hidden, heads;
+    size_t columns; /* of any tensor */
+};
+
+enum { DEVICE_MARKS = 16 };
+
+struct device;
+
+struct device_operations {
+    void (*close)(struct device *device);
+
+    /* Blocks are aligned to ARENA_ALIGNMENT and not cleared; NULL means that there is no room. Host
+     * blocks are the only host memory that copies may use. */
+    size_t (*free_bytes)(struct device *device);
+    void *(*allocate)(struct device *device, size_t bytes);
+    void (*release)(struct device *device, void *block);
+    void *(*allocate_host)(struct device *device, size_t bytes);
+    void (*release_host)(struct device *device, void *block);
+
+    /* How much `scratch` the operations need. */
+    size_t (*scratch_bytes)(const struct device *device, const struct extents *extents);
+
+    /* The host must leave its side of a copy alone until it has waited for a later mark. */
+    void (*upload)(struct device *device, void *to, const void *host, size_t bytes);
+    void (*download)(struct device *device, void *host, const void *from, size_t bytes);
+    void (*clear)(struct device *device, void *block, size_t bytes);
+    void (*convert)(struct device *device, void *working, const float *from, size_t count);
+
+    /* `wait` returns when all that came before that mark is done; later work goes on meanwhile. */
+    void (*mark)(struct device *device, size_t mark);
+    bool (*wait)(struct device *device, size_t mark, struct error *error);
+    bool (*sync)(struct device *device, struct error *error);
+
+    void (*matmul)(struct device *device, const struct matmul *matmul);
+    void (*add_rows)(struct device *device, float *sums, const struct tensor *rows);
+    void (*gather)(struct device *device, const struct gather *gather);
+    void (*scatter)(struct device *device, const struct scatter *scatter);
+    void (*norm_forward)(struct device *device, const struct norm *norm);
+    void (*norm_backward)(struct device *device, const struct norm *norm,
+                          const struct norm_gradients *gradients);
+    void (*gelu_forward)(struct device *device, const struct gelu *gelu);
+    void (*gelu_backward)(struct device *device, const struct gelu *gelu,
+                          const struct gelu_gradients *gradients);
+    void (*attention_forward)(struct device *device, const struct attention *attention);
+    void (*attention_backward)(struct device *device, const struct attention *attention,
+                               const struct attention_gradients *gradients);
+    void (*cross_entropy)(struct device *device, const struct cross_entropy *loss);
+    void (*detection)(struct device *device, const struct detection *detection);
+    void (*sum_squares)(struct device *device, double *sum, const float *values, size_t count);
+    void (*adamw)(struct device *device, const struct adamw *adamw);
+};
+
+struct device {
+    const struct device_operations *run;
+    char description[256];
+    const char *warning; /* about how it is set up, or NULL */
+    enum element working_type;
+    size_t good_tokens;   /* a micro-batch this large keeps it busy */
+    size_t logit_rows;    /* how many rows of vocabulary logits to make at a time */
+    double peak_flops;    /* 0 if unknown */
+    struct arena scratch; /* set by the device's user before the first operation */
+};

@@ -1,0 +1,130 @@
+/* The arguments of the operations that a back end provides. Every pointer is to device memory.
+ *
+ * Activations and their gradients have the device's working type. Master weights and their
+ * gradients are float32, and an operation always adds to a weight's gradient. A backward operation
+ * takes its forward one's arguments again, with the tensors as that left them. No tensor is empty.
+ */
+#pragma once
+
+#include <stdbool.h>
+
+#include "device/bucket.h"
+#include "device/dropout.h"
+#include "device/tensor.h"
+
+/* out = a·b, with either transposed, plus `bias` [1, columns] or what `out` held. `out` is of the
+ * working type or float32; the others are of the working type. */
+struct matmul {
+    struct tensor out, a, b;
+    bool transpose_a, transpose_b, accumulate;
+    struct tensor bias;
+};
+
+/* out[r] = the sum of table[rows[r]] over the one or two lookups, whose tables share a type. */
+struct gather {
+    struct tensor out;
+    struct lookup {
+        struct tensor table;
+        const uint32_t *rows;
+    } lookups[2];
+};
+
+/* Rows sorted by where they go, so that they can be added up in a fixed order with no atomics. */
+struct groups {
+    size_t count;
+    uint32_t *targets; /* [count], all different */
+    uint32_t *starts;  /* [count + 1], into `rows` */
+    uint32_t *rows;
+};
+
+/* The gradient of a gather: table[targets[g]] += source[r] for each row r of each group g. */
+struct scatter {
+    struct tensor table, source;
+    struct groups groups;
+};
+
+/* y = after(normalise(before(x + x_bias) + residual)·gain + bias), where `before` and `after` are
+ * dropouts. `x` is left holding the normalised values. */
+struct norm {
+    struct tensor x, residual, y; /* `residual` is optional */
+    const float *x_bias;          /* optional */
+    const float *gain, *bias;
+    float epsilon;
+    struct dropout before, after;
+    float *inverse_deviations; /* [rows], written */
+};
+
+struct norm_gradients {
+    struct tensor y; /* given; left holding the gradient of the sum, and so of the residual */
+    struct tensor x; /* written; may be `y` if `before` drops nothing */
+    float *x_bias, *gain, *bias;
+};
+
+/* y = gelu(x + bias), in the erf form. `x` is left holding the slope. */
+struct gelu {
+    struct tensor x, y;
+    const float *bias;
+};
+
+struct gelu_gradients {
+    struct tensor y; /* given; left holding the gradient of x */
+    float *bias;
+};
+
+/* Multi-head attention within each sequence of a ragged batch, with a relative bias and dropout on
+ * the probabilities. Every token is a key; the queries may be only some of them. */
+struct attention {
+    size_t sequences, heads;
+    size_t most_keys, most_queries;            /* in any one sequence; each has at least one */
+    const uint32_t *key_starts, *query_starts; /* [sequences + 1], as rows */
+    const uint32_t *query_positions;           /* [queries], rising within each sequence */
+    struct tensor query, key, value, out;      /* [queries or keys, heads × head size] */
+    const float *bias;                         /* [BUCKETS, heads] */
+    struct dropout dropout;                    /* a row is a query, a column a key's position */
+    float *log_sums;                           /* [queries, heads], written */
+};
+
+struct attention_gradients {
+    struct tensor out;               /* given */
+    struct tensor query, key, value; /* written */
+    float *bias;
+};
+
+/* Softmax cross-entropy over the first `classes` columns, and samples from the same logits. */
+struct cross_entropy {
+    struct tensor
+        logits; /* with a `scale`, left holding scale × the gradient, and 0 past `classes` */
+    size_t classes;
+    const uint32_t *targets; /* [rows], or NULL for no loss */
+    float *losses;           /* [rows], written */
+    float scale;
+    const float *draws;   /* [rows], in [0, 1), or NULL for no samples */
+    const float *allowed; /* [columns]: 1 for a class that can be sampled, and else 0 */
+    uint32_t
+        *samples; /* [rows], written: where the allowed classes' distribution passes the draw */
+};
+
+/* logits = x·weight + bias. With a `scale`, also that times the gradients of each row's binary
+ * cross-entropy. The loss itself is left to the host, which gets the logits anyway. */
+struct detection {
+    struct tensor x;
+    const float *weight, *bias;
+    float *logits;           /* [rows], written */
+    const uint32_t *targets; /* [rows], 1 or 0 */
+    float scale;
+    struct tensor x_gradient; /* written */
+    float *weight_gradient, *bias_gradient;
+};
+
+/* One step of AdamW on flat arrays. It leaves the gradients zero. */
+struct adamw {
+    size_t count; /* a multiple of 64 */
+    float *weights, *gradients, *m, *v;
+    void *working;        /* the weights again, in the working type; NULL if that is float32 */
+    float gradient_scale; /* this is the clipping */
+    float m_rate, v_rate; /* 1 − β1 and 1 − β2 */
+    float step_size;      /* the rate over m's bias correction */
+    float root_scale;     /* 1 over the root of v's bias correction */
+    float epsilon;
+    float shrink; /* the rate times the weight decay */
+};

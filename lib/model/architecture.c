@@ -1,0 +1,52 @@
+#include "model/architecture.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+
+#define AT(field) offsetof(struct architecture, field)
+const struct option_spec architecture_option_specs[] = {
+    {"hidden", OPTION_COUNT, AT(hidden), "N", "the width of both encoders", 2, 8192},
+    {"heads", OPTION_COUNT, AT(heads), "N", "attention heads; they must divide the width", 1, 256},
+    {"ffn", OPTION_COUNT, AT(ffn), "N", "the width inside the feed-forward blocks", 1, 65536},
+    {"layers", OPTION_COUNT, AT(layers), "N", "the discriminator's layers", 1, MAX_LAYERS},
+    {"generator-layers", OPTION_COUNT, AT(generator_layers), "N", "the generator's layers", 1,
+     MAX_LAYERS},
+    {"positions", OPTION_COUNT, AT(positions), "N",
+     "the longest input that the model will ever take (default 512)", 3, MAX_POSITIONS},
+    {0},
+};
+
+bool architecture_check(const struct architecture *architecture, struct error *error) {
+    return architecture->hidden % architecture->heads == 0 ||
+           fail(error, "--heads %zu does not divide --hidden %zu", architecture->heads,
+                architecture->hidden);
+}
+
+json_t *architecture_to_json(const struct architecture *architecture) {
+    json_t *object = options_to_json(architecture_option_specs, architecture);
+    json_object_set_new(object, "vocab_size", json_size(architecture->vocab_size));
+    return object;
+}
+
+bool architecture_read(struct architecture *architecture, const struct checkpoint *checkpoint,
+                       struct error *error) {
+    *architecture = (struct architecture){.vocab_size = checkpoint->vocabulary->size};
+    struct option_group group = {NULL, architecture_option_specs, architecture};
+    json_t *stored = checkpoint_object(checkpoint, "architecture");
+    bool ok = options_from_json(&group, stored, error);
+    /* A member that we do not know would be a feature that we do not compute. */
+    json_t *understood = architecture_to_json(architecture);
+    ok = ok && (json_equal(stored, understood) || fail(error, "it has other members than ours")) &&
+         architecture_check(architecture, error);
+    json_decref(stored);
+    json_decref(understood);
+    return ok ||
+           fail_within(error, "%s: this release cannot use its architecture: ", checkpoint->name);
+}
+
+char *architecture_describe(const struct architecture *architecture) {
+    return string_new("hidden %zu, %s, ffn %zu, %zu + %zu layers, %s", architecture->hidden,
+                      units_of(architecture->heads, "head").text, architecture->ffn,
+                      architecture->layers, architecture->generator_layers,
+                      units_of(architecture->vocab_size, "piece").text);
+}

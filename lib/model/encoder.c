@@ -1,0 +1,198 @@
+#include "model/encoder.h"
+
+/* Dropout's sites: the embeddings', and then three in each layer. */
+enum site { SITE_EMBEDDINGS, SITE_PROBABILITIES, SITE_ATTENDED, SITE_FED };
+
+static struct dropout dropout_in(const struct pass_context *context, const struct rows *rows,
+                                 size_t layer, enum site site) {
+    return dropout_at(rows->keys, 3 * layer + site, context->dropout);
+}
+
+/* A tensor of another shape in the same memory. */
+static struct tensor reuse(struct tensor room, size_t rows, size_t columns) {
+    assert(rows * columns <= room.rows * room.columns);
+    return (struct tensor){room.data, rows, columns, columns, room.type};
+}
+
+static struct closing closing_lay_out(const struct pass_context *context, struct affine linear,
+                                      struct affine norm, struct tensor x, struct tensor residual,
+                                      struct dropout dropout) {
+    struct tensor branch = activation_new(context, residual.rows, residual.columns);
+    struct closing closing = {
+        linear, norm, {x, branch, linear.weight}, norm_lay_out(context, norm, branch)};
+    closing.norm.x_bias = parameter_in(context->model->weights, linear.bias);
+    closing.norm.before = dropout;
+    closing.norm.residual = residual;
+    return closing;
+}
+
+static void closing_forward(const struct pass_context *context, const struct closing *closing) {
+    struct device *device = context->model->device;
+    linear_forward(context, &closing->linear);
+    device->run->norm_forward(device, &closing->norm);
+}
+
+/* Leaves the residual's gradient in `dy`, and sets `dx`. */
+static void closing_backward(const struct pass_context *context, const struct closing *closing,
+                             struct tensor dy, struct tensor room, struct tensor dx) {
+    struct tensor d_branch = closing->norm.before.threshold ? reuse(room, dy.rows, dy.columns) : dy;
+    norm_backward(context, &closing->norm, closing->norm_parameters,
+                  closing->linear_parameters.bias, dy, d_branch);
+    linear_backward(context, &closing->linear, d_branch, dx, false);
+}
+
+/* Lays out the projections of `x`, and returns the rows of it that go on through the layer. */
+static struct tensor projections_lay_out(const struct pass_context *context, struct affine qkv,
+                                         struct tensor x, struct layer_state *state) {
+    size_t hidden = x.columns, first = state->is_selective ? hidden : 0;
+    struct tensor projected = activation_new(context, x.rows, 3 * hidden - first);
+    state->projection = (struct linear){x, projected, qkv.weight, qkv.bias, first};
+    state->attention.key = tensor_columns(projected, hidden - first, hidden);
+    state->attention.value = tensor_columns(projected, 2 * hidden - first, hidden);
+    if (!state->is_selective) {
+        state->attention.query = tensor_columns(projected, 0, hidden);
+        return x;
+    }
+    struct tensor selected = activation_new(context, context->feed->scored.count, hidden);
+    state->selection = (struct gather){selected, {{x, context->feed->scored_rows}}};
+    state->attention.query = activation_new(context, selected.rows, hidden);
+    state->queries = (struct linear){selected, state->attention.query, qkv.weight, qkv.bias};
+    return selected;
+}
+
+static struct tensor layer_lay_out(const struct pass_context *context,
+                                   const struct encoder *encoder, size_t number, struct tensor x,
+                                   struct layer_state *state) {
+    const struct feed *feed = context->feed;
+    const struct layer *layer = &encoder->layers[number];
+    size_t heads = context->model->architecture.heads;
+    state->is_selective = number + 1 == encoder->depth && feed->scored.count < feed->tokens.count;
+    const struct rows *rows = state->is_selective ? &feed->scored : &feed->tokens;
+    state->attention = (struct attention){
+        .sequences = feed->sequences,
+        .heads = heads,
+        .most_keys = feed->tokens.most,
+        .most_queries = rows->most,
+        .key_starts = feed->tokens.starts,
+        .query_starts = rows->starts,
+        .query_positions = rows->positions,
+        .out = activation_new(context, rows->count, x.columns),
+        .bias = parameter_in(context->model->weights, encoder->relative_bias),
+        .dropout = dropout_in(context, rows, number, SITE_PROBABILITIES),
+    };
+    state->attention.log_sums = arena_take(context->arena, rows->count * heads, sizeof(float));
+    x = projections_lay_out(context, layer->qkv, x, state);
+    state->attended =
+        closing_lay_out(context, layer->out, layer->attention_norm, state->attention.out, x,
+                        dropout_in(context, rows, number, SITE_ATTENDED));
+    x = state->attended.norm.y;
+    state->expansion = expansion_lay_out(context, layer->up, x);
+    state->fed = closing_lay_out(context, layer->down, layer->ffn_norm, state->expansion.gelu.y, x,
+                                 dropout_in(context, rows, number, SITE_FED));
+    return state->fed.norm.y;
+}
+
+static void layer_forward(const struct pass_context *context, const struct layer_state *state) {
+    struct device *device = context->model->device;
+    linear_forward(context, &state->projection);
+    if (state->is_selective) {
+        device->run->gather(device, &state->selection);
+        linear_forward(context, &state->queries);
+    }
+    device->run->attention_forward(device, &state->attention);
+    closing_forward(context, &state->attended);
+    expansion_forward(context, &state->expansion);
+    closing_forward(context, &state->fed);
+}
+
+/* Takes the gradient of the layer's output, and leaves that of its input in `d_tokens`. */
+static void layer_backward(const struct pass_context *context, const struct encoder_state *shared,
+                           const struct layer_state *state, struct tensor dy) {
+    struct device *device = context->model->device;
+    size_t hidden = dy.columns;
+    struct tensor d_inner = reuse(shared->d_wide, dy.rows, state->expansion.gelu.y.columns);
+    closing_backward(context, &state->fed, dy, shared->d_branch, d_inner);
+    expansion_backward(context, &state->expansion, d_inner, dy, true);
+    struct tensor d_mixed = reuse(shared->d_mixed, dy.rows, hidden);
+    closing_backward(context, &state->attended, dy, shared->d_branch, d_mixed);
+
+    struct tensor d_projected =
+        reuse(shared->d_wide, shared->d_tokens.rows, state->projection.y.columns);
+    struct attention_gradients gradients = {
+        .out = d_mixed,
+        .query = state->is_selective ? reuse(shared->d_branch, dy.rows, hidden)
+                                     : tensor_columns(d_projected, 0, hidden),
+        .key = tensor_columns(d_projected, d_projected.columns - 2 * hidden, hidden),
+        .value = tensor_columns(d_projected, d_projected.columns - hidden, hidden),
+        .bias = parameter_in(context->gradients, shared->encoder->relative_bias),
+    };
+    device->run->attention_backward(device, &state->attention, &gradients);
+    linear_backward(context, &state->projection, d_projected, shared->d_tokens,
+                    !state->is_selective);
+    if (state->is_selective) {
+        linear_backward(context, &state->queries, gradients.query, dy, true);
+        device->run->scatter(device,
+                             &(struct scatter){shared->d_tokens, dy, context->feed->by_scored_row});
+    }
+}
+
+void encoder_lay_out(const struct pass_context *context, const struct encoder *encoder,
+                     struct encoder_state *state) {
+    const struct model *model = context->model;
+    const struct feed *feed = context->feed;
+    size_t tokens = feed->tokens.count, hidden = model->architecture.hidden;
+    state->encoder = encoder;
+    state->lookup = (struct gather){
+        activation_new(context, tokens, hidden),
+        {{parameter_matrix(model->weights, model->token), feed->ids},
+         {parameter_matrix(model->weights, model->position), feed->tokens.positions}}};
+    state->embedded = norm_lay_out(context, model->embedding_norm, state->lookup.out);
+    state->embedded.after = dropout_in(context, &feed->tokens, 0, SITE_EMBEDDINGS);
+    state->out = state->embedded.y;
+    for (size_t i = 0; i < encoder->depth; i++)
+        state->out = layer_lay_out(context, encoder, i, state->out, &state->layers[i]);
+
+    state->d_tokens = activation_new(context, tokens, hidden);
+    state->d_out = state->out.rows < tokens ? activation_new(context, state->out.rows, hidden)
+                                            : state->d_tokens;
+    state->d_branch = activation_new(context, tokens, hidden);
+    state->d_mixed = activation_new(context, tokens, hidden);
+    state->d_wide = activation_new(context, tokens, size_max(3 * hidden, model->architecture.ffn));
+}
+
+void encoder_forward(const struct pass_context *context, const struct encoder_state *state) {
+    struct device *device = context->model->device;
+    device->run->gather(device, &state->lookup);
+    device->run->norm_forward(device, &state->embedded);
+    for (size_t i = 0; i < state->encoder->depth; i++)
+        layer_forward(context, &state->layers[i]);
+}
+
+void encoder_backward(const struct pass_context *context, const struct encoder_state *state) {
+    const struct model *model = context->model;
+    struct device *device = model->device;
+    struct tensor dy = state->d_out;
+    for (size_t i = state->encoder->depth; i-- > 0; dy = state->d_tokens)
+        layer_backward(context, state, &state->layers[i], dy);
+    norm_backward(context, &state->embedded, model->embedding_norm, NULL, dy, dy);
+    device->run->scatter(device,
+                         &(struct scatter){parameter_matrix(context->gradients, model->token), dy,
+                                           context->feed->by_id});
+    device->run->scatter(device,
+                         &(struct scatter){parameter_matrix(context->gradients, model->position),
+                                           dy, context->feed->by_position});
+}
+
+/* Attention is counted at the mean length, which is exact when the lengths are equal. */
+double encoder_flops(const struct pass_context *context, const struct encoder_state *state) {
+    double length = share_of(context->feed->tokens.count, context->feed->sequences), flops = 0;
+    for (size_t i = 0; i < state->encoder->depth; i++) {
+        const struct layer_state *layer = &state->layers[i];
+        const struct tensor *mixed = &layer->attention.out;
+        flops += linear_flops(&layer->projection) + linear_flops(&layer->attended.linear) +
+                 linear_flops(&layer->expansion.linear) + linear_flops(&layer->fed.linear) +
+                 (layer->is_selective ? linear_flops(&layer->queries) : 0) +
+                 4 * (double)(mixed->rows * mixed->columns) * length;
+    }
+    return flops;
+}

@@ -1,0 +1,39 @@
+/* What a pass feeds an encoder: a ragged batch, tokens end to end with no padding.
+ *
+ * The host fills in a feed that is laid out in its own memory. The same layout in device memory is
+ * then one upload away. */
+#pragma once
+
+#include "device/operations.h"
+
+/* The tokens, or those of them that are scored. */
+struct rows {
+    size_t count;
+    size_t most;         /* in any one sequence */
+    uint32_t *starts;    /* [sequences + 1] */
+    uint32_t *positions; /* [count], each within its sequence */
+    uint32_t *keys;      /* [count], for dropout */
+};
+
+struct feed {
+    size_t sequences;
+    struct rows tokens, scored;
+    uint32_t *ids;         /* [tokens] */
+    uint32_t *scored_rows; /* [scored], among the tokens */
+    uint32_t *targets;     /* [scored] */
+    float *draws;          /* [scored], for sampling */
+    struct groups by_id, by_position, by_scored_row;
+};
+
+struct feed_sequence {
+    const uint32_t *ids, *positions, *targets;
+    size_t length, count; /* of the ids; of the scored positions and their targets, at least 1 */
+    uint64_t dropout_key, sample_key;
+};
+
+/* A feed is made in three rounds. Starting from zero, count each sequence in; lay it out; then put
+ * the same sequences in, in order, and group the rows. `spare` has room for a number a token. */
+void feed_count(struct feed *feed, size_t length, size_t scored);
+void feed_lay_out(struct feed *feed, struct arena *arena);
+void feed_put(struct feed *feed, size_t number, const struct feed_sequence *sequence);
+void feed_group(struct feed *feed, uint32_t *spare);

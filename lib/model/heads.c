@@ -1,0 +1,85 @@
+#include "model/heads.h"
+
+#include <math.h>
+
+struct vocabulary_head vocabulary_head_lay_out(const struct pass_context *context,
+                                               const struct encoder_state *encoder) {
+    const struct model *model = context->model;
+    size_t rows = encoder->out.rows;
+    struct vocabulary_head head = {.d_out = encoder->d_out};
+    head.dense = expansion_lay_out(context, model->head_dense, encoder->out);
+    head.norm = norm_lay_out(context, model->head_norm, head.dense.gelu.y);
+    head.logits =
+        activation_new(context, size_min(rows, model->device->logit_rows), model->token->rows);
+    head.d_normed = activation_new(context, rows, encoder->out.columns);
+    head.losses = arena_take(context->arena, rows, sizeof *head.losses);
+    head.samples = arena_take(context->arena, rows, sizeof *head.samples);
+    return head;
+}
+
+void vocabulary_head_run(const struct pass_context *context, const struct vocabulary_head *head,
+                         bool scores, bool samples, float scale) {
+    const struct model *model = context->model;
+    struct device *device = model->device;
+    expansion_forward(context, &head->dense);
+    device->run->norm_forward(device, &head->norm);
+
+    size_t rows = head->norm.y.rows, chunk = divide_up(rows, divide_up(rows, head->logits.rows));
+    for (size_t first = 0; first < rows; first += chunk) {
+        size_t count = size_min(chunk, rows - first);
+        struct linear output = {tensor_rows(head->norm.y, first, count),
+                                tensor_rows(head->logits, 0, count), model->token,
+                                model->head_bias};
+        struct cross_entropy loss = {.logits = output.y,
+                                     .classes = model->architecture.vocab_size,
+                                     .targets = scores ? context->feed->targets + first : NULL,
+                                     .losses = head->losses + first,
+                                     .scale = scale,
+                                     .draws = samples ? context->feed->draws + first : NULL,
+                                     .allowed = model->words,
+                                     .samples = head->samples + first};
+        linear_forward(context, &output);
+        device->run->cross_entropy(device, &loss);
+        if (scale != 0)
+            linear_backward(context, &output, output.y, tensor_rows(head->d_normed, first, count),
+                            false);
+    }
+    if (scale != 0) {
+        norm_backward(context, &head->norm, model->head_norm, NULL, head->d_normed, head->d_normed);
+        expansion_backward(context, &head->dense, head->d_normed, head->d_out, false);
+    }
+}
+
+double vocabulary_head_flops(const struct vocabulary_head *head) {
+    return linear_flops(&head->dense.linear) +
+           linear_flops(&(struct linear){head->norm.y, head->logits});
+}
+
+struct detection_head detection_head_lay_out(const struct pass_context *context,
+                                             const struct encoder_state *encoder,
+                                             enum course course) {
+    return (struct detection_head){context->model->detectors[course], encoder->out, encoder->d_out,
+                                   arena_take(context->arena, encoder->out.rows, sizeof(float))};
+}
+
+void detection_head_run(const struct pass_context *context, const struct detection_head *head,
+                        float scale) {
+    struct device *device = context->model->device;
+    struct detection detection = {
+        .x = head->x,
+        .weight = parameter_in(context->model->weights, head->parameters.weight),
+        .bias = parameter_in(context->model->weights, head->parameters.bias),
+        .logits = head->logits,
+        .targets = context->feed->targets,
+        .scale = scale,
+        .x_gradient = head->d_out,
+        .weight_gradient = parameter_in(context->gradients, head->parameters.weight),
+        .bias_gradient = parameter_in(context->gradients, head->parameters.bias),
+    };
+    device->run->detection(device, &detection);
+}
+
+double detection_loss(float logit, bool is_original) {
+    float wrongness = is_original ? -logit : logit;
+    return (double)fmaxf(wrongness, 0) + log1pf(expf(-fabsf(wrongness)));
+}

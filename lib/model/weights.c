@@ -1,0 +1,139 @@
+#include "model/weights.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <xxhash.h>
+
+#include "base/random.h"
+
+static bool send(struct device *device, float *to, const float *staging, size_t count,
+                 struct error *error) {
+    device->run->upload(device, to, staging, count * sizeof *staging);
+    return device->run->sync(device, error);
+}
+
+/* Small models leave the unigram plateau only if they begin by looking at their neighbours: even
+ * heads to the left, and odd heads to the right. */
+static double local_bias(size_t bucket, size_t head) {
+    int distance = bucket_start((int)(bucket % BUCKETS_A_SIDE));
+    bool is_left = bucket > 0 && bucket < BUCKETS_A_SIDE, is_right = bucket >= BUCKETS_A_SIDE;
+    return -2 * log(fmax(distance, 1)) - ((head % 2 ? is_right : is_left) ? 0 : 3);
+}
+
+struct starting {
+    bool is_quick;
+    double deviation;
+    const uint64_t *histogram;
+    double log_total; /* of the histogram, with one added to each count */
+};
+
+static double first_value(const struct starting *starting, const struct parameter *parameter,
+                          uint64_t key, size_t i) {
+    if (parameter->role == ROLE_RELATIVE_BIAS && starting->is_quick)
+        return local_bias(i / parameter->columns, i % parameter->columns);
+    if (parameter->role == ROLE_VOCABULARY_BIAS && starting->is_quick)
+        return log((double)starting->histogram[i] + 1) - starting->log_total;
+    if (parameter->role == ROLE_MATRIX || parameter->role == ROLE_RELATIVE_BIAS)
+        return starting->deviation * random_normal(random_at(key, i));
+    return parameter->role == ROLE_GAIN;
+}
+
+bool weights_start(struct model *model, float *staging, enum start start, uint64_t seed,
+                   const uint64_t *histogram, uint64_t *lineage, struct error *error) {
+    struct starting starting = {start == START_QUICK, 0.02, histogram};
+    if (starting.is_quick)
+        starting.deviation *= sqrt(768.0 / (double)model->architecture.hidden);
+    double total = 0;
+    for (size_t id = 0; id < model->architecture.vocab_size; id++)
+        total += (double)histogram[id] + 1;
+    starting.log_total = log(total);
+
+    *lineage = 0;
+    for (size_t p = 0; p < model->parameter_count; p++) {
+        const struct parameter *parameter = &model->parameters[p];
+        const char *name = parameter->stored.name;
+        uint64_t key = random_at(random_key(seed, RANDOM_WEIGHTS), XXH3_64bits(name, strlen(name)));
+        size_t size = stored_tensor_count(&parameter->stored);
+        for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
+            size_t count = size_min(CHECKPOINT_PART, size - first);
+            for (size_t i = 0; i < count; i++)
+                staging[i] = (float)first_value(&starting, parameter, key, first + i);
+            *lineage = XXH3_64bits_withSeed(staging, count * sizeof *staging, *lineage);
+            if (!send(model->device, parameter_in(model->weights, parameter) + first, staging,
+                      count, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+static const struct stored_tensor *find(const struct checkpoint *checkpoint, const char *prefix,
+                                        const struct parameter *parameter, struct error *error) {
+    char name[2 * TENSOR_NAME_BYTES];
+    snprintf(name, sizeof name, "%s%s", prefix, parameter->stored.name);
+    const struct stored_tensor *tensor = checkpoint_find(checkpoint, name);
+    if (tensor && stored_tensor_same_shape(tensor, &parameter->stored))
+        return tensor;
+    error_set(error, "%s: has no tensor %s of shape %s", checkpoint->name, name,
+              stored_tensor_shape(&parameter->stored).text);
+    return NULL;
+}
+
+bool weights_check(const struct model *model, const struct checkpoint *checkpoint,
+                   const char *prefix, struct error *error) {
+    for (size_t p = 0; p < model->parameter_count; p++)
+        if (!find(checkpoint, prefix, &model->parameters[p], error))
+            return false;
+    return true;
+}
+
+bool weights_load(const struct model *model, float *staging, float *flat,
+                  struct checkpoint *checkpoint, const char *prefix, struct error *error) {
+    for (size_t p = 0; p < model->parameter_count; p++) {
+        const struct parameter *parameter = &model->parameters[p];
+        const struct stored_tensor *tensor = find(checkpoint, prefix, parameter, error);
+        if (!tensor)
+            return false;
+        size_t size = stored_tensor_count(tensor);
+        for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
+            size_t count = size_min(CHECKPOINT_PART, size - first);
+            if (!checkpoint_read(checkpoint, tensor, first, staging, count, error) ||
+                !send(model->device, parameter_in(flat, parameter) + first, staging, count, error))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool weights_save(const struct model *model, float *staging, const float *flat,
+                  struct checkpoint_writer *writer, struct error *error) {
+    struct device *device = model->device;
+    for (size_t p = 0; p < model->parameter_count; p++) {
+        const struct parameter *parameter = &model->parameters[p];
+        size_t size = stored_tensor_count(&parameter->stored);
+        for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
+            size_t count = size_min(CHECKPOINT_PART, size - first);
+            device->run->download(device, staging, parameter_in(flat, parameter) + first,
+                                  count * sizeof *staging);
+            if (!device->run->sync(device, error))
+                return false;
+            checkpoint_writer_add(writer, staging, count);
+        }
+    }
+    return true;
+}
+
+bool weights_finish(struct model *model, float *staging, const struct vocabulary *vocabulary,
+                    struct error *error) {
+    struct device *device = model->device;
+    if (model->working != model->weights)
+        device->run->convert(device, model->working, model->weights, model->size);
+    for (size_t first = 0; first < vocabulary->size; first += CHECKPOINT_PART) {
+        size_t count = size_min(CHECKPOINT_PART, vocabulary->size - first);
+        for (size_t i = 0; i < count; i++)
+            staging[i] = vocabulary_is_word(vocabulary, (uint32_t)(first + i));
+        if (!send(device, model->words + first, staging, count, error))
+            return false;
+    }
+    return true;
+}

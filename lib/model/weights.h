@@ -1,0 +1,29 @@
+/* Moves weights, and arrays laid out like them, between the device and the outside world. All of it
+ * goes through `staging`: CHECKPOINT_PART floats of the device's host memory. The arrays must have
+ * been cleared, since their padding is not written. */
+#pragma once
+
+#include "format/checkpoint_writer.h"
+#include "model/model.h"
+
+enum start { START_QUICK, START_PAPER };
+
+/* Draws the first weights, and gives their digest. `histogram` is the corpus's. */
+bool weights_start(struct model *model, float *staging, enum start start, uint64_t seed,
+                   const uint64_t *histogram, uint64_t *lineage, struct error *error);
+
+/* Fails unless the checkpoint has every parameter, in its shape, under `prefix` and its name. */
+bool weights_check(const struct model *model, const struct checkpoint *checkpoint,
+                   const char *prefix, struct error *error);
+
+/* Reads those tensors into `flat`. */
+bool weights_load(const struct model *model, float *staging, float *flat,
+                  struct checkpoint *checkpoint, const char *prefix, struct error *error);
+
+/* Gives the writer every parameter's part of `flat`, in the list's order. */
+bool weights_save(const struct model *model, float *staging, const float *flat,
+                  struct checkpoint_writer *writer, struct error *error);
+
+/* Readies started or loaded weights for use. */
+bool weights_finish(struct model *model, float *staging, const struct vocabulary *vocabulary,
+                    struct error *error);

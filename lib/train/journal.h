@@ -1,0 +1,12 @@
+/* Logs and traces: files of JSON lines, each with a `step`, that outlast a stop and a resume. */
+#pragma once
+
+#include "base/output.h"
+
+/* Opens a journal for a new run, which empties it. */
+struct output *journal_begin(const char *path, struct error *error);
+
+/* Opens one for a run that goes on after `step`. Lines of later steps are cut off, since they are
+ * about to be done again, and so is a line that a crash left unfinished. `has_valid` is set if a
+ * `valid` line of that step remains. */
+struct output *journal_resume(const char *path, size_t step, bool *has_valid, struct error *error);

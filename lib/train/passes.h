@@ -1,0 +1,36 @@
+/* Takes a micro-batch of lessons through the ten passes.
+ *
+ * The host makes every pass's input. A pass's samples or verdicts are copied back straight after
+ * its head, and are waited for only when a later pass needs them, so the device always has a
+ * backward pass to get on with. One pass's activations are alive at a time. */
+#pragma once
+
+#include "model/heads.h"
+#include "train/tally.h"
+
+struct passes {
+    const struct model *model;
+    const struct syllabus *syllabus;
+    const struct settings *settings;
+    struct arena activations; /* on the device, reset for each pass */
+    struct layer_state *layers;
+    uint32_t *spare;
+
+    /* Each pass's own host memory, so that none is rewritten while it is being copied. */
+    struct mailbox {
+        struct arena feed;
+        float *figures; /* the generator's losses or the discriminator's logits */
+        uint32_t *samples;
+        bool is_waiting;
+    } mailboxes[PASS_COUNT];
+};
+
+/* Takes the memory for `micro_batch` sequences at their longest. Returns their FLOPs in training,
+ * as if every position were in the notebook. */
+double passes_lay_out(struct passes *passes, size_t micro_batch, struct arena *device_arena,
+                      struct arena *host_arena);
+
+/* Runs begun lessons, and adds to the tally. With `gradients`, it adds to those too, and the tally
+ * must have the whole batch's counts. */
+bool passes_run(struct passes *passes, struct lesson *lessons, size_t count, double dropout,
+                float *gradients, struct tally *tally, struct error *error);

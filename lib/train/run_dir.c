@@ -1,0 +1,132 @@
+#include "train/run_dir.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+#include "base/draft.h"
+#include "base/memory.h"
+#include "base/path.h"
+
+#define CHECKPOINT_NAME "step-%07zu.ckpt"
+
+enum { NEWEST_KEPT = 2 };
+
+static void remove_stale_drafts(const char *path) {
+    DIR *folder = opendir(path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));)
+        if (draft_is_hidden_name(entry->d_name))
+            unlinkat(dirfd(folder), entry->d_name, 0);
+    if (folder)
+        closedir(folder);
+}
+
+bool run_dir_open(struct run_dir *dir, const char *path, bool only_looks, struct error *error) {
+    *dir = (struct run_dir){.path = path, .log_path = string_new("%s/log.jsonl", path), .lock = -1};
+    if (only_looks)
+        return true;
+    /* The lock is on a file, since NFS locks only what is open for writing. */
+    char *lock_path = string_new("%s/.lock", path);
+    if (path_make_folder(path))
+        dir->lock = open(lock_path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
+    free(lock_path);
+    if (dir->lock < 0)
+        return fail_errno(error, "%s: cannot be the run directory", path);
+    /* Any other failure means a file system without locks, which should not stop the run. */
+    if (flock(dir->lock, LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+        return fail(error, "%s: is in use by another trainer; stop that, or use another --run-dir",
+                    path);
+    remove_stale_drafts(path);
+    return true;
+}
+
+void run_dir_close(struct run_dir *dir) {
+    if (dir->path && dir->lock >= 0)
+        close(dir->lock);
+    free(dir->log_path);
+    free(dir->newest_path);
+    *dir = (struct run_dir){0};
+}
+
+char *run_dir_checkpoint_path(const struct run_dir *dir, size_t step) {
+    return string_new("%s/" CHECKPOINT_NAME, dir->path, step);
+}
+
+static int newest_first(const void *a, const void *b) {
+    size_t first = *(const size_t *)a, second = *(const size_t *)b;
+    return (first < second) - (first > second);
+}
+
+/* The steps that have checkpoints, newest first. The caller frees them. */
+static size_t *list_steps(const struct run_dir *dir, size_t *count) {
+    size_t capacity = 0, *steps = memory_grow(NULL, &capacity, 1, sizeof *steps);
+    *count = 0;
+    DIR *folder = opendir(dir->path);
+    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+        size_t step = strtoull(entry->d_name + strcspn(entry->d_name, "0123456789"), NULL, 10);
+        char name[64];
+        snprintf(name, sizeof name, CHECKPOINT_NAME, step);
+        if (strcmp(name, entry->d_name) != 0)
+            continue;
+        steps = memory_grow(steps, &capacity, *count + 1, sizeof *steps);
+        steps[(*count)++] = step;
+    }
+    if (folder)
+        closedir(folder);
+    qsort(steps, *count, sizeof *steps, newest_first);
+    return steps;
+}
+
+static struct checkpoint *open_sound(struct run_dir *dir, size_t step, struct error *error) {
+    free(dir->newest_path);
+    dir->newest_path = run_dir_checkpoint_path(dir, step);
+    struct checkpoint *checkpoint = checkpoint_open(dir->newest_path, error);
+    if (checkpoint && checkpoint_verify(checkpoint, error))
+        return checkpoint;
+    checkpoint_close(checkpoint);
+    return NULL;
+}
+
+/* Left under its name, a damaged checkpoint would be kept in place of a sound one. */
+static void set_aside(const struct run_dir *dir, size_t step) {
+    char *path = run_dir_checkpoint_path(dir, step), *aside = string_new("%s.damaged", path);
+    if (dir->lock >= 0)
+        rename(path, aside);
+    free(path);
+    free(aside);
+}
+
+bool run_dir_newest(struct run_dir *dir, run_dir_warn_fn *warn, struct checkpoint **checkpoint,
+                    struct error *error) {
+    size_t count, *steps = list_steps(dir, &count), unsound = 0;
+    struct error *faults = memory_new(count, sizeof *faults);
+    *checkpoint = NULL;
+    while (unsound < count && !(*checkpoint = open_sound(dir, steps[unsound], &faults[unsound])))
+        unsound++;
+    for (size_t i = 0; *checkpoint && i < unsound; i++) {
+        warn("%s; going back to step %zu", faults[i].message, steps[unsound]);
+        set_aside(dir, steps[i]);
+    }
+    if (count > 0 && !*checkpoint)
+        error_set(error, "%s, and no older checkpoint is sound; move them away to start again",
+                  faults[0].message);
+    free(faults);
+    free(steps);
+    return count == 0 || *checkpoint;
+}
+
+void run_dir_prune(const struct run_dir *dir, size_t keep_every) {
+    size_t count, *steps = list_steps(dir, &count);
+    for (size_t i = NEWEST_KEPT; i < count; i++) {
+        if (keep_every && steps[i] % keep_every == 0)
+            continue;
+        char *path = run_dir_checkpoint_path(dir, steps[i]);
+        unlink(path);
+        free(path);
+    }
+    free(steps);
+}

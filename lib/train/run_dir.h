@@ -1,0 +1,31 @@
+/* A run's folder: its checkpoints, named step-NNNNNNN.ckpt, and its log. */
+#pragma once
+
+#include "format/checkpoint.h"
+
+struct run_dir {
+    const char *path;
+    char *log_path;
+    char *newest_path; /* of the checkpoint that run_dir_newest opened */
+    int lock;
+};
+
+/* Makes the folder if need be, and takes its lock: this fails while another process has that. With
+ * `only_looks`, nothing on disk is locked or changed, here or in run_dir_newest. */
+bool run_dir_open(struct run_dir *dir, const char *path, bool only_looks, struct error *error);
+void run_dir_close(struct run_dir *dir);
+
+/* Told what is wrong with a checkpoint that is passed over. */
+typedef void run_dir_warn_fn(const char *format, ...) PRINTF_LIKE(1);
+
+/* Opens and verifies the newest sound checkpoint, or gives NULL if the folder has none at all.
+ * Newer ones get ".damaged" added to their names. It is an error if there are some and none is
+ * sound. */
+bool run_dir_newest(struct run_dir *dir, run_dir_warn_fn *warn, struct checkpoint **checkpoint,
+                    struct error *error);
+
+/* The caller frees it. */
+char *run_dir_checkpoint_path(const struct run_dir *dir, size_t step);
+
+/* Removes all but the last two checkpoints and those whose step `keep_every` divides. */
+void run_dir_prune(const struct run_dir *dir, size_t keep_every);

@@ -1,0 +1,53 @@
+/* The options that decide what a pre-training run computes. Its checkpoints record them all. */
+#pragma once
+
+#include "course/lesson.h"
+#include "model/weights.h"
+
+enum preset { PRESET_MICRO, PRESET_MINI, PRESET_SMALL, PRESET_BASE };
+
+struct settings {
+    /* What a step sees. */
+    enum preset preset;
+    size_t seq_len, batch;
+    size_t micro_batch; /* 0 until it is chosen */
+    enum packing packing;
+    unsigned losses;
+    double pick_rate, dropout;
+    size_t seed;
+
+    /* What is learned from it. */
+    size_t steps, warmup;
+    double lr, clip, weight_decay, beta1, beta2, epsilon, detection_weight;
+    enum start start;
+};
+
+/* Settings, with the two groups of options that set them. Do not copy it. */
+struct settings_options {
+    struct settings values;
+    struct option_group batches, learning;
+};
+
+void settings_options_init(struct settings_options *options);
+
+/* Takes what was not given from the preset. */
+void settings_default_to_preset(struct settings_options *options);
+struct architecture preset_architecture(enum preset preset);
+
+/* Takes what was not given from the checkpoint. `recorded` gets all of the checkpoint's. */
+bool settings_default_to_checkpoint(struct settings_options *options,
+                                    const struct checkpoint *checkpoint, struct settings *recorded,
+                                    struct error *error);
+
+/* Fails on settings that are each fine alone, but not together or for this model. */
+bool settings_check(const struct settings *settings, const struct architecture *architecture,
+                    struct error *error);
+
+json_t *settings_to_json(const struct settings *settings);
+
+struct syllabus settings_syllabus(const struct settings *settings,
+                                  const struct architecture *architecture,
+                                  const struct vocabulary *vocabulary);
+
+/* The learning rate at `step`, from 1. */
+double settings_rate(const struct settings *settings, size_t step);

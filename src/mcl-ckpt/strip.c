@@ -1,0 +1,35 @@
+/* The verb strip: a checkpoint without its optimiser state. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "base/program.h"
+#include "format/checkpoint_writer.h"
+#include "verbs.h"
+
+void strip(const struct request *request) {
+    struct checkpoint *checkpoint = request->checkpoints[0];
+    struct error error;
+    program_check(checkpoint_verify(checkpoint, &error), &error);
+    struct stored_tensor *kept = memory_new(checkpoint->tensor_count, sizeof *kept);
+    size_t count = 0;
+    for (size_t i = 0; i < checkpoint->tensor_count; i++)
+        if (!starts_with(checkpoint->tensors[i].name, OPTIMIZER_PREFIX))
+            kept[count++] = checkpoint->tensors[i];
+
+    struct checkpoint_writer *writer = checkpoint_writer_new(request->output, checkpoint->metadata,
+                                                             kept, count, checkpoint->vocabulary);
+    float *values = memory_new(CHECKPOINT_PART, sizeof *values);
+    for (size_t i = 0; i < count; i++) {
+        const struct stored_tensor *tensor = checkpoint_find(checkpoint, kept[i].name);
+        size_t size = stored_tensor_count(tensor);
+        for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
+            size_t part = size_min(CHECKPOINT_PART, size - first);
+            program_check(checkpoint_read(checkpoint, tensor, first, values, part, &error), &error);
+            checkpoint_writer_add(writer, values, part);
+        }
+    }
+    checkpoint_writer_close(writer);
+    free(values);
+    free(kept);
+}

@@ -1,0 +1,21 @@
+/* The verbs of mcl-ckpt. Each writes its result to the output, or exits with one line. */
+#pragma once
+
+#include "base/command.h"
+#include "base/output.h"
+#include "format/checkpoint.h"
+
+struct request {
+    struct checkpoint *checkpoints[2];
+    struct output *output;
+    enum format format;
+    bool lists_tensors;
+};
+
+void info(const struct request *request);
+void verify(const struct request *request);
+void diff(const struct request *request);
+void strip(const struct request *request);
+
+/* Writes text from a file, with control characters escaped, and pads it to `width`. */
+void write_escaped(struct output *output, const char *text, int width);

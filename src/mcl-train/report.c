@@ -1,0 +1,173 @@
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/program.h"
+#include "run.h"
+#include "train/journal.h"
+
+static json_t *new_line(const struct run *run, const char *event) {
+    return json_pack("{s:s,s:o}", "event", event, "step", json_size(run->trainer->step));
+}
+
+/* Releases the line. */
+static void write_line(const struct run *run, json_t *line) {
+    struct error error;
+    for (size_t i = 0; i < COUNT_OF(run->logs); i++) {
+        if (!run->logs[i])
+            continue;
+        json_write_line(run->logs[i], json_incref(line));
+        program_check(output_flush(run->logs[i], &error), &error);
+    }
+    json_decref(line);
+}
+
+static struct output *open_journal(struct run *run, const char *path) {
+    if (!path)
+        return NULL;
+    struct error error;
+    bool has_valid = false;
+    struct output *journal = run->resumes
+                                 ? journal_resume(path, run->trainer->step, &has_valid, &error)
+                                 : journal_begin(path, &error);
+    program_check(journal, &error);
+    if (has_valid)
+        run->validated_step = run->trainer->step;
+    return journal;
+}
+
+static void introduce(const struct run *run) {
+    const struct settings *settings = &run->trainer->settings;
+    size_t sequences = run->train.sequences.count;
+    char *architecture = architecture_describe(&run->architecture);
+    program_note("%s parameters: %s", units_count(model_count(run->trainer->model, "")).text,
+                 architecture);
+    free(architecture);
+    program_note("%s of %zu x %zu tokens (%.2f epochs), in %s on %s",
+                 units_of(settings->steps, "step").text, settings->batch, settings->seq_len,
+                 share_of(settings->steps * settings->batch, sequences),
+                 units_bytes(plan_bytes(&run->plan)).text, run->device->description);
+    if (run->resumes)
+        program_note("going on after step %zu, from %s", run->trainer->step, run->origin->name);
+    const char *name;
+    json_t *change;
+    json_object_foreach (run->changes, name, change) {
+        program_note("--%s changes from %s to %s", name,
+                     json_string_value(json_object_get(change, "from")),
+                     json_string_value(json_object_get(change, "to")));
+    }
+    if (run->device->warning)
+        program_warn("%s", run->device->warning);
+    if (sequences < settings->batch && settings->steps > 0)
+        program_warn(
+            "the corpus has only %s, fewer than a batch of %zu, so epochs repeat within a step",
+            units_of(sequences, "sequence").text, settings->batch);
+}
+
+void report_open(struct run *run) {
+    const struct options *options = &run->options;
+    const struct shard_set *shards = run->train.shards;
+    run->validated_step = SIZE_MAX;
+    command_protect("output", options->output, run->dir.log_path);
+    command_protect("trace", options->trace, run->dir.log_path);
+    run->logs[0] = open_journal(run, run->dir.log_path);
+    if (!output_would_replace(options->log, run->dir.log_path))
+        run->logs[1] = open_journal(run, options->log);
+    run->trace = open_journal(run, options->trace);
+    run->watch.unigram_entropy = histogram_entropy(shards->histogram, shards->vocabulary->size);
+
+    json_t *line = new_line(run, run->resumes ? "resume" : "start");
+    json_object_update_new(line, json_pack("{s:o,s:o,s:o,s:f,s:s}", "architecture",
+                                           architecture_to_json(&run->architecture), "options",
+                                           settings_to_json(&run->trainer->settings), "parameters",
+                                           json_size(model_count(run->trainer->model, "")),
+                                           "unigram_entropy", run->watch.unigram_entropy, "device",
+                                           run->device->description));
+    if (run->resumes)
+        json_object_set(line, "changed", run->changes);
+    write_line(run, line);
+    introduce(run);
+    run->latest_loss = NAN;
+    run->progress = progress_begin(share_of(run->trainer->step, run->last_step));
+    run->unlogged_since = clock_seconds();
+}
+
+void report_progress(struct run *run, double steps_done) {
+    if (!progress_is_due(&run->progress))
+        return;
+    char loss[32] = "", text[256];
+    if (!isnan(run->latest_loss))
+        snprintf(loss, sizeof loss, ", loss %.4g", run->latest_loss);
+    snprintf(text, sizeof text, "step %zu/%zu%s, %s tokens/s", run->trainer->step + 1,
+             run->last_step, loss,
+             units_count((size_t)((double)run->tokens / progress_seconds(&run->progress))).text);
+    progress_show(&run->progress, steps_done / (double)run->last_step, text);
+}
+
+void report_step(struct run *run, const struct tally *tally, double norm) {
+    const struct settings *settings = &run->trainer->settings;
+    size_t step = run->trainer->step;
+    struct error error;
+    program_check(!run->trace || output_flush(run->trace, &error), &error);
+    if (watch_step(&run->watch, settings, step, tally, &error))
+        program_warn("%s", error.message);
+    run->latest_loss = tally_total(tally, settings);
+    run->unlogged_tokens += run->train.batch.tokens;
+    run->unlogged_flops += tally->flops;
+    if (step % run->options.log_every != 0 && step != run->last_step)
+        return;
+
+    double now = clock_seconds(), seconds = now - run->unlogged_since;
+    json_t *line = new_line(run, "train");
+    tally_to_json(tally, settings, line);
+    json_object_set_new(line, "lr", json_figure(settings_rate(settings, step)));
+    json_object_set_new(line, "grad_norm", json_figure(norm));
+    json_object_set_new(line, "tokens_per_second",
+                        json_figure((double)run->unlogged_tokens / seconds));
+    json_object_set_new(line, "tflops", json_figure(run->unlogged_flops / seconds * 1e-12));
+    if (run->device->peak_flops > 0)
+        json_object_set_new(line, "share_of_peak",
+                            json_figure(run->unlogged_flops / seconds / run->device->peak_flops));
+    write_line(run, line);
+    run->unlogged_since = now;
+    run->unlogged_tokens = 0;
+    run->unlogged_flops = 0;
+}
+
+void report_validation(struct run *run, const struct tally *tally, double rtd_auc) {
+    const struct settings *settings = &run->trainer->settings;
+    json_t *line = new_line(run, "valid");
+    tally_to_json(tally, settings, line);
+    json_object_set_new(line, "rtd_auc", json_figure(rtd_auc));
+    write_line(run, line);
+    run->validated_step = run->trainer->step;
+
+    struct buffer text = {0};
+    for (unsigned loss = 0; loss < LOSS_COUNT; loss++)
+        if (pass_runs(settings->losses, loss) && pass_facts[loss].counted_as == loss)
+            buffer_printf(&text, "  %s %.3f", pass_name(loss), tally_loss(tally, loss));
+    if (isfinite(rtd_auc))
+        buffer_printf(&text, "  rtd_auc %.3f", rtd_auc);
+    program_note("step %*zu held out:%s", snprintf(NULL, 0, "%zu", run->last_step),
+                 run->trainer->step, text.data);
+    buffer_free(&text);
+}
+
+void report_close(struct run *run, const char *stop_reason) {
+    progress_end();
+    if (stop_reason) {
+        json_t *line = new_line(run, "stop");
+        json_object_set_new(line, "reason", json_string(stop_reason));
+        write_line(run, line);
+    } else if (run->tokens > 0) {
+        double seconds = progress_seconds(&run->progress);
+        program_note("reached step %zu in %s, at %s tokens/s", run->trainer->step,
+                     units_duration(seconds).text,
+                     units_count((size_t)((double)run->tokens / seconds)).text);
+    }
+    struct error error;
+    program_check(output_commit(run->logs[0], &error) && output_commit(run->logs[1], &error) &&
+                      output_commit(run->trace, &error),
+                  &error);
+}

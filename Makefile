@@ -27,7 +27,7 @@ LIBRARY := $(BUILD)/libmcl.a
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
-.PHONY: all programs deps demo clean help
+.PHONY: all programs man demo clean help
 
 all: programs man ## build the programs, in bin/, and the manual pages
 
@@ -41,7 +41,7 @@ $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
 	$(RM) $@
 	$(AR) rcs $@ $^
 
-$(BUILD)/%.o: %.c
+$(BUILD)/%.o: %.c | $$(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_CPPFLAGS) $(ALL_CFLAGS) -MMD -MP -c -o $@ $<
 
@@ -52,8 +52,37 @@ $(BUILD)/lib/device/cpu/kernels_avx2.o: ALL_CFLAGS += -mavx2 -mfma
 $(BUILD)/lib/device/cpu/kernels_avx512.o: ALL_CFLAGS += -mavx512f -mavx512dq -mfma
 endif
 
-$(BUILD)/%.o: %.cc
+$(BUILD)/%.o: %.cc | $$(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CXX) $(ALL_CPPFLAGS) $(ALL_CXXFLAGS) -MMD -MP -c -o $@ $<
 
+MANUALS := $(patsubst %.scd,$(BUILD)/%,$(wildcard man/*.scd))
+man: $(MANUALS)
+
+# A program's page takes its options from the program itself.
+$(BUILD)/man/%.1: man/%.1.scd $(BIN)/%
+	@mkdir -p $(@D)
+	MCL_HELP_STYLE=scdoc $(BIN)/$* --help >$@.options
+	sed -e '/^@OPTIONS@$$/{r $@.options' -e 'd;}' $< | scdoc >$@
+	@$(RM) $@.options
+
+$(BUILD)/man/%: man/%.scd
+	@mkdir -p $(@D)
+	scdoc <$< >$@
+
+WITH_PROGRAMS = PATH="$(abspath $(BIN)):$$PATH"
+DEMO ?= demo$(if $(CORPUS),/$(notdir $(CORPUS)).run)
+
+demo: programs ## pre-train a small model on WordNet's glosses, or on CORPUS=FILE, in demo/
+	@mkdir -p $(DEMO)
+	@$(WITH_PROGRAMS) $(MAKE) --no-print-directory -C $(DEMO) -f $(CURDIR)/recipes/demo.mk \
+		$(if $(CORPUS),CORPUS=$(abspath $(CORPUS)))
+
+clean: ## remove what was built
+	$(RM) -r $(BUILD) $(BIN)
+
+help:
+	@sed -n 's/^\([a-z-]*\):.*## /\1|/p' $(MAKEFILE_LIST) | awk -F'|' '{ printf "%-16s%s\n", $$1, $$2 }'
+
+include make/deps.mk make/test.mk
 -include $(shell find $(BUILD) -name '*.d' 2>/dev/null)

@@ -1,0 +1,31 @@
+# The Debian packages that building, the demo and `make test` need.
+
+BUILD_PACKAGES := build-essential pkg-config scdoc libsentencepiece-dev libopenblas-openmp-dev \
+	libjansson-dev libutf8proc-dev libxxhash-dev zlib1g-dev
+DEMO_PACKAGES := wordnet-base jq
+TEST_PACKAGES := bats bats-assert bats-support libcmocka-dev sentencepiece time bsdutils
+LINT_PACKAGES := clang clang-format clang-tidy libomp-dev mandoc shellcheck python3-venv
+
+.PHONY: deps deps-lint
+
+define install_packages
+	@if ! command -v apt-get >/dev/null; then \
+		echo "There is no apt-get here. Install your system's versions of these Debian packages:"; \
+		printf '    %s\n' $(1); \
+	elif [ "$$(dpkg-query -W -f '$${db:Status-Status}\n' $(1) 2>&1 | sort -u)" != installed ]; then \
+		sudo=$$([ "$$(id -u)" = 0 ] || echo sudo); set -x; \
+		$$sudo apt-get update && $$sudo env DEBIAN_FRONTEND=noninteractive \
+			apt-get install -y --no-install-recommends $(1); \
+	fi
+endef
+
+deps: ## install the Debian packages that are needed, or elsewhere list them
+	$(call install_packages,$(BUILD_PACKAGES) $(DEMO_PACKAGES) $(TEST_PACKAGES))
+
+deps-lint: ## install the linters as well
+	$(call install_packages,$(LINT_PACKAGES))
+
+# So that `make -j deps demo` compiles nothing until the packages are there.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+AFTER_DEPS := deps
+endif

@@ -1,0 +1,64 @@
+# Tests, linters and benchmarks. All tests print TAP.
+
+VENV ?= $(BUILD)/venv
+# With PYTHON=..., that interpreter must already have tests/reference/requirements.txt.
+PYTHON_PACKAGES := $(if $(PYTHON),,$(VENV)/requirements.txt)
+PYTHON ?= $(abspath $(VENV))/bin/python
+BATS = $(WITH_PROGRAMS) BATS_LIB_PATH=$${BATS_LIB_PATH:-/usr/lib/bats} bats --tap --print-output-on-failure
+
+UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+TEST_SUPPORT := $(call objects_of,$(wildcard tests/support/*.c))
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+SANITIZED = $(MAKE) BUILD=$(BUILD)/sanitized BIN=$(BUILD)/sanitized/bin \
+	CFLAGS="-O1 -g $(SANITIZE)" LDFLAGS="$(SANITIZE)"
+
+.PHONY: test test-unit test-programs test-sanitized test-reference test-demo bench lint format
+
+test: test-unit test-programs ## run the tests that need no Python, data or GPU
+
+$(BUILD)/tests/%.o: ALL_CPPFLAGS += -Itests
+
+$(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(TEST_SUPPORT) $(LIBRARY)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ -lcmocka $(LIBRARIES)
+
+test-unit: $(UNIT_TESTS)
+	@status=0; for test in $^; do CMOCKA_MESSAGE_OUTPUT=TAP $$test || status=1; done; exit $$status
+
+test-programs: programs
+	$(BATS) $(BATS_FILTER) tests/programs
+
+test-sanitized: ## run them under ASan and UBSan
+	$(SANITIZED) test-unit
+	$(SANITIZED) test-programs BATS_FILTER='--filter-tags !memory'
+
+$(VENV)/requirements.txt: tests/reference/requirements.txt
+	[ -x $(VENV)/bin/pip ] || python3 -m venv $(VENV)
+	$(VENV)/bin/pip install --quiet -r $<
+	cp $< $@
+
+test-reference: programs $(PYTHON_PACKAGES) ## check steps against PyTorch, and real text if MCL_TEST_DATA is set
+	PYTHON=$(PYTHON) $(BATS) tests/reference
+
+test-demo: programs ## run the demo afresh, and check what it learns
+	$(BATS) tests/demo
+
+bench: programs $(PYTHON_PACKAGES) ## compare speed and memory with PyTorch's
+	$(WITH_PROGRAMS) $(PYTHON) tests/bench/compare.py $(PRESETS)
+
+C_FILES = $(shell find lib src tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
+SHELL_FILES = $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh') .ci/run
+TIDIED = $(patsubst %,$(BUILD)/tidied/%,$(wildcard lib/*/*.c lib/*/*.cc lib/device/cpu/*.c src/*/*.c tests/*/*.c))
+
+$(BUILD)/tidied/%: % .clang-tidy
+	clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -Itests $(if $(filter %.c,$<),$(ALL_CFLAGS),$(ALL_CXXFLAGS)) \
+		$(if $(findstring kernels_avx,$<),-mavx512f -mavx512dq -mfma)
+	@mkdir -p $(@D) && touch $@
+
+lint: $(TIDIED) $(MANUALS) $(PYTHON_PACKAGES) ## run clang-format, clang-tidy, shellcheck, ruff and mandoc
+	clang-format --dry-run --Werror $(C_FILES)
+	shellcheck --external-sources $(SHELL_FILES)
+	$(PYTHON) -m ruff check --quiet tests
+	mandoc -T lint -W error $(MANUALS)
+
+format: ## lay the C out as lint wants it
+	clang-format -i $(C_FILES)

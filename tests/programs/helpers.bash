@@ -1,0 +1,90 @@
+# What the tests of the programs share. Each test runs in an empty folder of its own.
+# shellcheck disable=SC2154 # bats sets output, stderr and the rest
+
+bats_require_minimum_version 1.5.0
+bats_load_library bats-support
+bats_load_library bats-assert
+
+# Made once for the whole suite by make_corpus.
+TEXT=$BATS_SUITE_TMPDIR/glosses.txt
+VOCAB=$BATS_SUITE_TMPDIR/vocab.model
+SHARD=$BATS_SUITE_TMPDIR/corpus.shard
+HELD_OUT=$BATS_SUITE_TMPDIR/held-out.shard
+MODEL=$BATS_SUITE_TMPDIR/model.ckpt
+
+TINY=(--preset micro --hidden 16 --ffn 32 --seq-len 16 --batch 4 --threads 1 --device cpu)
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+}
+
+make_corpus() {
+    sed -n 's/^[0-9][^|]*| //p' "${WORDNET:-/usr/share/wordnet}/data.adv" >"$TEXT"
+    mcl-tokenize -q --learn --vocab-size 600 -o "$VOCAB" "$TEXT"
+    mcl-tokenize -q --vocab "$VOCAB" --documents line --holdout 0.02 \
+        --holdout-output "$HELD_OUT" -o "$SHARD" "$TEXT"
+    train --steps 2 --lr 1e-5 --dropout 0.1 -o "$MODEL" "$SHARD"
+}
+
+train() {
+    mcl-train -q "${TINY[@]}" "$@"
+}
+
+encode() {
+    mcl-tokenize -q --vocab "$VOCAB" "$@"
+}
+
+# The documents that standard input, or the files, come to.
+documents() {
+    encode "$@" | mcl-tokenize --decode
+}
+
+# refused STATUS PATTERN COMMAND...: it exits so, with just one line, which matches.
+refused() {
+    local expected=$1 pattern=$2
+    shift 2
+    run --separate-stderr "$@"
+    assert_equal "$status: $stderr" "$expected: $stderr"
+    assert_equal "${#stderr_lines[@]}: $stderr" "1: $stderr"
+    assert_regex "$stderr" "^mcl-[a-z]+: .*$pattern"
+}
+
+# says PATTERN COMMAND...: it succeeds, and says so on standard error.
+says() {
+    local pattern=$1
+    shift
+    run --separate-stderr "$@"
+    assert_success
+    assert_regex "$stderr" "$pattern"
+}
+
+is_silent() {
+    run "$@"
+    assert_success
+    assert_output ''
+}
+
+# holds FILTER [FILE]: jq finds the filter true of the JSON lines, taken as one array.
+holds() {
+    jq --exit-status --slurp "$@" >/dev/null || fail "not true: $*"
+}
+
+flip_byte() {
+    local byte
+    byte=$(od -An -tu1 -j "$2" -N1 "$1")
+    printf '%b' "\\0$(printf %o $((byte ^ 1)))" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
+}
+
+# wait_until COMMAND...
+wait_until() {
+    for _ in {1..1200}; do
+        "$@" && return
+        sleep 0.05
+    done
+    fail "never true: $*"
+}
+
+# The folder's names, hidden ones too, on one line. Bats keeps files of its own there.
+listing() {
+    find "${1:-.}" -mindepth 1 -maxdepth 1 ! -name 'separate-stderr-*' -printf '%f\n' | LC_ALL=C sort | xargs
+}

@@ -1,0 +1,4 @@
+setup_suite() {
+    load helpers
+    make_corpus
+}

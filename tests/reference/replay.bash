@@ -1,0 +1,22 @@
+# replay [--NAME VALUE]...: takes three steps from $MODEL on $SHARD, and has check_steps.py replay
+# them in PyTorch. --losses and --clip go to both, --tolerance to the replay, the rest to mcl-train.
+replay() {
+    local both=(--warmup 1 --lr 1e-3) ours=() theirs=()
+    while (($#)); do
+        case $1 in
+        --losses | --clip) both+=("$1" "$2") ;;
+        --tolerance) theirs+=("$1" "$2") ;;
+        *) ours+=("$1" "$2") ;;
+        esac
+        shift 2
+    done
+    mcl-train -q --init "$MODEL" --dropout 0 --steps 3 --seq-len 32 --batch 6 "${both[@]}" "${ours[@]}" \
+        --log log --log-every 1 --trace trace -o after "$SHARD" &&
+        "${PYTHON:-python3}" "$(dirname "${BASH_SOURCE[0]}")/check_steps.py" "${both[@]}" "${theirs[@]}" \
+            "$MODEL" after trace log
+}
+
+# Trains $MODEL until its discriminator flags enough for all ten passes to occur.
+make_trained_model() {
+    mcl-train -q --preset micro --device cpu --steps 700 --generator-layers 2 -o "$MODEL" "$SHARD"
+}

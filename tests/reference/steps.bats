@@ -1,0 +1,65 @@
+#!/usr/bin/env bats
+# Whole steps on the CPU, replayed in PyTorch in float64, at the replay's default limits.
+
+load ../programs/helpers
+load replay
+
+agrees() {
+    run replay --device cpu "$@"
+    assert_success
+    assert_line --regexp '^OK: 3 steps'
+}
+
+@test "all nine losses" {
+    agrees
+    assert_line --partial '9 losses'
+}
+
+@test "mlm,rtd" {
+    agrees --losses mlm,rtd
+}
+
+@test "other sets of losses, and no clipping" {
+    agrees --losses slm,std,re-std --clip 0
+    agrees --losses mlm,rtd,itd,re-mlm
+}
+
+@test "packing by document, down to sequences of one word" {
+    { head -30 "$TEXT"; printf 'a\nof\nthe\nto\nin\nand\n'; } | encode --documents line -o short.shard
+    SHARD=short.shard agrees --packing document --seq-len 64 --batch 12
+    holds 'any(.input | length == 3)' trace
+}
+
+@test "micro-batches" {
+    agrees --packing document --batch 7 --micro-batch 2
+}
+
+@test "length 200" {
+    agrees --seq-len 200 --batch 3
+}
+
+@test "length 512, where insertion meets the position limit" {
+    agrees --seq-len 512 --batch 2
+    holds 'map(select(.pass == "fill")) | all((.input | length) == 512 and (.positions | length) < 75)' trace
+}
+
+@test "the portable kernels, on three threads" {
+    agrees --cpu-kernels portable --threads 3 --seq-len 100
+}
+
+@test "awkward sizes" {
+    mcl-train -q --hidden 30 --heads 3 --ffn 50 --layers 1 --generator-layers 1 --positions 34 \
+        --seq-len 32 --steps 20 --lr 1e-4 --device cpu -o odd.ckpt "$SHARD"
+    MODEL=odd.ckpt agrees
+}
+
+@test "a checkpoint opens in safetensors, and is what mcl-checkpoint(5) says" {
+    run "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/read_formats.py" checkpoint "$MODEL"
+    assert_output 700
+}
+
+@test "a shard is what mcl-shard(5) says" {
+    cat "$SHARD" "$HELD_OUT" >joined
+    "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/read_formats.py" shard joined >ids
+    mcl-tokenize --decode --format ids joined | cmp - ids
+}

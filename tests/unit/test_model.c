@@ -1,0 +1,328 @@
+/* The whole model with dropout on, which the PyTorch replay cannot check; and its starting weights.
+ */
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "device/cpu/cpu.h"
+#include "support/trial.h"
+#include "train/state.h"
+
+#include "support/fixtures.h"
+
+enum { PIECES = 37, SEQ_LEN = 24, SEQUENCES = 4 };
+
+struct rig {
+    struct vocabulary *vocabulary;
+    struct device *device;
+    struct trainer *trainer;
+    struct batch batch;
+    uint64_t histogram[PIECES];
+};
+
+static struct rig rig_new(size_t hidden, enum start start) {
+    struct rig rig = {made_up_vocabulary(PIECES), cpu_open(2, KERNELS_BEST, &problem)};
+    struct settings_options options;
+    settings_options_init(&options);
+    settings_default_to_preset(&options);
+    options.values.seq_len = SEQ_LEN;
+    options.values.batch = SEQUENCES;
+    options.values.dropout = 0.2;
+    options.values.start = start;
+    rig.device->logit_rows = 5; /* several chunks */
+    rig.trainer = trainer_new(rig.device, &(struct architecture){hidden, 2, 20, 2, 2, 26, PIECES},
+                              &options.values, rig.vocabulary, true);
+    for (size_t id = FIRST_WORD; id < PIECES; id++)
+        rig.histogram[id] = id * id;
+    struct plan plan;
+    require(
+        trainer_fit(rig.trainer, false, &plan, &problem) &&
+        trainer_allocate(rig.trainer, &problem) &&
+        trainer_start(rig.trainer,
+                      &(struct shard_set){.vocabulary = rig.vocabulary, .histogram = rig.histogram},
+                      &problem));
+    rig.batch = batch_new(SEQUENCES, SEQ_LEN);
+    rig.batch.count = SEQUENCES;
+    for (size_t i = 0; i < SEQUENCES; i++) {
+        struct sequence *sequence = &rig.batch.sequences[i];
+        sequence->length = SEQ_LEN - 7 * i;
+        for (size_t j = 1; j < sequence->length; j++)
+            sequence->tokens[j] =
+                FIRST_WORD + (uint32_t)random_below(random_at(i, j), PIECES - FIRST_WORD);
+        sequence->tokens[sequence->length - 1] = END_ID;
+    }
+    return rig;
+}
+
+static void rig_free(struct rig *rig) {
+    trainer_free(rig->trainer);
+    rig->device->run->close(rig->device);
+    vocabulary_free(rig->vocabulary);
+    batch_free(&rig->batch);
+}
+
+static bool digest_lessons(void *context, const struct lesson *lessons, size_t count) {
+    uint64_t *digest = context;
+    for (size_t i = 0; i < count * PASS_COUNT; i++) {
+        const struct exercise *exercise = &lessons[i / PASS_COUNT].passes[i % PASS_COUNT];
+        for (size_t j = 0; j < exercise->length; j++)
+            *digest = random_at(*digest, exercise->input[j]);
+        for (size_t j = 0; j < exercise->count; j++)
+            *digest = random_at(*digest, exercise->positions[j]);
+    }
+    return true;
+}
+
+/* The total loss, and a digest of the step's samples and verdicts. */
+static double run(struct rig *rig, enum run_mode mode, uint64_t *choices, struct tally *tally) {
+    *choices = 0;
+    *tally = (struct tally){0};
+    require(trainer_run(rig->trainer, &rig->batch, mode, tally, digest_lessons, choices, &problem));
+    return tally_total(tally, &rig->trainer->settings);
+}
+
+/* The slope of the loss along `direction`, or NaN if the move changes a sample or a verdict. */
+static double measure_slope(struct rig *rig, float *weights, const float *direction, size_t count,
+                            float distance, uint64_t choices) {
+    float *saved = memcpy(memory_new(count, sizeof *saved), weights, count * sizeof *saved);
+    double losses[2];
+    for (size_t side = 0; side < 2; side++) {
+        for (size_t i = 0; i < count; i++)
+            weights[i] = saved[i] + (side ? distance : -distance) * direction[i];
+        uint64_t now;
+        losses[side] = run(rig, RUN_REHEARSE, &now, &(struct tally){0});
+        losses[side] = now == choices ? losses[side] : NAN;
+    }
+    memcpy(weights, saved, count * sizeof *saved);
+    free(saved);
+    return (losses[1] - losses[0]) / (2 * distance);
+}
+
+static void every_gradient_matches_finite_differences_with_dropout(void **state) {
+    (void)state;
+    struct rig rig = rig_new(12, START_QUICK);
+    const struct model *model = rig.trainer->model;
+    rig.trainer->settings.detection_weight =
+        3; /* so that neither network's part is lost in the sum */
+    uint64_t choices, plain_choices;
+    struct tally tally;
+    double plain = run(&rig, RUN_VALIDATE, &plain_choices, &tally);
+    assert_true(fabs(run(&rig, RUN_LEARN, &choices, &tally) - plain) > 1e-3);
+    for (size_t loss = 0; loss < LOSS_COUNT; loss++)
+        assert_true(tally.sums[loss] > 0);
+
+    for (size_t p = 0; p < model->parameter_count; p++) {
+        const struct parameter *parameter = &model->parameters[p];
+        const float *gradient = parameter_in(rig.trainer->optimizer.gradients, parameter);
+        size_t count = stored_tensor_count(&parameter->stored);
+        float *direction = memory_new(count, sizeof *direction);
+        double norm = 0, predicted = 0, measured = NAN;
+        for (size_t i = 0; i < count; i++)
+            norm += (double)gradient[i] * gradient[i];
+        for (size_t i = 0; i < count; i++) { /* half along the gradient, and half at random */
+            direction[i] =
+                (float)(gradient[i] / sqrt(norm) + trial_direction(i) / sqrt((double)count) / 2);
+            predicted += (double)direction[i] * gradient[i];
+        }
+        for (int halvings = 6; isnan(measured) && halvings < 14; halvings++)
+            measured = measure_slope(&rig, parameter_in(model->weights, parameter), direction,
+                                     count, ldexpf(1, -halvings), choices);
+        error_set(&problem, "%s: the gradient gives a slope of %g, and it is %g",
+                  parameter->stored.name, predicted, measured);
+        require(norm > 0 && fabs(measured - predicted) < 0.01 * fabs(predicted) + 1e-4);
+        free(direction);
+    }
+    rig_free(&rig);
+}
+
+enum { MASK_BITS = SEQ_LEN * 200, MOST_MASKS = 200 };
+
+struct masks {
+    bool dropped[MOST_MASKS][MASK_BITS];
+    size_t count;
+};
+
+static void add_mask(struct masks *masks, const struct dropout *dropout, size_t head) {
+    assert_true(masks->count < MOST_MASKS);
+    for (size_t i = 0; i < MASK_BITS; i++)
+        masks->dropped[masks->count][i] =
+            dropout_factor(dropout, dropout_row(dropout, i % SEQ_LEN, head), i / SEQ_LEN) == 0;
+    masks->count++;
+}
+
+/* The masks of every site, as the real feed and the real layout make them. */
+static void add_masks_of_pass(struct masks *masks, struct rig *rig, const struct lesson *lesson,
+                              enum pass pass) {
+    uint32_t positions[SEQ_LEN];
+    for (uint32_t i = 0; i < SEQ_LEN; i++)
+        positions[i] = i;
+    struct arena arena = rig->trainer->passes.activations;
+    struct feed feed = {0};
+    feed_count(&feed, SEQ_LEN, SEQ_LEN);
+    feed_lay_out(&feed, &arena);
+    feed_put(&feed, 0,
+             &(struct feed_sequence){positions, positions, positions, SEQ_LEN, SEQ_LEN,
+                                     lesson_key(lesson, pass, DRAW_DROPOUT)});
+    struct layer_state layers[2];
+    struct encoder_state encoder = {.layers = layers};
+    encoder_lay_out(&(struct pass_context){rig->trainer->model, &feed, &arena, NULL, 0.5},
+                    &rig->trainer->model->discriminator, &encoder);
+    add_mask(masks, &encoder.embedded.after, 0);
+    for (size_t i = 0; i < COUNT_OF(layers); i++) {
+        add_mask(masks, &layers[i].attention.dropout, 0);
+        add_mask(masks, &layers[i].attention.dropout, 1);
+        add_mask(masks, &layers[i].attended.norm.before, 0);
+        add_mask(masks, &layers[i].fed.norm.before, 0);
+    }
+}
+
+static void masks_differ_between_layers_heads_passes_sequences_and_steps(void **state) {
+    (void)state;
+    struct rig rig = rig_new(12, START_QUICK);
+    const char *path = scratch_path("steps.shard");
+    write_shard(path, rig.vocabulary, rig.batch.storage + 1, (size_t[]){SEQ_LEN - 2}, 1);
+    struct shard_set *shards = shard_set_open(&path, 1, &problem);
+    struct sequences sequences;
+    require(shards && sequences_init(&sequences, shards, PACKING_STREAM, SEQ_LEN, &problem));
+    struct masks *masks = memory_new(1, sizeof *masks);
+    for (size_t i = 0; i < 4; i++) {
+        require(batch_read(&rig.batch, &sequences, 1, 1 + i / 2, 2, 0, 2, &problem));
+        lesson_begin(rig.trainer->lessons, &rig.trainer->syllabus, &rig.batch, i % 2);
+        for (unsigned pass = 0; pass < PASS_COUNT; pass++)
+            if (pass_facts[pass].is_detection)
+                add_masks_of_pass(masks, &rig, rig.trainer->lessons, pass);
+    }
+    assert_int_equal(masks->count, 4 * 5 * 9);
+    for (size_t a = 0; a < masks->count; a++) {
+        for (size_t b = 0; b < a; b++) {
+            size_t same = 0;
+            for (size_t i = 0; i < MASK_BITS; i++)
+                same += masks->dropped[a][i] == masks->dropped[b][i];
+            assert_rate(same, MASK_BITS, 0.5);
+        }
+    }
+    free(masks);
+    sequences_free(&sequences);
+    shard_set_close(shards);
+    rig_free(&rig);
+}
+
+static void the_generator_has_no_dropout(void **state) {
+    (void)state;
+    struct rig rig = rig_new(12, START_QUICK);
+    struct tally with, without;
+    uint64_t choices;
+    run(&rig, RUN_REHEARSE, &choices, &with);
+    run(&rig, RUN_VALIDATE, &choices, &without);
+    assert_true(with.sums[PASS_MLM] == without.sums[PASS_MLM]);
+    assert_true(with.sums[PASS_SLM] == without.sums[PASS_SLM]);
+    assert_true(with.sums[PASS_ITD] != without.sums[PASS_ITD]);
+    rig_free(&rig);
+}
+
+static bool count_samples(void *context, const struct lesson *lessons, size_t count) {
+    size_t *counts = context;
+    for (size_t i = 0; i < count * COURSE_COUNT; i++) {
+        enum pass detector = course_detector[i % COURSE_COUNT];
+        const struct exercise *passes = lessons[i / COURSE_COUNT].passes;
+        const struct exercise *source = &passes[pass_facts[detector].source];
+        for (size_t j = 0; j < source->count; j++)
+            counts[passes[detector].input[source->positions[j]]]++;
+    }
+    return true;
+}
+
+/* With a token table of zeros, the logits are the head's bias. */
+static void a_steps_samples_follow_the_generator_and_are_words(void **state) {
+    (void)state;
+    struct rig rig = rig_new(12, START_QUICK);
+    struct model *model = rig.trainer->model;
+    float *bias = parameter_in(model->weights, model->head_bias);
+    memset(parameter_in(model->weights, model->token), 0, sizeof(float) * PIECES * 12);
+    double chances[PIECES] = {0}, total = 0;
+    for (size_t id = 0; id < PIECES; id++) {
+        bias[id] = id < FIRST_WORD ? 5 : bias[id];
+        total += id < FIRST_WORD ? 0 : (double)rig.histogram[id] + 1;
+    }
+    for (size_t id = FIRST_WORD; id < PIECES; id++)
+        chances[id] = ((double)rig.histogram[id] + 1) / total;
+    size_t counts[PIECES] = {0};
+    for (uint64_t step = 0; step < 500; step++) {
+        rig.batch.key = random_at(1, step);
+        require(trainer_run(rig.trainer, &rig.batch, RUN_VALIDATE, &(struct tally){0},
+                            count_samples, counts, &problem));
+    }
+    assert_fits(counts, chances, PIECES);
+    rig_free(&rig);
+}
+
+static void check_start(const struct model *model, double deviation) {
+    for (size_t p = 0; p < model->parameter_count; p++) {
+        const struct parameter *parameter = &model->parameters[p];
+        const float *values = parameter_in(model->weights, parameter);
+        double count = (double)stored_tensor_count(&parameter->stored), sum = 0, squares = 0;
+        for (size_t i = 0; i < parameter->rows * parameter->columns; i++) {
+            sum += values[i];
+            squares += (double)values[i] * values[i];
+        }
+        if (parameter->role == ROLE_MATRIX ||
+            (parameter->role == ROLE_RELATIVE_BIAS && deviation == 0.02)) {
+            assert_near(sum / count, 0, 5 * deviation / sqrt(count));
+            assert_near(sqrt(squares / count), deviation, 5 * deviation / sqrt(2 * count));
+        } else if (parameter->role == ROLE_GAIN) {
+            assert_true(sum == count && squares == count);
+        } else if (parameter->role == ROLE_BIAS || deviation == 0.02) {
+            assert_true(squares == 0);
+        }
+    }
+}
+
+static void the_papers_start(void **state) {
+    (void)state;
+    struct rig rig = rig_new(48, START_PAPER);
+    check_start(rig.trainer->model, 0.02);
+    rig_free(&rig);
+}
+
+static void the_quick_start(void **state) {
+    (void)state;
+    struct rig rig = rig_new(48, START_QUICK);
+    const struct model *model = rig.trainer->model;
+    check_start(model, 0.08);
+    const float *bias = parameter_in(model->weights, model->head_bias);
+    double total = 0;
+    for (size_t id = 0; id < PIECES; id++) {
+        total += exp((double)bias[id]);
+        assert_near(bias[id] - bias[0], log((double)rig.histogram[id] + 1), 1e-5);
+    }
+    assert_near(total, 1, 1e-5);
+    const struct {
+        int distance;
+        double even, odd;
+    } expected[] = {{0, -3, -3},
+                    {-1, 0, -3},
+                    {1, -3, 0},
+                    {-13, -2 * log(12), -2 * log(12) - 3},
+                    {500, -2 * log(91) - 3, -2 * log(91)}};
+    for (size_t i = 0; i < 2 * COUNT_OF(expected); i++) {
+        const struct encoder *encoder = i % 2 ? &model->generator : &model->discriminator;
+        const float *row = parameter_in(model->weights, encoder->relative_bias) +
+                           2 * (size_t)bucket_of(expected[i / 2].distance);
+        assert_near(row[0], expected[i / 2].even, 1e-5);
+        assert_near(row[1], expected[i / 2].odd, 1e-5);
+    }
+    rig_free(&rig);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_gradient_matches_finite_differences_with_dropout),
+        cmocka_unit_test(masks_differ_between_layers_heads_passes_sequences_and_steps),
+        cmocka_unit_test(the_generator_has_no_dropout),
+        cmocka_unit_test(a_steps_samples_follow_the_generator_and_are_words),
+        cmocka_unit_test(the_papers_start),
+        cmocka_unit_test(the_quick_start),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -3,11 +3,11 @@
 /* In nats: a generator that gains less than this over the unigram entropy uses no context. */
 static const double LEAST_GAIN = 0.1;
 
+/* A discriminator that raises fewer flags than one in this many replaced tokens has given up. */
+enum { REPLACED_A_FLAG = 1000 };
+
 static bool judge(struct watch *watch, const struct settings *settings, struct error *warning) {
     double mlm = watch->mlm / WATCH_STEPS;
-    bool has_detector = pass_runs(settings->losses, PASS_RTD) ||
-                        pass_runs(settings->losses, PASS_STD) ||
-                        pass_runs(settings->losses, PASS_ITD);
     if (!watch->told_of_plateau && pass_runs(settings->losses, PASS_MLM) &&
         mlm > watch->unigram_entropy - LEAST_GAIN) {
         error_set(
@@ -18,9 +18,9 @@ static bool judge(struct watch *watch, const struct settings *settings, struct e
             settings->start == START_PAPER ? "--start quick, " : "");
         return watch->told_of_plateau = true;
     }
-    if (!watch->told_of_flags && has_detector && watch->flags == 0) {
+    if (!watch->told_of_flags && watch->flags * REPLACED_A_FLAG < watch->replaced) {
         error_set(warning,
-                  "the discriminator has flagged nothing for %d steps, so it calls every token "
+                  "the discriminator has flagged next to nothing for %d steps, so it calls every token "
                   "original; try %sanother --lr or more --steps",
                   WATCH_STEPS, settings->start == START_PAPER ? "--start quick, " : "");
         return watch->told_of_flags = true;
@@ -35,12 +35,15 @@ bool watch_step(struct watch *watch, const struct settings *settings, size_t ste
     if (watch->steps == WATCH_STEPS) {
         if (judge(watch, settings, warning))
             return true; /* the next step looks at the same figures for the other fault */
-        watch->steps = watch->flags = 0;
+        watch->steps = watch->flags = watch->replaced = 0;
         watch->mlm = 0;
     }
     watch->steps++;
     watch->mlm += tally_loss(tally, PASS_MLM);
-    for (size_t course = 0; course < COURSE_COUNT; course++)
-        watch->flags += tally->cells[course][CELL_ACCUSED] + tally->cells[course][CELL_CAUGHT];
+    for (size_t course = 0; course < COURSE_COUNT; course++) {
+        const size_t *cells = tally->cells[course];
+        watch->flags += cells[CELL_ACCUSED] + cells[CELL_CAUGHT];
+        watch->replaced += cells[CELL_MISSED] + cells[CELL_CAUGHT];
+    }
     return false;
 }

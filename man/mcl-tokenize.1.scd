@@ -1,0 +1,75 @@
+mcl-tokenize(1) "MCL toolkit"
+
+# NAME
+
+mcl-tokenize - learn a vocabulary, and turn text into shards and back
+
+# SYNOPSIS
+
+*mcl-tokenize --learn* [*--vocab-size* _N_] [_OPTION_]... [_TEXT_]...++
+*mcl-tokenize --vocab* _FILE_ [_OPTION_]... [_TEXT_]...++
+*mcl-tokenize --decode*|*--info* [_OPTION_]... [_SHARD_]...
+
+# DESCRIPTION
+
+*--learn* writes a cased SentencePiece unigram model in which <s>, <pad>, </s>,
+<unk> and <mask> are ids 0 to 4. It learns from a seeded sample of the whole
+input, and needs about 30 times the sample's size in memory. The result depends
+on *--threads*, by rounding. Characters that get no piece are spelt in bytes, so
+nothing becomes <unk>. Normalisation is SentencePiece's nmt_nfkc: NFKC, with
+runs of white space made one space, control characters removed, and zero-width
+spaces and non-joiners made spaces.
+
+*--vocab* encodes text as a shard (*mcl-shard*(5)), on all threads and in
+constant memory. Each line gets the ids that *spm_encode* gives it. Text never
+gives a special piece other than <unk>, and documents with no tokens are
+dropped. Any SentencePiece model will do, and keeps its own ids; special pieces
+that it lacks are appended, with a warning. There is also a warning if over 1%
+of the tokens are <unk>, or over 10% are single bytes.
+
+*--decode* prints a document a line. *--info* reads every byte of the shards;
+its JSON has *documents*, *tokens* (without separators), *vocab_size*,
+*longest_document*, *pieces_used*, *unknown_tokens*, *byte_tokens*,
+*unigram_entropy* (in nats), *shards* and *bytes*.
+
+# TEXT
+
+Lines may end in LF, CRLF or CR. A file is UTF-8 unless a byte-order mark or
+*--encoding* says otherwise; a byte that does not fit is an error, with its
+line. A document never runs on into the next file. Each file has one of three
+layouts:
+
+*plain*
+	A blank line ends a document.
+
+*wikiextractor*
+	The first line is a <doc> tag. Each <doc> is a document, and the tags are
+	left out.
+
+*jsonl*
+	The name ends in .jsonl, .ndjson or .json, the first line starts like a JSON
+	object, or *--text* is given. Each line is a document.
+
+# OPTIONS
+
+@OPTIONS@
+
+# LIMITS
+
+A vocabulary has at most 4,194,304 pieces, and a line of JSON at most 256 MiB.
+Other lines and documents may be of any length. A line is encoded 64 KiB at a
+time, cut at a space if it has one; in a longer one, near-ties between two
+spellings of a word may fall otherwise than in *spm_encode*.
+
+# EXAMPLES
+
+```
+mcl-tokenize --learn --vocab-size 8000 -o vocab.model corpus.txt.gz
+mcl-tokenize --vocab vocab.model --holdout 0.01 \\
+    --holdout-output valid.shard -o train.shard corpus.txt.gz
+mcl-tokenize --vocab mcl.ckpt --text body posts.jsonl > posts.shard
+```
+
+# SEE ALSO
+
+*mcl*(7) for what all the programs share, *mcl-shard*(5), *mcl-train*(1)

@@ -1,0 +1,161 @@
+mcl-train(1) "MCL toolkit"
+
+# NAME
+
+mcl-train - pre-train a text encoder with Multi-perspective Course Learning
+
+# SYNOPSIS
+
+*mcl-train* [_OPTION_]... [_SHARD_]...
+
+# DESCRIPTION
+
+Trains a generator and a discriminator on the shards, as *mcl*(7) describes, and
+writes a checkpoint (*mcl-checkpoint*(5)) to *-o* or standard output.
+
+[[ *preset*
+:] *hidden*
+:] *heads*
+:] *ffn*
+:] *layers*
+:] *seq-len*
+:] *batch*
+:] *steps*
+:] *warmup*
+:] *lr*
+|  micro
+:  64
+:  2
+:  256
+:  2 + 1
+:  32
+:  32
+:  1500
+:  125
+:  3e-3
+|  mini
+:  128
+:  2
+:  512
+:  4 + 2
+:  128
+:  16
+:  10000
+:  500
+:  1.5e-3
+|  small
+:  256
+:  4
+:  1024
+:  12 + 4
+:  128
+:  128
+:  250000
+:  10000
+:  5e-4
+|  base
+:  768
+:  12
+:  3072
+:  12 + 4
+:  512
+:  2048
+:  125000
+:  10000
+:  5e-4
+
+The layers are the discriminator's and the generator's. *micro* and *mini* are
+for a CPU, and have the quick start and no dropout; *small* and *base* have the
+paper's start and dropout 0.1. *base* with 64,000 pieces is the paper's model.
+With *--init* or *--resume*, the architecture is the checkpoint's.
+
+The batch is computed a micro-batch at a time, which changes only rounding. One
+that is not given is chosen to suit the device and its free memory, and is
+recorded for resuming.
+
+# STOPPING AND GOING ON
+
+SIGINT, SIGTERM, SIGUSR1 and *--time-limit* abandon the step at its next
+micro-batch, save the state before it, and exit 3 without writing *-o*. The
+state goes to the run directory or, without one, to _OUTPUT_.step-_N_.ckpt
+(mcl-train.step-_N_.ckpt if the output is not a file). A loss or gradient that
+is not finite does the same, and exits 1.
+
+A run directory holds step-_NNNNNNN_.ckpt and log.jsonl, and one trainer at a
+time. Its newest sound checkpoint wins over *--init* and *--resume*, so the same
+command goes on, or only writes the result again if the run is over. Damaged
+checkpoints that were passed over get .damaged added to their names. With a run
+directory and no *-o*, nothing is written to a terminal.
+
+A resumed run takes its options from the checkpoint, cuts its log and trace back
+to that step, and ends with the bytes of an unbroken run. Other shards or
+options are an error, except for the device's options and *--micro-batch*. With
+*--resume* into a new run directory, *--losses*, *--lr*, *--clip* and *--seed*
+may change too.
+
+# OPTIONS
+
+@OPTIONS@
+
+# THE LOG
+
+Each line is a JSON object with an *event* and a *step*. Numbers have nine
+significant digits, and are null if they are not finite.
+
+*start*, *resume*
+	*architecture*, *options*, *parameters*, *unigram_entropy* and *device*. A
+	resume has the options that it *changed*.
+
+*train*
+	That step's *loss*, *losses* (each term, before its factor), *courses*, *lr*
+	and *grad_norm* (before clipping). Since the last such line:
+	*tokens_per_second*, of the original sequences, and *tflops*, of the matrix
+	products.
+
+*valid*
+	*loss*, *losses*, *courses* and *rtd_auc* on the held-out shard, without
+	dropout, and on a corruption that is the same at every step and for every
+	seed. One follows the last step.
+
+*stop*
+	The *reason* for stopping early.
+
+*courses* has, for each of rtd, std and itd, the *replace_rate*, the
+*replace_accuracy* and the *notebook*'s counts, which *mcl*(7) explains.
+
+Past the warm-up there is a warning if, for 300 steps, the mlm loss is no better
+than the unigram entropy or the discriminator flags next to nothing.
+
+# THE TRACE
+
+A line for each pass of each sequence, unless the pass skips it:
+
+```
+{"step":1,"sequence":0,"pass":"mlm","input":[0,17,4,9,2],
+ "positions":[2],"targets":[33]}
+```
+
+*sequence* counts through the batch from 0. *positions* are those that are
+scored, rising. *targets* are ids for the generator, and 1 (original) or 0 for
+the discriminator. The pass *fill* has its insertions as positions and no
+targets, and *original* has neither.
+
+# LIMITS
+
+At most 8,192 wide (65,536 in the feed-forward blocks), 256 heads, 256 layers in
+each encoder, 16,384 positions and 1,048,576 sequences a step. Packing by
+document reads the head of each block of the shards before the first step;
+packing as a stream reads only their ends.
+
+# EXAMPLES
+
+```
+mcl-train --preset micro --valid valid.shard -o mcl.ckpt train.shard
+mcl-train --preset small --run-dir run --time-limit 12h -o mcl.ckpt *.shard
+mcl-train --resume run/step-0200000.ckpt --run-dir electra \\
+    --losses mlm,rtd -o electra.ckpt *.shard
+```
+
+# SEE ALSO
+
+*mcl*(7), *mcl-tokenize*(1), *mcl-corrupt*(1), *mcl-ckpt*(1)

@@ -1,0 +1,150 @@
+mcl(7) "MCL toolkit"
+
+# NAME
+
+mcl - Multi-perspective Course Learning, and what the toolkit's programs share
+
+# DESCRIPTION
+
+MCL pre-trains a text encoder as ELECTRA does: a small generator corrupts text,
+and a discriminator, the encoder that is kept, learns to tell which tokens were
+changed. It adds two more kinds of corruption, and has both networks go over
+their mistakes. The method is from "Pre-training Language Model as a
+Multi-perspective Course Learner", by Beiduo Chen, Shaohan Huang, Zihan Zhang,
+Wu Guo, Zhenhua Ling, Haizhen Huang, Furu Wei, Weiwei Deng and Qi Zhang.
+
+```
+mcl-tokenize --learn -o vocab.model corpus.txt
+mcl-tokenize --vocab vocab.model -o corpus.shard corpus.txt
+mcl-corrupt corpus.shard
+mcl-train --run-dir run -o mcl.ckpt corpus.shard
+mcl-ckpt info mcl.ckpt
+```
+
+# SEQUENCES
+
+A sequence is <s>, a run of up to seq-len - 2 tokens, and </s>. Runs are cut
+from the documents joined with </s> between them, or with *--packing document*
+from each by itself. Nothing is padded. An epoch visits every sequence once, in
+an order that the seed and the epoch decide, and a batch may run on into the
+next.
+
+# THE MODEL
+
+Both networks are post-norm transformers of one width, and share their token and
+position embeddings. They use the erf form of GELU, a norm epsilon of 1e-5, and
+one table each of T5's relative attention bias, with 32 buckets up to distance
+128; this makes the discriminator an MPNet. The generator has no dropout, so that
+one pass gives both its loss and its samples. Its logits are a dense layer, GELU
+and a norm, times the token embeddings, plus a bias. The discriminator has a
+linear head for each course, whose logit is positive for "original".
+
+The *paper* start draws matrices from N(0, 0.02). The *quick* start, without
+which small models stay at the unigram entropy, uses 0.02 sqrt(768 / width),
+sets the generator's bias to the corpus's log frequencies, and makes attention
+begin local, with even heads looking left and odd heads right.
+
+# THE PASSES
+
+A _word_ is any token that is not special. Of a sequence X with n words, each
+course picks k = max(1, round(0.15 n)), uniformly and independently. Samples
+come from the generator's softmax over words, and carry no gradient.
+
+*mlm*, *rtd*: the cloze course
+	The generator restores k masked words. The discriminator gets X with samples
+	there, and says of every token whether it is X's.
+
+*slm*, *std*: the swap course
+	The same, with max(2, k) words rotated along one random cycle.
+
+*fill*, *itd*: the insertion course
+	The generator fills k inserted masks, with no loss, and the discriminator says
+	of every token whether it was inserted. A sequence that outgrows the position
+	table loses tokens before its </s>.
+
+*re-mlm*, *re-slm*
+	The generator gets X corrupted only where it was _caught_, and tries again.
+
+*re-rtd*, *re-std*
+	The discriminator gets its input with the caught tokens put right, and tries
+	again where it _missed_ or _accused_.
+
+The discriminator _flags_ a token whose logit is below 0. The notebook counts
+original tokens as _accepted_ or _accused_ (flagged), and replaced ones as
+_missed_ or _caught_ (flagged): the paper's pos1, pos3, pos2 and pos4. A pass
+skips a sequence in which it has nothing to score.
+
+# THE LOSS
+
+```
+mlm + slm + re-mlm + re-slm + 50 (rtd + std + itd + re-rtd + re-std)
+```
+
+Each term is a cross-entropy, summed over the batch and divided by the batch's
+scored positions. A re- term is divided by those of the term that it repeats: a
+mean over the mistakes alone would outweigh that term, and this way all the
+counts are known before any pass, so micro-batches add up exactly.
+
+*--losses* takes any subset in which rtd and itd have mlm, std has slm, and a re-
+term has its course's detector. *mlm,rtd* is ELECTRA, at a fifth of the work.
+
+Gradients are clipped, and AdamW follows PyTorch's, decaying only matrices and
+embeddings. The rate rises linearly over the warm-up and then falls linearly.
+
+# READING THE FIGURES
+
+The *mlm* loss must fall below the corpus's unigram entropy before the generator
+is using context at all. A course's *replace rate* is the share of the
+discriminator's tokens that are not original, and falls as the generator
+improves. Its *replace accuracy* is the share of those that are flagged; it is
+low for long, because most tokens are original. *rtd_auc* is the chance that an
+original token gets a higher rtd logit than a replaced one, and shows learning
+much sooner. It depends on the generator too, so it does not rank runs alone.
+
+# IN EVERY PROGRAM
+
+Data goes to standard output or *-o*, and messages to standard error. An input
+that is *-*, or is not named, is standard input. Any input may be a pipe or
+gzipped; one that must be read at random is first copied to a nameless file in
+*TMPDIR*. An output whose name ends in .gz is gzipped. Binary data never goes to
+a terminal.
+
+A file is written beside its target and renamed when it is whole, so after any
+failure the target is whole and old, or absent. Devices, FIFOs, logs and traces
+are written directly.
+
+Every random draw is a function of the seed and of what is being decided. The
+same inputs and options give the same bytes, for one build, kind of device and
+processor, and number of threads and micro-batches.
+
+*--config* _FILE_ reads options as "name = value", one a line, with # for
+comments. A flag needs no value. Options are never abbreviated.
+
+# EXIT STATUS
+
+[] 0
+:[ success
+|  1
+:  bad data, or another failure
+|  2
+:  a bad command line
+|  3
+:  training stopped early, and can be resumed
+
+# ENVIRONMENT
+
+*NO_COLOR*
+	Turns colour off.
+
+*OMP_NUM_THREADS*
+	The default for *--threads*. Threads wait for each other by spinning, so
+	programs that share a machine should share out its processors.
+
+*OPENBLAS_CORETYPE*
+	Picks OpenBLAS's kernels. Old versions take slow ones on processors that they
+	do not know; *mcl-train* names the choice when it starts.
+
+# SEE ALSO
+
+*mcl-tokenize*(1), *mcl-corrupt*(1), *mcl-train*(1), *mcl-ckpt*(1),
+*mcl-shard*(5), *mcl-checkpoint*(5)

@@ -4,7 +4,8 @@ BUILD_PACKAGES := build-essential pkg-config scdoc libsentencepiece-dev libopenb
 	libjansson-dev libutf8proc-dev libxxhash-dev zlib1g-dev
 DEMO_PACKAGES := wordnet-base jq
 TEST_PACKAGES := bats bats-assert bats-support libcmocka-dev sentencepiece time bsdutils
-LINT_PACKAGES := clang clang-format clang-tidy libomp-dev mandoc shellcheck python3-venv
+LINT_PACKAGES := clang clang-format clang-tidy libomp-dev mandoc shellcheck python3-venv \
+	xz-utils
 
 .PHONY: deps deps-lint
 

@@ -9,7 +9,7 @@ BATS = $(WITH_PROGRAMS) BATS_LIB_PATH=$${BATS_LIB_PATH:-/usr/lib/bats} bats --ta
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects_of,$(wildcard tests/support/*.c))
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SANITIZED = $(MAKE) BUILD=$(BUILD)/sanitized BIN=$(BUILD)/sanitized/bin \
+SANITIZED = $(MAKE) BUILD=$(BUILD)/sanitized BIN=$(BUILD)/sanitized/bin NVCC= \
 	CFLAGS="-O1 -g $(SANITIZE)" LDFLAGS="$(SANITIZE)"
 
 .PHONY: test test-unit test-programs test-sanitized test-reference test-demo bench lint format
@@ -45,13 +45,17 @@ test-demo: programs ## run the demo afresh, and check what it learns
 bench: programs $(PYTHON_PACKAGES) ## compare speed and memory with PyTorch's
 	$(WITH_PROGRAMS) $(PYTHON) tests/bench/compare.py $(PRESETS)
 
-C_FILES = $(shell find lib src tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
+C_FILES := $(shell find lib src tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 SHELL_FILES = $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh') .ci/run
-TIDIED = $(patsubst %,$(BUILD)/tidied/%,$(wildcard lib/*/*.c lib/*/*.cc lib/device/cpu/*.c src/*/*.c tests/*/*.c))
+# All but tests/cuda/layouts.cc, whose CuTe is beyond clang-tidy 14. CUDA code is read as the emulator
+# compiles it.
+TIDIED = $(patsubst %,$(BUILD)/tidied/%,$(LIBRARY_SOURCES) $(wildcard src/*/*.c tests/*/*.c) \
+	$(if $(NVCC),$(CUDA_SOURCES) $(wildcard tests/cuda/*.cu tests/cuda/emulator/*.cc)))
+tidy_flags = $(if $(filter %.c,$(1)),$(ALL_CPPFLAGS) -Itests $(ALL_CFLAGS),-x c++ $(EMULATOR_FLAGS)) \
+	$(if $(findstring kernels_avx,$(1)),-mavx512f -mavx512dq -mfma)
 
-$(BUILD)/tidied/%: % .clang-tidy
-	clang-tidy --quiet $< -- $(ALL_CPPFLAGS) -Itests $(if $(filter %.c,$<),$(ALL_CFLAGS),$(ALL_CXXFLAGS)) \
-		$(if $(findstring kernels_avx,$<),-mavx512f -mavx512dq -mfma)
+$(BUILD)/tidied/%: % .clang-tidy $(filter %.h %.cuh,$(C_FILES))
+	clang-tidy --quiet $< -- $(call tidy_flags,$<) -w
 	@mkdir -p $(@D) && touch $@
 
 lint: $(TIDIED) $(MANUALS) $(PYTHON_PACKAGES) ## run clang-format, clang-tidy, shellcheck, ruff and mandoc

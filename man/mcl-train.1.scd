@@ -142,7 +142,7 @@ targets, and *original* has neither.
 
 # LIMITS
 
-At most 8,192 wide (65,536 in the feed-forward blocks), 256 heads, 256 layers in
+At most 4,096 wide (65,536 in the feed-forward blocks), 256 heads, 256 layers in
 each encoder, 16,384 positions and 1,048,576 sequences a step. Packing by
 document reads the head of each block of the shards before the first step;
 packing as a stream reads only their ends.

@@ -10,6 +10,7 @@
 #include "base/numbers.h"
 #include "base/output.h"
 #include "base/program.h"
+#include "base/version.h"
 
 enum { MAX_OPTIONS = 128, FIRST_LONG_CODE = 256 };
 

@@ -86,7 +86,10 @@ static int open_folder_of(const char *path, int flags) {
 bool draft_open(struct draft *draft, const char *path) {
     *draft = (struct draft){.descriptor = -1, .target = follow_links(path)};
     char name[64];
-    snprintf(name, sizeof name, HIDDEN_PREFIX "%08x%08x", arc4random(), arc4random());
+    size_t unique = 0;
+    if (getentropy(&unique, sizeof unique) != 0)
+        return false;
+    snprintf(name, sizeof name, HIDDEN_PREFIX "%016zx", unique);
     draft->hidden = beside(draft->target, name);
 
     struct stat old;

@@ -6,8 +6,6 @@
 
 #include "base/error.h"
 
-#define MCL_VERSION "0.1.0"
-
 enum { EXIT_USAGE = 2, EXIT_RESUMABLE = 3 };
 
 void program_begin(const char *name);

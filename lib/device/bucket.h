@@ -4,6 +4,7 @@
 #include "device/dropout.h"
 
 enum { BUCKETS = 32, BUCKETS_A_SIDE = BUCKETS / 2 };
+enum { FAR_DISTANCE = 91 }; /* from here on, all of a side is one bucket */
 
 /* The least distance in each of a side's buckets. */
 ON_ANY_DEVICE int bucket_start(int bucket) {

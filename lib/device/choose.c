@@ -1,14 +1,31 @@
 #include "device/choose.h"
 
+#include <dlfcn.h>
+#include <libgen.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "base/command.h"
+#include "base/memory.h"
 #include "device/cpu/cpu.h"
+#include "device/plugin.h"
 
 static const char *const kind_names[] = {"auto", "cpu", "cuda", NULL};
+static const char *const precision_names[] = {"auto", "bf16", "fp32", NULL};
+static const char *const attention_names[] = {"fused", "plain", NULL};
 
 #define AT(field) offsetof(struct device_options, field)
 const struct option_spec device_option_specs[] = {
     {"device", OPTION_CHOICE, AT(kind), NULL,
-     "where to compute (default: auto, a GPU if one can be used)", .choices = kind_names},
+     "where to compute (default: auto, a GPU if there is one)", .choices = kind_names},
+    {"precision", OPTION_CHOICE, AT(precision), NULL,
+     "of activations and products (default: bf16 on a GPU, where fp32 is for checking; a CPU has "
+     "only fp32)",
+     .choices = precision_names},
+    {"attention", OPTION_CHOICE, AT(attention), NULL,
+     "the GPU's kernels (default: fused, where it can be: in bf16, with heads 32 or 64 wide)",
+     .choices = attention_names},
     THREADS_OPTION(AT(threads)),
     {"cpu-kernels", OPTION_CHOICE, AT(kernels), NULL,
      "which vector instructions to use (default: the widest that the processor has)",
@@ -16,10 +33,75 @@ const struct option_spec device_option_specs[] = {
     {0},
 };
 
+static char *plugin_beside_program(void) {
+    char *program = realpath("/proc/self/exe", NULL);
+    char *path = string_new("%s/" CUDA_PLUGIN_FILE, program ? dirname(program) : ".");
+    free(program);
+    return path;
+}
+
+/* The plug-in is never unloaded, as the CUDA runtime cleans up at exit. */
+static const struct cuda_plugin *load_plugin(const char *path, struct error *error) {
+    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
+    const struct cuda_plugin *plugin = library ? dlsym(library, CUDA_PLUGIN_SYMBOL) : NULL;
+    if (!plugin)
+        error_set(error, "the CUDA plug-in does not load: %s", dlerror());
+    else if (strcmp(plugin->version, MCL_VERSION) != 0)
+        error_set(error, "%s is of version %s, not " MCL_VERSION, path, plugin->version);
+    else
+        return plugin;
+    return NULL;
+}
+
+/* Looking for the driver first spares machines without one from loading cuBLASLt's half gigabyte.
+ */
+static const struct cuda_plugin *find_plugin(bool *is_absent, struct error *error) {
+    const char *named = getenv("MCL_CUDA_PLUGIN");
+    if (named && *named)
+        return load_plugin(named, error);
+    char *path = plugin_beside_program();
+    const struct cuda_plugin *plugin = NULL;
+    bool is_built = access(path, F_OK) == 0;
+    *is_absent = !is_built || !dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
+    if (!is_built)
+        error_set(error, "the CUDA plug-in, " CUDA_PLUGIN_FILE ", is missing: build where nvcc is");
+    else if (*is_absent)
+        error_set(error, "there is no NVIDIA driver");
+    else
+        plugin = load_plugin(path, error);
+    free(path);
+    return plugin;
+}
+
+static struct device *open_cuda(const struct device_options *options, bool *is_absent,
+                                struct error *error) {
+    const struct cuda_plugin *plugin = find_plugin(is_absent, error);
+    return plugin ? plugin->open(options->precision == PRECISION_FP32 ? ELEMENT_F32 : ELEMENT_BF16,
+                                 options->attention == ATTENTION_FUSED, is_absent, error)
+                  : NULL;
+}
+
 struct device *device_open(const struct device_options *options, struct error *error) {
-    if (options->kind == DEVICE_CUDA) {
-        error_set(error, "--device cuda: this build has no CUDA back end; use --device cpu");
+    struct error why_not = {""};
+    if (options->kind != DEVICE_CPU) {
+        bool is_absent = false;
+        struct device *gpu = open_cuda(options, &is_absent, &why_not);
+        if (gpu)
+            return gpu;
+        if (options->kind == DEVICE_CUDA || !is_absent) {
+            error_set(error, "--device %s: %s; --device cpu does without a GPU",
+                      kind_names[options->kind], why_not.message);
+            return NULL;
+        }
+    }
+    if (options->precision == PRECISION_BF16) {
+        error_set(error, "--precision bf16 needs a GPU%s%s", *why_not.message ? ", and " : "",
+                  why_not.message);
         return NULL;
     }
-    return cpu_open(threads_to_use(options->threads), options->kernels, error);
+    struct device *cpu = cpu_open(threads_to_use(options->threads), options->kernels, error);
+    if (cpu && options->kind == DEVICE_AUTO)
+        snprintf(cpu->choice, sizeof cpu->choice, "%.*s", (int)sizeof cpu->choice - 1,
+                 why_not.message);
+    return cpu;
 }

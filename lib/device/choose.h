@@ -5,15 +5,20 @@
 #include "device/device.h"
 
 enum device_kind { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA };
+enum precision { PRECISION_AUTO, PRECISION_BF16, PRECISION_FP32 };
+enum attention_kind { ATTENTION_FUSED, ATTENTION_PLAIN };
 
 /* Zeroed, these are the defaults. */
 struct device_options {
     enum device_kind kind;
+    enum precision precision;
+    enum attention_kind attention;
     size_t threads;
     unsigned kernels; /* an enum cpu_kernels */
 };
 
 extern const struct option_spec device_option_specs[];
 
-/* Close the result with its `close` operation. With DEVICE_AUTO, its description says why. */
+/* Close the result with its `close` operation. DEVICE_AUTO falls back to the CPU only where there
+ * is no GPU to be had, and the device's `choice` then says why; a GPU that fails is an error. */
 struct device *device_open(const struct device_options *options, struct error *error);

@@ -65,6 +65,7 @@ struct device_operations {
 struct device {
     const struct device_operations *run;
     char description[256];
+    char choice[256];    /* why it was taken in place of a GPU, if it was */
     const char *warning; /* about how it is set up, or NULL */
     enum element working_type;
     size_t good_tokens;   /* a micro-batch this large keeps it busy */

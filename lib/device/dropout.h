@@ -3,6 +3,7 @@
  * seed, step, sequence, pass and position; the site and the column are hashed in here. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -40,12 +41,17 @@ ON_ANY_DEVICE uint32_t dropout_row(const struct dropout *dropout, size_t row, si
     return x ^ (x >> 16);
 }
 
+ON_ANY_DEVICE bool dropout_keeps(const struct dropout *dropout, uint32_t row_hash,
+                                 uint32_t column) {
+    uint32_t x = row_hash + column * DROPOUT_COLUMN_STEP;
+    DROPOUT_MIX(x);
+    return x >= dropout->threshold;
+}
+
 /* What to multiply the element by: the scale, or 0. */
 ON_ANY_DEVICE float dropout_factor(const struct dropout *dropout, uint32_t row_hash,
                                    size_t column) {
     if (!dropout->threshold)
         return 1;
-    uint32_t x = row_hash + (uint32_t)column * DROPOUT_COLUMN_STEP;
-    DROPOUT_MIX(x);
-    return x >= dropout->threshold ? dropout->scale : 0;
+    return dropout_keeps(dropout, row_hash, (uint32_t)column) ? dropout->scale : 0;
 }

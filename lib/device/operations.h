@@ -12,6 +12,8 @@
 #include "device/dropout.h"
 #include "device/tensor.h"
 
+enum { MAX_HIDDEN = 4096 }; /* the widest row that a norm or a detection may have */
+
 /* out = a·b, with either transposed, plus `bias` [1, columns] or what `out` held. `out` is of the
  * working type or float32; the others are of the working type. */
 struct matmul {

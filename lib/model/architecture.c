@@ -2,10 +2,11 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "device/operations.h"
 
 #define AT(field) offsetof(struct architecture, field)
 const struct option_spec architecture_option_specs[] = {
-    {"hidden", OPTION_COUNT, AT(hidden), "N", "the width of both encoders", 2, 8192},
+    {"hidden", OPTION_COUNT, AT(hidden), "N", "the width of both encoders", 2, MAX_HIDDEN},
     {"heads", OPTION_COUNT, AT(heads), "N", "attention heads; they must divide the width", 1, 256},
     {"ffn", OPTION_COUNT, AT(ffn), "N", "the width inside the feed-forward blocks", 1, 65536},
     {"layers", OPTION_COUNT, AT(layers), "N", "the discriminator's layers", 1, MAX_LAYERS},

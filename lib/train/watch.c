@@ -19,10 +19,11 @@ static bool judge(struct watch *watch, const struct settings *settings, struct e
         return watch->told_of_plateau = true;
     }
     if (!watch->told_of_flags && watch->flags * REPLACED_A_FLAG < watch->replaced) {
-        error_set(warning,
-                  "the discriminator has flagged next to nothing for %d steps, so it calls every token "
-                  "original; try %sanother --lr or more --steps",
-                  WATCH_STEPS, settings->start == START_PAPER ? "--start quick, " : "");
+        error_set(
+            warning,
+            "the discriminator has flagged next to nothing for %d steps, so it calls every token "
+            "original; try %sanother --lr or more --steps",
+            WATCH_STEPS, settings->start == START_PAPER ? "--start quick, " : "");
         return watch->told_of_flags = true;
     }
     return false;

@@ -59,7 +59,8 @@ static void write_text(const struct run *run, struct output *output) {
                   units_count(settings->warmup).text, settings->lr);
     output_printf(output, "losses      %s\n",
                   option_format(option_find(&run->settings.batches, "losses"), settings).text);
-    output_printf(output, "device      %s\n", run->device->description);
+    output_printf(output, "device      %s%s%s\n", run->device->description,
+                  *run->device->choice ? ", since " : "", run->device->choice);
     output_printf(
         output, "memory      %s: %s for weights and optimiser, the rest for a micro-batch of %zu\n",
         units_bytes(plan_bytes(plan)).text, units_bytes(plan->model_bytes).text,

@@ -84,20 +84,28 @@ static bool observe_step(void *context, const struct lesson *lessons, size_t cou
     return !stop_reason();
 }
 
-/* Returns false if the step was abandoned. */
+static void read_batch(struct run *run, size_t step) {
+    const struct settings *settings = &run->trainer->settings;
+    struct error error;
+    program_check(step > run->last_step ||
+                      batch_read(&run->train.batch, &run->train.sequences, settings->seed, step,
+                                 settings->batch, 0, settings->batch, &error),
+                  &error);
+}
+
+/* Takes the step whose batch has been read. Returns false if it was abandoned. */
 static bool take_step(struct run *run) {
     struct trainer *trainer = run->trainer;
-    const struct settings *settings = &trainer->settings;
     struct observer observer = {run};
     struct tally tally = {0};
     struct error error;
-    program_check(batch_read(&run->train.batch, &run->train.sequences, settings->seed,
-                             trainer->step + 1, settings->batch, 0, settings->batch, &error) &&
-                      trainer_run(trainer, &run->train.batch, RUN_LEARN, &tally, observe_step,
-                                  &observer, &error),
-                  &error);
-    if (observer.done < settings->batch)
+    program_check(
+        trainer_run(trainer, &run->train.batch, RUN_LEARN, &tally, observe_step, &observer, &error),
+        &error);
+    if (observer.done < trainer->settings.batch)
         return false;
+    run->unlogged_tokens += run->train.batch.tokens;
+    read_batch(run, trainer->step + 2); /* while the device is in its last backward pass */
     double norm;
     program_check(optimizer_measure(&trainer->optimizer, trainer->model, &norm, &error), &error);
     if (tally_first_non_finite(&tally) != PASS_ORIGINAL || !isfinite(norm))
@@ -156,6 +164,7 @@ static void begin(struct run *run) {
                       (run->origin ? trainer_load(run->trainer, run->origin, run->resumes, &error)
                                    : trainer_start(run->trainer, run->train.shards, &error)),
                   &error);
+    read_batch(run, run->trainer->step + 1);
     report_open(run);
 }
 

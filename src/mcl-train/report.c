@@ -48,6 +48,8 @@ static void introduce(const struct run *run) {
                  units_of(settings->steps, "step").text, settings->batch, settings->seq_len,
                  share_of(settings->steps * settings->batch, sequences),
                  units_bytes(plan_bytes(&run->plan)).text, run->device->description);
+    if (*run->device->choice)
+        program_note("using the CPU, since %s", run->device->choice);
     if (run->resumes)
         program_note("going on after step %zu, from %s", run->trainer->step, run->origin->name);
     const char *name;
@@ -113,7 +115,6 @@ void report_step(struct run *run, const struct tally *tally, double norm) {
     if (watch_step(&run->watch, settings, step, tally, &error))
         program_warn("%s", error.message);
     run->latest_loss = tally_total(tally, settings);
-    run->unlogged_tokens += run->train.batch.tokens;
     run->unlogged_flops += tally->flops;
     if (step % run->options.log_every != 0 && step != run->last_step)
         return;

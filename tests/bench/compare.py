@@ -7,6 +7,7 @@ so small that the self-correction passes stay at full cost. Run it on a quiet ma
 
 import argparse
 import json
+import math
 import os
 import random
 import statistics
@@ -14,7 +15,7 @@ import string
 import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 PEER = Path(__file__).resolve().parent.parent / "reference" / "bench.py"
@@ -31,11 +32,12 @@ class Work:
     rounds: int
 
 
-WORK = [
-    Work("mini", 16, 128, 8000, steps=5, rounds=3),
-    Work("small", 8, 128, 32000, steps=3, rounds=3),
-    Work("base", 1, 512, 64000, steps=2, rounds=1),
-]
+WORK = {
+    "micro": Work("micro", 32, 32, 4000, steps=5, rounds=3),
+    "mini": Work("mini", 16, 128, 8000, steps=5, rounds=3),
+    "small": Work("small", 8, 128, 32000, steps=3, rounds=3),
+    "base": Work("base", 1, 512, 64000, steps=2, rounds=1),
+}
 
 
 def make_shard(folder: Path, pieces: int) -> Path:
@@ -44,6 +46,8 @@ def make_shard(folder: Path, pieces: int) -> Path:
     words = ["".join(draw.choices(string.ascii_lowercase, k=7)) for _ in range(pieces)]
     text = "\n".join(" ".join(draw.choices(words, k=20)) for _ in range(pieces // 2))
     corpus, vocabulary, shard = (folder / f"{pieces}.{kind}" for kind in ("txt", "model", "shard"))
+    if shard.exists():
+        return shard
     corpus.write_text(text)
     for arguments in (
         ["--learn", "--vocab-size", str(pieces), "-o", vocabulary],
@@ -63,45 +67,63 @@ def run_measured(command: list) -> tuple[str, float]:
     return output, usage.ru_maxrss / 1024
 
 
-def shapes(work: Work, threads: int) -> list:
-    return f"--preset {work.preset} --batch {work.batch} --seq-len {work.seq_len} --threads {threads}".split()
+def shared_options(work: Work, arguments: argparse.Namespace) -> list:
+    shapes = ["--preset", work.preset, "--batch", work.batch, "--seq-len", work.seq_len]
+    return [*shapes, "--threads", arguments.threads, "--device", arguments.device]
 
 
-def time_ours(work: Work, threads: int, shard: Path) -> tuple[float, float]:
-    options = f"--device cpu --micro-batch {work.batch} --steps {UNTIMED_STEPS + work.steps}"
-    options += " --dropout 0.1 --lr 1e-9 --start paper --quiet --log - --log-every 1 -o /dev/null"
-    log, memory = run_measured(["mcl-train", *shapes(work, threads), *options.split(), shard])
+def time_ours(work: Work, arguments: argparse.Namespace, shard: Path) -> tuple[float, float]:
+    options = f"--steps {UNTIMED_STEPS + work.steps} --dropout 0.1 --lr 1e-9 --start paper"
+    options += " --quiet --log - --log-every 1 -o /dev/null"
+    options += "" if arguments.alone else f" --micro-batch {work.batch}"
+    command = ["mcl-train", *shared_options(work, arguments), *options.split(), shard]
+    log, memory = run_measured(command)
     steps = [line for line in map(json.loads, log.splitlines()) if line["event"] == "train"]
+    if arguments.alone:
+        print({key: steps[-1].get(key) for key in ("tflops", "share_of_peak")})
     return statistics.median(line["tokens_per_second"] for line in steps[UNTIMED_STEPS:]), memory
 
 
-def time_peer(work: Work, threads: int) -> tuple[float, float]:
+def time_peer(work: Work, arguments: argparse.Namespace) -> tuple[float, float]:
+    if arguments.alone:
+        return math.nan, math.nan
     options = ["--vocab-size", work.pieces, "--steps", work.steps]
-    report, memory = run_measured([sys.executable, PEER, *shapes(work, threads), *options])
+    options += ["--compile"] * arguments.compile
+    report, memory = run_measured([sys.executable, PEER, *shared_options(work, arguments), *options])
     return json.loads(report)["tokens_per_second"], memory
+
+
+def compare(work: Work, arguments: argparse.Namespace, folder: Path) -> None:
+    shard = make_shard(folder, work.pieces)
+    rounds = [
+        time_ours(work, arguments, shard) + time_peer(work, arguments) for _ in range(work.rounds)
+    ]
+    speed, memory, peer_speed, peer_memory = map(statistics.median, zip(*rounds))
+    name = f"{work.preset}, {work.batch} x {work.seq_len}, {work.pieces:,} pieces"
+    print(f"{name:38}{speed:8.0f}{peer_speed:9.0f}{speed / peer_speed:8.2f}", end="")
+    print(f"{memory:8.0f}{peer_memory:9.0f}{memory / peer_memory:8.2f}", flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("presets", nargs="*", help="default: mini, small and base")
+    parser.add_argument("presets", nargs="*", default=["mini", "small", "base"])
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--batch", type=int, help="in place of each preset's")
+    parser.add_argument("--compile", action="store_true", help="give PyTorch torch.compile")
+    parser.add_argument("--alone", action="store_true", help="no peer, and our own micro-batch")
+    parser.add_argument("--folder", type=Path, help="keep the made-up shards here")
     arguments = parser.parse_args()
 
-    print(f"{'':38}{'tokens/s':^25}{'peak MiB':^25}")
-    print(f"{f'{arguments.threads} threads':38}" + f"{'ours':>8}{'PyTorch':>9}{'ratio':>8}" * 2)
-    for work in WORK:
-        if arguments.presets and work.preset not in arguments.presets:
-            continue
-        with tempfile.TemporaryDirectory() as folder:
-            shard = make_shard(Path(folder), work.pieces)
-            rounds = [
-                time_ours(work, arguments.threads, shard) + time_peer(work, arguments.threads)
-                for _ in range(work.rounds)
-            ]
-        speed, memory, peer_speed, peer_memory = map(statistics.median, zip(*rounds))
-        name = f"{work.preset}, {work.batch} x {work.seq_len}, {work.pieces:,} pieces"
-        print(f"{name:38}{speed:8.0f}{peer_speed:9.0f}{speed / peer_speed:8.2f}", end="")
-        print(f"{memory:8.0f}{peer_memory:9.0f}{memory / peer_memory:8.2f}", flush=True)
+    where = f"{arguments.device}, {arguments.threads} threads"
+    print(f"{'':38}{'tokens/s':^25}{'peak MiB on the host':^25}")
+    print(f"{where:38}" + f"{'ours':>8}{'PyTorch':>9}{'ratio':>8}" * 2)
+    with tempfile.TemporaryDirectory() as scratch:
+        for work in (WORK[preset] for preset in arguments.presets):
+            work = replace(work, batch=arguments.batch or work.batch)
+            if arguments.device == "cuda":
+                work = replace(work, steps=5, rounds=1)
+            compare(work, arguments, arguments.folder or Path(scratch))
 
 
 if __name__ == "__main__":

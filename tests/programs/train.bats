@@ -97,7 +97,7 @@ load helpers
         (ulimit -v 700000 && OMP_NUM_THREADS=1 train --seq-len 512 --layers 1 --losses mlm,rtd --steps 1 -o model "$@" "$SHARD")
     }
     refused 1 'a micro-batch of 8 needs [0-9.]+ GiB of memory, .* lower --micro-batch' capped --ffn 40000 --batch 8 --micro-batch 8
-    refused 1 'a micro-batch of 1 needs .* smaller model' capped --hidden 8192 --ffn 8192
+    refused 1 'a micro-batch of 1 needs .* smaller model' capped --hidden 4096 --ffn 8192
     capped --ffn 40000 --batch 2
     mcl-ckpt info --format json model | holds '.[0].options.micro_batch == 1'
 }

@@ -1,3 +1,5 @@
+REFERENCE=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
+
 # replay [--NAME VALUE]...: takes three steps from $MODEL on $SHARD, and has check_steps.py replay
 # them in PyTorch. --losses and --clip go to both, --tolerance to the replay, the rest to mcl-train.
 replay() {
@@ -12,7 +14,7 @@ replay() {
     done
     mcl-train -q --init "$MODEL" --dropout 0 --steps 3 --seq-len 32 --batch 6 "${both[@]}" "${ours[@]}" \
         --log log --log-every 1 --trace trace -o after "$SHARD" &&
-        "${PYTHON:-python3}" "$(dirname "${BASH_SOURCE[0]}")/check_steps.py" "${both[@]}" "${theirs[@]}" \
+        "${PYTHON:-python3}" "$REFERENCE/check_steps.py" "${both[@]}" "${theirs[@]}" \
             "$MODEL" after trace log
 }
 

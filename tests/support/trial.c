@@ -96,8 +96,7 @@ float *trial_result(struct trial *trial, const char *name, struct tensor tensor)
     for (size_t i = 0; i < count; i++)
         memcpy((char *)&values[i] + sizeof(float) - size,
                stored + (i / tensor.columns * tensor.stride + i % tensor.columns) * size, size);
-    trial->results[trial->result_count++] =
-        (struct named_values){name, values, count, tensor.type == ELEMENT_BF16};
+    trial->results[trial->result_count++] = (struct named_values){name, values, count};
     return values;
 }
 

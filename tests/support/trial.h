@@ -10,7 +10,6 @@ struct named_values {
     const char *name;
     float *values;
     size_t count;
-    bool is_rounded; /* it was stored in bf16 */
 };
 
 struct trial {

@@ -65,20 +65,25 @@ static void multiply(struct product product) {
     }
 }
 
+/* Each of these is one shuffle, of two lanes of each quad from `i` on. */
+INLINE quad interleave(quad a, quad b, size_t i) {
+    return (quad){a[i], b[i], a[i + 1], b[i + 1]};
+}
+
+INLINE quad join(quad a, quad b, size_t i) {
+    return (quad){a[i], a[i + 1], b[i], b[i + 1]};
+}
+
 INLINE void transpose_quads(float *to, size_t to_stride, const float *from, size_t from_stride,
                             float scale) {
     quad in[4];
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
         memcpy(&in[i], from + i * from_stride, sizeof(quad));
-    quad low01 = __builtin_shufflevector(in[0], in[1], 0, 4, 1, 5) * scale;
-    quad high01 = __builtin_shufflevector(in[0], in[1], 2, 6, 3, 7) * scale;
-    quad low23 = __builtin_shufflevector(in[2], in[3], 0, 4, 1, 5) * scale;
-    quad high23 = __builtin_shufflevector(in[2], in[3], 2, 6, 3, 7) * scale;
-    quad out[4] = {__builtin_shufflevector(low01, low23, 0, 1, 4, 5),
-                   __builtin_shufflevector(low01, low23, 2, 3, 6, 7),
-                   __builtin_shufflevector(high01, high23, 0, 1, 4, 5),
-                   __builtin_shufflevector(high01, high23, 2, 3, 6, 7)};
+    quad low01 = interleave(in[0], in[1], 0), high01 = interleave(in[0], in[1], 2);
+    quad low23 = interleave(in[2], in[3], 0), high23 = interleave(in[2], in[3], 2);
+    quad out[4] = {join(low01, low23, 0) * scale, join(low01, low23, 2) * scale,
+                   join(high01, high23, 0) * scale, join(high01, high23, 2) * scale};
 #pragma GCC unroll 4
     for (size_t i = 0; i < 4; i++)
         memcpy(to + i * to_stride, &out[i], sizeof(quad));

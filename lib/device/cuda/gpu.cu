@@ -1,0 +1,235 @@
+/* Opening the GPU, its memory and its stream. */
+#include "device/cuda/gpu.cuh"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+enum { GOOD_TOKENS = 32768, LOGIT_ROWS = 2048 };
+
+void gpu_fail(Gpu *gpu, const char *format, ...) {
+    if (!gpu_is_well(gpu))
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(gpu->failure.message, sizeof gpu->failure.message, format, arguments);
+    va_end(arguments);
+}
+
+bool gpu_check(Gpu *gpu, cudaError_t status, const char *what) {
+    if (status != cudaSuccess)
+        gpu_fail(gpu, "the GPU failed in %s: %s", what, cudaGetErrorString(status));
+    return gpu_is_well(gpu);
+}
+
+static void close_gpu(struct device *device) {
+    Gpu *gpu = gpu_of(device);
+    profile_close(gpu);
+    products_close(gpu);
+    for (cudaEvent_t mark : gpu->marks)
+        if (mark)
+            cudaEventDestroy(mark);
+    if (gpu->stream)
+        cudaStreamDestroy(gpu->stream);
+    delete gpu;
+}
+
+/* Some is held back for the kernels that cuBLASLt loads as it first needs them. */
+static size_t free_bytes(struct device *device) {
+    size_t unused = 0, total = 0;
+    gpu_check(gpu_of(device), cudaMemGetInfo(&unused, &total), "cudaMemGetInfo");
+    return unused - size_min(unused / 4, 512 * MIB);
+}
+
+/* Having no room is the caller's to report, and must not pass for the next launch's error. */
+static void *block_or_null(cudaError_t status, void *const *block) {
+    if (status == cudaSuccess)
+        return *block;
+    cudaGetLastError();
+    return nullptr;
+}
+
+static void *allocate(struct device *, size_t bytes) {
+    void *block = nullptr;
+    return block_or_null(cudaMalloc(&block, bytes), &block);
+}
+
+static void *allocate_host(struct device *, size_t bytes) {
+    void *block = nullptr;
+    return block_or_null(cudaMallocHost(&block, bytes), &block);
+}
+
+static void release(struct device *device, void *block) {
+    gpu_check(gpu_of(device), cudaFree(block), "cudaFree");
+}
+
+static void release_host(struct device *device, void *block) {
+    Gpu *gpu = gpu_of(device);
+    gpu_check(gpu, cudaStreamSynchronize(gpu->stream), "its work"); /* a copy may still need it */
+    gpu_check(gpu, cudaFreeHost(block), "cudaFreeHost");
+}
+
+static void copy(Gpu *gpu, void *to, const void *from, size_t bytes, cudaMemcpyKind direction) {
+    if (gpu_is_well(gpu))
+        gpu_check(gpu, cudaMemcpyAsync(to, from, bytes, direction, gpu->stream), "a copy");
+}
+
+static void upload(struct device *device, void *to, const void *host, size_t bytes) {
+    copy(gpu_of(device), to, host, bytes, cudaMemcpyHostToDevice);
+}
+
+static void download(struct device *device, void *host, const void *from, size_t bytes) {
+    copy(gpu_of(device), host, from, bytes, cudaMemcpyDeviceToHost);
+}
+
+static void clear(struct device *device, void *block, size_t bytes) {
+    Gpu *gpu = gpu_of(device);
+    if (gpu_is_well(gpu))
+        gpu_check(gpu, cudaMemsetAsync(block, 0, bytes, gpu->stream), "cudaMemsetAsync");
+}
+
+static void mark(struct device *device, size_t number) {
+    Gpu *gpu = gpu_of(device);
+    gpu_check(gpu, cudaEventRecord(gpu->marks[number], gpu->stream), "cudaEventRecord");
+}
+
+static bool report(Gpu *gpu, cudaError_t status, struct error *error) {
+    if (gpu_check(gpu, status, "its work"))
+        return true;
+    *error = gpu->failure;
+    return false;
+}
+
+static bool wait_for(struct device *device, size_t number, struct error *error) {
+    return report(gpu_of(device), cudaEventSynchronize(gpu_of(device)->marks[number]), error);
+}
+
+static bool sync_all(struct device *device, struct error *error) {
+    return report(gpu_of(device), cudaStreamSynchronize(gpu_of(device)->stream), error);
+}
+
+static bool fuses(const struct device *device, size_t hidden, size_t heads) {
+    return reinterpret_cast<const Gpu *>(device)->fuses_attention &&
+           (hidden == 32 * heads || hidden == 64 * heads);
+}
+
+static size_t scratch_bytes(const struct device *device, const struct extents *extents) {
+    return size_max(partial_sums_bytes(extents->columns),
+                    fuses(device, extents->hidden, extents->heads)
+                        ? fused_attention_bytes(extents)
+                        : plain_attention_bytes(extents, device->working_type));
+}
+
+static void attention_forward(struct device *device, const struct attention *attention) {
+    bool is_fused = fuses(device, attention->query.columns, attention->heads);
+    (is_fused ? fused_attention_forward : plain_attention_forward)(device, attention);
+}
+
+static void attention_backward(struct device *device, const struct attention *attention,
+                               const struct attention_gradients *gradients) {
+    bool is_fused = fuses(device, attention->query.columns, attention->heads);
+    (is_fused ? fused_attention_backward : plain_attention_backward)(device, attention, gradients);
+}
+
+static const struct device_operations operations = {
+    .close = close_gpu,
+    .free_bytes = free_bytes,
+    .allocate = allocate,
+    .release = release,
+    .allocate_host = allocate_host,
+    .release_host = release_host,
+    .scratch_bytes = scratch_bytes,
+    .upload = upload,
+    .download = download,
+    .clear = clear,
+    .convert = gpu_convert,
+    .mark = mark,
+    .wait = wait_for,
+    .sync = sync_all,
+    .matmul = gpu_matmul,
+    .add_rows = gpu_add_rows,
+    .gather = gpu_gather,
+    .scatter = gpu_scatter,
+    .norm_forward = gpu_norm_forward,
+    .norm_backward = gpu_norm_backward,
+    .gelu_forward = gpu_gelu_forward,
+    .gelu_backward = gpu_gelu_backward,
+    .attention_forward = attention_forward,
+    .attention_backward = attention_backward,
+    .cross_entropy = gpu_cross_entropy,
+    .detection = gpu_detection,
+    .sum_squares = gpu_sum_squares,
+    .adamw = gpu_adamw,
+};
+
+/* With no driver, cudaGetDeviceCount says only that the driver is too old, and writes no count. */
+static void find_card(Gpu *gpu, cudaDeviceProp *card, bool *is_absent) {
+    int driver = 0, count = 0;
+    cudaDriverGetVersion(&driver);
+    cudaError_t status = cudaGetDeviceCount(&count);
+    *is_absent = driver == 0 || status == cudaErrorNoDevice || status == cudaErrorStubLibrary;
+    if (*is_absent)
+        return gpu_fail(gpu, "%s", driver ? "no GPU is visible" : "there is no NVIDIA driver");
+    if (status == cudaErrorInsufficientDriver)
+        return gpu_fail(gpu, "the NVIDIA driver is for CUDA %d.%d, and the plug-in needs CUDA %d",
+                        driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+    if (!gpu_check(gpu, status, "cudaGetDeviceCount") ||
+        !gpu_check(gpu, cudaGetDeviceProperties(card, 0), "cudaGetDeviceProperties"))
+        return;
+    *is_absent = card->major < 8;
+    if (*is_absent)
+        gpu_fail(gpu, "the %s has compute capability %d.%d, and 8.0 is needed", card->name,
+                 card->major, card->minor);
+}
+
+/* Dense FLOPs a clock in one multiprocessor, with float32 sums. */
+static double flops_a_clock(const cudaDeviceProp &card, enum element type) {
+    bool is_a100 = card.major == 8 && card.minor == 0;
+    if (type == ELEMENT_F32)
+        return is_a100 ? 128 : 256;
+    if (is_a100 || card.major == 9 || card.major == 10)
+        return 2048 << (card.major - 8);
+    return strstr(card.name, "GeForce") ? 512 : 1024;
+}
+
+static void start(Gpu *gpu, const cudaDeviceProp &card) {
+    struct device *device = &gpu->device;
+    int kilohertz = 0;
+    gpu_check(gpu, cudaSetDevice(0), "cudaSetDevice");
+    gpu_check(gpu, cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0),
+              "reading its clock");
+    gpu_check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
+              "making a stream");
+    for (cudaEvent_t &mark : gpu->marks)
+        gpu_check(gpu, cudaEventCreateWithFlags(&mark, cudaEventDisableTiming), "making an event");
+    device->peak_flops =
+        1e3 * kilohertz * card.multiProcessorCount * flops_a_clock(card, device->working_type);
+    snprintf(device->description, sizeof device->description, "cuda (%.100s, %s, %s attention)",
+             card.name, device->working_type == ELEMENT_BF16 ? "bf16" : "fp32",
+             gpu->fuses_attention ? "fused" : "plain");
+    products_open(gpu);
+    if (gpu->fuses_attention)
+        check_fused_attention(gpu);
+    profile_open(gpu);
+}
+
+static struct device *open_gpu(enum element working_type, bool fuses_attention, bool *is_absent,
+                               struct error *error) {
+    Gpu *gpu = new Gpu{};
+    gpu->device.run = &operations;
+    gpu->device.working_type = working_type;
+    gpu->device.good_tokens = GOOD_TOKENS;
+    gpu->device.logit_rows = LOGIT_ROWS;
+    gpu->fuses_attention = fuses_attention && working_type == ELEMENT_BF16;
+    cudaDeviceProp card{};
+    find_card(gpu, &card, is_absent);
+    if (gpu_is_well(gpu))
+        start(gpu, card);
+    if (gpu_is_well(gpu))
+        return &gpu->device;
+    *error = gpu->failure;
+    close_gpu(&gpu->device);
+    return nullptr;
+}
+
+extern "C" __attribute__((visibility("default")))
+const struct cuda_plugin mcl_cuda_plugin = {MCL_VERSION, open_gpu};

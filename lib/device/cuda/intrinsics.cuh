@@ -1,0 +1,66 @@
+/* All that only nvcc can compile: the launch, dynamic shared memory and inline PTX. The emulator in
+ * tests/cuda has its own version of this one file, and compiles the others as they are. */
+#pragma once
+
+#include <cuda_bf16.h>
+#include <cuda_runtime.h>
+#include <stdint.h>
+
+#define LAUNCH(kernel, grid, block, shared_bytes, stream, ...)                                     \
+    kernel<<<grid, block, shared_bytes, stream>>>(__VA_ARGS__)
+
+/* The block's dynamic shared memory, which is the only kind that we use. */
+template <typename Layout>
+__device__ __forceinline__ Layout *shared_memory() {
+    extern __shared__ __align__(16) unsigned char block_memory[];
+    return reinterpret_cast<Layout *>(block_memory);
+}
+
+/* 2^x, to 2 units in the last place. */
+__device__ __forceinline__ float power_of_two(float x) {
+    float y;
+    asm("ex2.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return y;
+}
+
+/* sums[16, 8] += a[16, 16]·b[16, 8], by a whole warp on the tensor cores, from bf16. */
+__device__ __forceinline__ void mma(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0,
+                                    uint32_t b1) {
+    asm volatile("mma.sync.aligned.m16n8k16.row.col.f32.bf16.bf16.f32 "
+                 "{%0, %1, %2, %3}, {%4, %5, %6, %7}, {%8, %9}, {%0, %1, %2, %3};"
+                 : "+f"(sums[0]), "+f"(sums[1]), "+f"(sums[2]), "+f"(sums[3])
+                 : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b0), "r"(b1));
+}
+
+__device__ __forceinline__ uint32_t shared_address(const void *pointer) {
+    return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+/* Four 8 × 8 matrices of 16-bit values from shared memory. Lane 8m + r names row r of matrix m. */
+__device__ __forceinline__ void load_matrices(uint32_t (&to)[4], const void *row) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                 : "r"(shared_address(row))
+                 : "memory");
+}
+
+__device__ __forceinline__ void load_matrices_transposed(uint32_t (&to)[4], const void *row) {
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4.trans.shared.b16 {%0, %1, %2, %3}, [%4];"
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
+                 : "r"(shared_address(row))
+                 : "memory");
+}
+
+/* Starts to copy 16 bytes from global to shared memory, or zeros unless `is_real`. */
+__device__ __forceinline__ void copy_async(void *to, const void *from, bool is_real) {
+    asm volatile("cp.async.cg.shared.global [%0], [%1], 16, %2;"
+                 :
+                 : "r"(shared_address(to)), "l"(__cvta_generic_to_global(from)),
+                   "r"(is_real ? 16 : 0)
+                 : "memory");
+}
+
+/* Waits for this thread's copies. Other threads see them after the next barrier. */
+__device__ __forceinline__ void copy_wait() {
+    asm volatile("cp.async.wait_all;" ::: "memory");
+}

@@ -1,0 +1,78 @@
+/* The kernels over flat arrays of weights, whose lengths are multiples of 64. */
+#include "device/cuda/eight.cuh"
+
+enum { FLAT_THREADS = 256, MOST_SQUARE_BLOCKS = 1024 };
+
+static Launch over_flat(const char *name, size_t count) {
+    return {name, blocks_for(count, 8 * FLAT_THREADS), FLAT_THREADS};
+}
+
+DEVICE_INLINE size_t flat_index() {
+    return 8 * (size_t{blockIdx.x} * FLAT_THREADS + threadIdx.x);
+}
+
+template <typename T>
+static __global__ void convert_kernel(void *to, const float *from, size_t count) {
+    size_t i = flat_index();
+    if (i < count)
+        store_whole(static_cast<T *>(to) + i, load_whole(from + i));
+}
+
+void gpu_convert(struct device *device, void *working, const float *from, size_t count) {
+    launch(device, over_flat("convert", count), FOR_TYPE(device->working_type, convert_kernel),
+           working, from, count);
+}
+
+static __global__ void sum_squares_kernel(const float *values, size_t count, float *partial) {
+    float sum = 0;
+    for (size_t i = flat_index(); i < count; i += 8 * size_t{FLAT_THREADS} * gridDim.x) {
+        Eight some = load_whole(values + i);
+        sum += sum_of(some * some);
+    }
+    sum = block_sum(sum);
+    if (threadIdx.x == 0)
+        partial[blockIdx.x] = sum;
+}
+
+static __global__ void total_kernel(double *total, const float *partial, unsigned count) {
+    double sum = 0;
+    for (unsigned i = 0; i < count; i++)
+        sum += partial[i];
+    *total = sum;
+}
+
+void gpu_sum_squares(struct device *device, double *sum, const float *values, size_t count) {
+    unsigned blocks = blocks_for(size_min(count, size_t{8} * FLAT_THREADS * MOST_SQUARE_BLOCKS),
+                                 8 * FLAT_THREADS);
+    float *partial = scratch_for<float>(device, blocks);
+    launch(device, {"sum of squares", blocks, FLAT_THREADS, WARP * sizeof(float2)},
+           sum_squares_kernel, values, count, partial);
+    launch(device, {"sum of squares, total", 1, 1}, total_kernel, sum, partial, blocks);
+}
+
+/* Clips, steps, refreshes the working weights and clears the gradient, in one visit. */
+static __global__ void adamw_kernel(struct adamw step) {
+    size_t i = flat_index();
+    if (i >= step.count)
+        return;
+    Eight gradient = load_whole(step.gradients + i) * step.gradient_scale;
+    Eight m = load_whole(step.m + i), v = load_whole(step.v + i),
+          weight = load_whole(step.weights + i);
+    UNROLLED
+    for (int j = 0; j < 8; j++) {
+        m.at[j] += (gradient.at[j] - m.at[j]) * step.m_rate;
+        v.at[j] += (gradient.at[j] * gradient.at[j] - v.at[j]) * step.v_rate;
+        float move = step.step_size * m.at[j] / (sqrtf(v.at[j]) * step.root_scale + step.epsilon);
+        weight.at[j] -= weight.at[j] * step.shrink + move;
+    }
+    store_whole(step.weights + i, weight);
+    store_whole(step.m + i, m);
+    store_whole(step.v + i, v);
+    store_whole(step.gradients + i, Eight{});
+    if (step.working)
+        store_whole(static_cast<bf16 *>(step.working) + i, weight);
+}
+
+void gpu_adamw(struct device *device, const struct adamw *adamw) {
+    launch(device, over_flat("adamw", adamw->count), adamw_kernel, *adamw);
+}

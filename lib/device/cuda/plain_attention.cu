@@ -1,0 +1,202 @@
+/* Attention written out step by step, for any head size and either type. The probabilities and the
+ * scores' gradients go through memory, as [queries, heads, most keys] of the working type. */
+#include "device/cuda/span.cuh"
+
+struct Matrices {
+    void *probabilities, *gradients;
+    float *bias_partial; /* [sequences, BUCKETS, heads] */
+};
+
+static Matrices lay_out(struct arena *arena, const struct extents &extents, enum element type) {
+    size_t count = extents.rows * extents.heads * extents.length;
+    return {arena_take(arena, count, element_size(type)),
+            arena_take(arena, count, element_size(type)),
+            static_cast<float *>(
+                arena_take(arena, extents.sequences * BUCKETS * extents.heads, sizeof(float)))};
+}
+
+size_t plain_attention_bytes(const struct extents *extents, enum element type) {
+    struct arena counter = {};
+    lay_out(&counter, *extents, type);
+    return counter.used;
+}
+
+static Matrices matrices_for(struct device *device, const struct attention &attention) {
+    struct arena scratch = device->scratch;
+    return lay_out(
+        &scratch,
+        {attention.query.rows, attention.sequences, attention.most_keys, 0, attention.heads},
+        attention.query.type);
+}
+
+template <typename T>
+DEVICE_INLINE T *matrix_row(void *matrix, const struct attention &attention, size_t query) {
+    return static_cast<T *>(matrix) + (query * attention.heads + blockIdx.y) * attention.most_keys;
+}
+
+template <typename T>
+DEVICE_INLINE float dot(const struct tensor &a, size_t a_row, const struct tensor &b,
+                        size_t b_row) {
+    size_t size = a.columns / gridDim.y;
+    float sum = 0;
+    for (unsigned eight = 0; 8 * eight < size; eight++) {
+        Columns columns(eight, size);
+        sum +=
+            sum_of(columns.of(head_of<T>(a, a_row, size)) * columns.of(head_of<T>(b, b_row, size)));
+    }
+    return sum;
+}
+
+DEVICE_INLINE float score_scale(const struct attention &attention) {
+    return rsqrtf(static_cast<float>(attention.query.columns / attention.heads));
+}
+
+template <typename T>
+DEVICE_INLINE float score_of(const struct attention &attention, const Span &span, size_t query,
+                             unsigned key) {
+    int distance = static_cast<int>(key) - static_cast<int>(attention.query_positions[query]);
+    return dot<T>(attention.query, query, attention.key, span.first_key + key) *
+               score_scale(attention) +
+           bias_at(attention, distance);
+}
+
+/* A block is a warp, with one query. Each lane keeps its keys' scores in shared memory. */
+template <typename T>
+static __global__ void soften_kernel(struct attention attention, Matrices matrices) {
+    Span span(attention);
+    if (span.piece >= span.queries)
+        return;
+    size_t query = span.first_query + span.piece;
+    float *scores = shared_memory<float>(), top = -INFINITY, sum = 0;
+    for (unsigned key = threadIdx.x; key < span.keys; key += WARP) {
+        scores[key] = score_of<T>(attention, span, query, key);
+        top = fmaxf(top, scores[key]);
+    }
+    top = warp_maximum(top);
+    for (unsigned key = threadIdx.x; key < span.keys; key += WARP)
+        sum += exponential(scores[key] - top);
+    float log_sum = top + logf(warp_sum(sum));
+    if (threadIdx.x == 0)
+        attention.log_sums[query * attention.heads + span.head] = log_sum;
+    uint32_t row_hash = dropout_row(&attention.dropout, query, span.head);
+    for (unsigned key = threadIdx.x; key < span.keys; key += WARP)
+        matrix_row<T>(matrices.probabilities, attention, query)[key] = T(
+            exponential(scores[key] - log_sum) * dropout_factor(&attention.dropout, row_hash, key));
+}
+
+/* A score's gradient is p·(g − Σ p·g), where g is its probability's. */
+template <typename T>
+static __global__ void soften_backward_kernel(struct attention attention, struct tensor d_out,
+                                              Matrices matrices) {
+    Span span(attention);
+    if (span.piece >= span.queries)
+        return;
+    size_t query = span.first_query + span.piece;
+    float *probabilities = shared_memory<float>(), expected = 0;
+    float log_sum = attention.log_sums[query * attention.heads + span.head];
+    uint32_t row_hash = dropout_row(&attention.dropout, query, span.head);
+    auto gradient_of = [&](unsigned key) {
+        return dot<T>(d_out, query, attention.value, span.first_key + key) *
+               dropout_factor(&attention.dropout, row_hash, key);
+    };
+    for (unsigned key = threadIdx.x; key < span.keys; key += WARP) {
+        probabilities[key] = exponential(score_of<T>(attention, span, query, key) - log_sum);
+        expected += probabilities[key] * gradient_of(key);
+    }
+    expected = warp_sum(expected);
+    for (unsigned key = threadIdx.x; key < span.keys; key += WARP) {
+        matrix_row<T>(matrices.probabilities, attention, query)[key] =
+            T(probabilities[key] * dropout_factor(&attention.dropout, row_hash, key));
+        matrix_row<T>(matrices.gradients, attention, query)[key] =
+            T(probabilities[key] * (gradient_of(key) - expected));
+    }
+}
+
+/* out = matrix·rows, or with `by_key` the transposed matrix's. A block makes one row of one head.
+ */
+struct Mixture {
+    struct tensor out;
+    void *matrix;
+    struct tensor rows;
+    bool by_key, is_scaled;
+};
+
+template <typename T>
+static __global__ void mix_kernel(struct attention attention, Mixture mixture) {
+    Span span(attention);
+    bool by_key = mixture.by_key;
+    if (span.piece >= (by_key ? span.keys : span.queries))
+        return;
+    size_t size = attention.query.columns / attention.heads;
+    size_t first = by_key ? span.first_query : span.first_key,
+           count = by_key ? span.queries : span.keys;
+    T *out =
+        head_of<T>(mixture.out, (by_key ? span.first_key : span.first_query) + span.piece, size);
+    for (size_t column = threadIdx.x; column < size; column += WARP) {
+        float sum = 0;
+        for (size_t i = 0; i < count; i++) {
+            const T *weights = matrix_row<T>(mixture.matrix, attention,
+                                             span.first_query + (by_key ? i : span.piece));
+            sum += to_float(weights[by_key ? span.piece : i]) *
+                   to_float(head_of<T>(mixture.rows, first + i, size)[column]);
+        }
+        out[column] = T(mixture.is_scaled ? sum * score_scale(attention) : sum);
+    }
+}
+
+static void mix(struct device *device, const struct attention &attention, const Mixture &mixture) {
+    dim3 grid = span_grid(attention, mixture.by_key ? attention.most_keys : attention.most_queries);
+    launch(device, {"plain attention, mixing", grid, WARP}, FOR_TYPE(mixture.out.type, mix_kernel),
+           attention, mixture);
+}
+
+/* A block is a warp, with one bucket of one sequence. Its lanes share out the queries. */
+template <typename T>
+static __global__ void bias_gradient_kernel(struct attention attention, Matrices matrices) {
+    Span span(attention);
+    int rank = static_cast<int>(span.piece % BUCKETS_A_SIDE), keys = static_cast<int>(span.keys);
+    int sign = span.piece < BUCKETS_A_SIDE ? -1 : 1;
+    int nearest =
+        bucket_start(rank) + (span.piece == BUCKETS_A_SIDE); /* distance 0 is bucket 0's */
+    int beyond = rank + 1 < BUCKETS_A_SIDE ? bucket_start(rank + 1) : keys;
+    float sum = 0;
+    for (size_t query = span.first_query + threadIdx.x; query < span.first_query + span.queries;
+         query += WARP) {
+        for (int distance = nearest; distance < beyond; distance++) {
+            int key = static_cast<int>(attention.query_positions[query]) + sign * distance;
+            if (key >= 0 && key < keys)
+                sum += to_float(matrix_row<T>(matrices.gradients, attention, query)[key]);
+        }
+    }
+    sum = warp_sum(sum);
+    if (threadIdx.x == 0)
+        matrices.bias_partial[blockIdx.x * attention.heads + span.head] = sum;
+}
+
+static Launch over_queries(const char *name, const struct attention &attention) {
+    return {name, span_grid(attention, attention.most_queries), WARP,
+            attention.most_keys * sizeof(float)};
+}
+
+void plain_attention_forward(struct device *device, const struct attention *attention) {
+    Matrices matrices = matrices_for(device, *attention);
+    launch(device, over_queries("plain attention, softmax", *attention),
+           FOR_TYPE(attention->query.type, soften_kernel), *attention, matrices);
+    mix(device, *attention, {attention->out, matrices.probabilities, attention->value});
+}
+
+void plain_attention_backward(struct device *device, const struct attention *attention,
+                              const struct attention_gradients *gradients) {
+    Matrices matrices = matrices_for(device, *attention);
+    enum element type = attention->query.type;
+    launch(device, over_queries("plain attention, softmax backward", *attention),
+           FOR_TYPE(type, soften_backward_kernel), *attention, gradients->out, matrices);
+    mix(device, *attention, {gradients->query, matrices.gradients, attention->key, false, true});
+    mix(device, *attention, {gradients->key, matrices.gradients, attention->query, true, true});
+    mix(device, *attention,
+        {gradients->value, matrices.probabilities, gradients->out, true, false});
+    launch(device, {"plain attention, bias", span_grid(*attention, BUCKETS), WARP},
+           FOR_TYPE(type, bias_gradient_kernel), *attention, matrices);
+    add_partial_sums(device, matrices.bias_partial, attention->sequences,
+                     BUCKETS * attention->heads, {gradients->bias});
+}

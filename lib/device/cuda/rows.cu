@@ -1,0 +1,132 @@
+/* Kernels that only move and add rows. */
+#include "device/cuda/eight.cuh"
+
+enum { THREADS_TO_FILL = 1 << 17, MOST_STRIPS = 2048, SCATTER_ACROSS = 8, SCATTER_DOWN = 16 };
+
+size_t strips_for(size_t rows, size_t columns) {
+    size_t strips = divide_up(THREADS_TO_FILL, divide_up(columns, 8));
+    return size_min(divide_up(rows, 2), size_min(strips, MOST_STRIPS));
+}
+
+/* strips × columns is at most 8 × THREADS_TO_FILL + columns, and a kernel has up to three parts. */
+size_t partial_sums_bytes(size_t columns) {
+    return 3 * sizeof(float) *
+           size_min(8 * size_t{THREADS_TO_FILL} + columns, MOST_STRIPS * columns);
+}
+
+/* A block takes a warp's width of one part, and its warps share out the strips. */
+static __global__ void add_partial_sums_kernel(const float *partial, size_t strips, size_t columns,
+                                               Totals totals) {
+    size_t column = blockIdx.x * WARP + threadIdx.x, part = blockIdx.y;
+    float sum = 0, *sums = shared_memory<float>();
+    for (size_t strip = threadIdx.y; column < columns && strip < strips; strip += blockDim.y)
+        sum += partial[(strip * gridDim.y + part) * columns + column];
+    sums[threadIdx.y * WARP + threadIdx.x] = sum;
+    __syncthreads();
+    if (threadIdx.y > 0 || column >= columns)
+        return;
+    for (unsigned warp = 1; warp < blockDim.y; warp++)
+        sum += sums[warp * WARP + threadIdx.x];
+    (part == 0 ? totals.first : part == 1 ? totals.second : totals.third)[column] += sum;
+}
+
+void add_partial_sums(struct device *device, const float *partial, size_t strips, size_t columns,
+                      Totals totals) {
+    unsigned parts = totals.third ? 3 : totals.second ? 2 : 1;
+    unsigned warps = blocks_for(size_min(strips, 4 * WARP), 4);
+    launch(device,
+           {"add partial sums",
+            {blocks_for(columns, WARP), parts},
+            {WARP, warps},
+            warps * WARP * sizeof(float)},
+           add_partial_sums_kernel, partial, strips, columns, totals);
+}
+
+template <typename T>
+static __global__ void add_rows_kernel(struct tensor rows, float *partial) {
+    Columns columns = strip_columns(rows.columns);
+    Eight sums = {};
+    for (size_t row = blockIdx.x; row < rows.rows; row += gridDim.x)
+        sums += columns.of(row_of<T>(rows, row));
+    columns.put(partial + blockIdx.x * rows.columns, sums);
+}
+
+void gpu_add_rows(struct device *device, float *sums, const struct tensor *rows) {
+    Launch how = over_strips("add rows", *rows);
+    float *partial = scratch_for<float>(device, how.grid.x * rows->columns);
+    launch(device, how, FOR_TYPE(rows->type, add_rows_kernel), *rows, partial);
+    add_partial_sums(device, partial, how.grid.x, rows->columns, {sums});
+}
+
+template <typename T>
+static __global__ void add_bias_kernel(struct tensor rows, struct tensor bias) {
+    Columns columns = strip_columns(rows.columns);
+    for (size_t row = blockIdx.x; row < rows.rows; row += gridDim.x) {
+        Eight values = columns.of(row_of<T>(rows, row));
+        values += columns.of(row_of<T>(bias, 0));
+        columns.put(row_of<T>(rows, row), values);
+    }
+}
+
+void add_bias(struct device *device, const struct tensor *rows, const struct tensor *bias) {
+    launch(device, over_strips("add bias", *rows), FOR_TYPE(rows->type, add_bias_kernel), *rows,
+           *bias);
+}
+
+/* A table is of float32 or of the working type. */
+template <typename T>
+DEVICE_INLINE Eight table_row(const struct tensor &table, size_t row, Columns columns) {
+    return table.type == ELEMENT_F32 ? columns.of(row_of<float>(table, row))
+                                     : columns.of(row_of<T>(table, row));
+}
+
+template <typename T>
+static __global__ void gather_kernel(struct gather gather) {
+    Columns columns = strip_columns(gather.out.columns);
+    for (size_t row = blockIdx.x; row < gather.out.rows; row += gridDim.x) {
+        Eight values = table_row<T>(gather.lookups[0].table, gather.lookups[0].rows[row], columns);
+        if (gather.lookups[1].table.columns)
+            values += table_row<T>(gather.lookups[1].table, gather.lookups[1].rows[row], columns);
+        columns.put(row_of<T>(gather.out, row), values);
+    }
+}
+
+void gpu_gather(struct device *device, const struct gather *gather) {
+    launch(device, over_strips("gather", gather->out), FOR_TYPE(gather->out.type, gather_kernel),
+           *gather);
+}
+
+/* A block takes some columns of one group. Its threads share out the rows too, since the group of
+ * <mask> or of "the" has thousands. */
+template <typename T>
+static __global__ void scatter_kernel(struct scatter scatter) {
+    Columns columns = strip_columns(scatter.source.columns);
+    const struct groups &groups = scatter.groups;
+    uint32_t first = groups.starts[blockIdx.x], last = groups.starts[blockIdx.x + 1];
+    Eight sums = {}, *by_thread = shared_memory<Eight>();
+    for (uint32_t i = first + threadIdx.y; i < last; i += SCATTER_DOWN)
+        sums += columns.of(row_of<T>(scatter.source, groups.rows[i]));
+    by_thread[threadIdx.y * SCATTER_ACROSS + threadIdx.x] = sums;
+    __syncthreads();
+    if (threadIdx.y > 0)
+        return;
+    for (uint32_t i = 1; i < SCATTER_DOWN && first + i < last; i++)
+        sums += by_thread[i * SCATTER_ACROSS + threadIdx.x];
+    size_t target = groups.targets[blockIdx.x];
+    sums += table_row<T>(scatter.table, target, columns);
+    if (scatter.table.type == ELEMENT_F32)
+        columns.put(row_of<float>(scatter.table, target), sums);
+    else
+        columns.put(row_of<T>(scatter.table, target), sums);
+}
+
+void gpu_scatter(struct device *device, const struct scatter *scatter) {
+    dim3 grid(static_cast<unsigned>(scatter->groups.count),
+              blocks_for(scatter->source.columns, 8 * SCATTER_ACROSS));
+    launch(device,
+           {"scatter",
+            grid,
+            {SCATTER_ACROSS, SCATTER_DOWN},
+            SCATTER_ACROSS * SCATTER_DOWN * sizeof(Eight)},
+           FOR_TYPE(scatter->source.type, scatter_kernel), *scatter);
+}

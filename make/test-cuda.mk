@@ -1,0 +1,81 @@
+# The CUDA code's tests: under the emulator on any x86-64 machine with the toolkit, and on a GPU.
+
+EMULATED := $(BUILD)/emulated
+PARITY := $(BUILD)/tests/cuda/test_parity
+CUDA_TOOLS ?= $(VENV)/cuda-tools
+
+# g++ compiles the .cu files as they are, but finds the emulator's intrinsics.cuh first.
+EMULATOR_FLAGS = -std=c++20 -g -fPIC -fvisibility=hidden -fno-strict-aliasing -Itests/cuda/emulator \
+	-Ilib -isystem $(CUDA_ROOT)/include -D_GNU_SOURCE $(filter-out -Wshadow,$(WARNINGS)) -Wno-unknown-pragmas
+EMULATOR := $(patsubst tests/cuda/emulator/%.cc,$(EMULATED)/%.o,$(wildcard tests/cuda/emulator/*.cc))
+WITH_CUBLASLT := -L$(CUDA_LIBRARIES) -Wl,-rpath,$(CUDA_LIBRARIES) -lcublasLt
+
+# The kernels are built three ways. Without -fno-builtin, copies would escape the sanitizers.
+VARIANTS := covered asan tsan
+covered_FLAGS := -O2 --coverage
+asan_FLAGS := -O1 -fno-builtin $(SANITIZE)
+tsan_FLAGS := -O1 -fno-builtin -fsanitize=thread --param tsan-instrument-func-entry-exit=0
+
+$(EMULATED)/%.o: tests/cuda/emulator/%.cc
+	@mkdir -p $(@D)
+	$(CXX) $(EMULATOR_FLAGS) -O3 -fno-builtin-memcpy -MMD -MP -c -o $@ $<
+
+PARITY_OBJECTS := $(call objects_of,$(wildcard tests/cuda/*.c)) $(TEST_SUPPORT) $(LIBRARY)
+
+$(PARITY): $(PARITY_OBJECTS)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ -lcmocka $(LIBRARIES)
+
+define variant_rules
+$(EMULATED)/$(1)/%.o: %.cu
+	@mkdir -p $$(@D)
+	@$(RM) $$(@:.o=.gcda)
+	$(CXX) $$(EMULATOR_FLAGS) $$($(1)_FLAGS) -MMD -MP -c -o $$@ -x c++ $$<
+
+$(EMULATED)/$(1)/mcl-cuda.so: $(CUDA_SOURCES:%.cu=$(EMULATED)/$(1)/%.o) $(EMULATOR)
+	$(CXX) -shared $$($(1)_FLAGS) -Wl,-Bsymbolic,--no-undefined -o $$@ $$^ $(WITH_CUBLASLT)
+
+$(EMULATED)/$(1)/planted: $(EMULATED)/$(1)/tests/cuda/planted.o $(EMULATOR)
+	$(CXX) $$($(1)_FLAGS) -o $$@ $$^ $(WITH_CUBLASLT)
+
+# A sanitizer's runtime has to be in the program that loads the plug-in.
+$(EMULATED)/$(1)/test_parity: $(PARITY_OBJECTS)
+	@mkdir -p $$(@D)
+	$(CC) $$($(1)_FLAGS) -fopenmp -o $$@ $$^ -lcmocka $$(LIBRARIES)
+endef
+$(foreach variant,$(VARIANTS),$(eval $(call variant_rules,$(variant))))
+
+$(CUDA_TOOLS)/requirements.txt: tests/cuda/requirements.txt $(PYTHON_PACKAGES)
+	$(PYTHON) -m pip install --quiet --upgrade --no-deps --target $(@D) -r $<
+	cp $< $@
+
+$(EMULATED)/layouts: tests/cuda/layouts.cc tests/cuda/emulator/fragments.h $(CUDA_TOOLS)/requirements.txt
+	@mkdir -p $(@D)
+	$(CXX) -std=c++17 -Itests/cuda/emulator -isystem $(CUDA_ROOT)/include -isystem $(CUDA_ROOT)/include/cccl \
+		-isystem $(CUDA_TOOLS)/cutlass_library/source/include -o $@ $<
+
+.PHONY: emulator test-cuda gpu-check gpu-bundle has-nvcc
+
+has-nvcc:
+	@[ -n "$(NVCC)" ] || { echo "This needs the CUDA toolkit, and nvcc is not on the PATH." >&2; exit 1; }
+
+emulator: has-nvcc $(EMULATED)/layouts \
+	$(foreach file,mcl-cuda.so planted test_parity,$(VARIANTS:%=$(EMULATED)/%/$(file)))
+
+test-cuda: emulator gpu-bundle $(PYTHON_PACKAGES) ## run the CUDA code under the emulator
+	find $(EMULATED) -name '*.gcda' -delete
+	BUILD=$(abspath $(BUILD)) NVCC=$(NVCC) CUDA_TOOLS=$(abspath $(CUDA_TOOLS)) PYTHON=$(PYTHON) $(BATS) tests/cuda
+
+# The demo's text, made by the demo's recipe.
+$(BUILD)/gpu/train.shard: $(BIN)/mcl-tokenize
+	@mkdir -p $(@D)
+	$(WITH_PROGRAMS) $(MAKE) -C $(@D) -f $(CURDIR)/recipes/demo.mk train.shard
+	@touch $@
+
+GPU_CHECK_NEEDS := has-nvcc programs $(PARITY) $(BUILD)/gpu/train.shard
+
+gpu-check: $(GPU_CHECK_NEEDS) ## check and time everything on a real GPU
+	PATH="$(abspath $(BIN) $(dir $(PARITY))):$$PATH" tests/gpu/check.sh $(BUILD)/gpu $(BUILD)/gpu-report.txt
+
+gpu-bundle: $(GPU_CHECK_NEEDS) ## pack gpu-check for a machine without this checkout
+	tests/gpu/bundle.sh $(BUILD)/gpu-bundle.tar.xz $(BUILD)/gpu $(BIN)/mcl-cuda.so \
+		$(BIN)/mcl-train $(BIN)/mcl-tokenize $(PARITY)

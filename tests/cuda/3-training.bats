@@ -1,0 +1,106 @@
+#!/usr/bin/env bats
+# The real programs with --device cuda, under the emulator.
+
+load ../programs/helpers
+load ../reference/replay
+
+on_gpu() {
+    mcl-train -q --preset micro --seq-len 16 --batch 3 --device cuda "$@"
+}
+
+@test "whole steps agree with PyTorch in fp32, at the default limits" {
+    replay --device cuda --precision fp32
+    replay --device cuda --precision fp32 --losses mlm,rtd --packing document --batch 5 --micro-batch 2
+    replay --device cuda --precision fp32 --seq-len 200 --batch 2
+}
+
+@test "whole steps agree with PyTorch in bf16, fused and plain" {
+    replay --device cuda --tolerance 5e-2 --seq-len 200 --batch 2
+    holds 'first.device == "cuda (emulator, bf16, fused attention)"' log
+    replay --device cuda --tolerance 5e-2 --packing document --attention plain
+    holds 'first.device == "cuda (emulator, bf16, plain attention)"' log
+}
+
+@test "with dropout and awkward sizes, a step has the CPU's samples, verdicts and gradient" {
+    options=(--hidden 30 --heads 3 --ffn 50 --steps 1 --dropout 0.2 --packing document --batch 5)
+    on_gpu "${options[@]}" --precision fp32 --trace gpu.trace -o gpu "$SHARD"
+    on_gpu "${options[@]}" --device cpu --trace cpu.trace -o cpu "$SHARD"
+    cmp gpu.trace cpu.trace
+    mcl-ckpt diff --format json gpu cpu | holds '.[0].tensors |
+        with_entries(select(.key | startswith("optimizer.m."))) | length > 40 and all(.relative < 1e-4)'
+}
+
+@test "a pass that every sequence skips launches nothing" {
+    printf 'a\nof\nthe\n' | encode --documents line -o words.shard
+    on_gpu --packing document --steps 1 --trace trace --log log -o model words.shard
+    holds 'map(.pass) | index("slm") == null and index("std") != null' trace
+    holds 'last.losses | .slm == 0 and .std > 0' log
+}
+
+@test "a run repeats and resumes bit for bit, whatever the order of the threads" {
+    options=(--steps 4 --dropout 0.1 --micro-batch 2)
+    MCL_EMULATOR_ORDER=forward on_gpu "${options[@]}" -o whole "$SHARD"
+    MCL_EMULATOR_ORDER=reversed on_gpu "${options[@]}" --stop-at 2 -o part "$SHARD"
+    on_gpu --resume part "$SHARD" | cmp - whole
+    on_gpu --resume part --device cpu "$SHARD" | mcl-ckpt diff --format json - whole |
+        holds '.[0].weight_distance | . > 0 and . < 0.01'
+}
+
+@test "a step allocates nothing, and the log has TFLOP/s and the share of the peak" {
+    MCL_EMULATOR_COUNTS=one on_gpu --steps 1 -o model "$SHARD"
+    MCL_EMULATOR_COUNTS=three on_gpu --steps 3 --log log -o model "$SHARD"
+    holds '.[0].allocations == .[1].allocations and .[1].launches > 2 * .[0].launches' one three
+    holds 'last | .tflops / .share_of_peak - 311.87 | fabs < 0.01' log
+}
+
+@test "the micro-batch is chosen from the card's free memory" {
+    plan() { mcl-train --preset base --device cuda --dry-run --format json "$@" "$SHARD"; }
+    MCL_EMULATOR_MEMORY=80000000000 plan | holds '.[0].options.micro_batch == 64'
+    MCL_EMULATOR_MEMORY=6000000000 plan |
+        holds '.[0] | .options.micro_batch < 24 and .memory_bytes < 5.5e9 and .memory_bytes > 4e9'
+    MCL_EMULATOR_MEMORY=1000000000 refused 1 'a micro-batch of 1 needs [0-9.]+ GiB' on_gpu --preset base "$SHARD"
+}
+
+@test "validation and mcl-corrupt run there too, and auto takes the GPU" {
+    on_gpu --init "$MODEL" --steps 0 --valid "$HELD_OUT" --valid-sequences 6 --device auto --log gpu -o model "$SHARD"
+    on_gpu --init "$MODEL" --steps 0 --valid "$HELD_OUT" --valid-sequences 6 --device cpu --log cpu -o model "$SHARD"
+    holds '(first.device | startswith("cuda")) and (.[1].losses.mlm / .[3].losses.mlm - 1 | fabs < 0.01)' gpu cpu
+    mcl-corrupt --model model --precision fp32 --format json "$SHARD" |
+        cmp - <(mcl-corrupt --model model --device cpu --format json "$SHARD")
+}
+
+@test "a non-finite loss stops a GPU run too" {
+    refused 1 'step 2: the mlm loss is not finite' on_gpu --lr 1e30 --warmup 0 --steps 3 -o model "$SHARD"
+}
+
+@test "MCL_CUDA_PROFILE gets a time for each kernel" {
+    MCL_CUDA_PROFILE=profile on_gpu --steps 1 --losses mlm -o model "$SHARD"
+    assert grep -qE '^attention backward, keys +1 ' profile
+    assert grep -qE '^product, forward +7 ' profile
+    MCL_CUDA_PROFILE=absent/profile refused 1 'cannot write absent/profile' on_gpu -o model "$SHARD"
+}
+
+@test "fused attention that differs from plain stops the run at its start" {
+    export MCL_EMULATOR_FAULT=bad-mma
+    refused 1 'fused attention differs from plain .*--attention plain' on_gpu -o model "$SHARD"
+    refused 1 'fused attention differs' on_gpu --device auto -o model "$SHARD"
+    on_gpu --attention plain --steps 1 -o model "$SHARD"
+}
+
+@test "a failing card or library is one line, and no checkpoint" {
+    MCL_EMULATOR_FAULT=lost-card refused 1 'the GPU failed in its work: unspecified launch' on_gpu -o model "$SHARD"
+    MCL_EMULATOR_FAULT=no-algorithm refused 1 'cuBLASLt has no algorithm' on_gpu -o model "$SHARD"
+    MCL_EMULATOR_MEMORY=33600000 refused 1 'the GPU has no free memory' on_gpu -o model "$SHARD"
+    assert [ ! -e model ]
+}
+
+@test "--device cuda says what is missing, and auto says why it took the CPU" {
+    for fault in 'no-driver:there is no NVIDIA driver' 'no-card:no GPU is visible' 'old-card:compute capability 7.0'; do
+        export MCL_EMULATOR_FAULT=${fault%%:*}
+        refused 1 "--device cuda: .*${fault#*:}" on_gpu -o model "$SHARD"
+        says "using the CPU, since .*${fault#*:}" mcl-train --steps 0 -o model "$SHARD"
+    done
+    refused 1 'bf16 needs a GPU, and' mcl-train --precision bf16 -o model "$SHARD"
+    MCL_EMULATOR_FAULT=old-driver refused 1 'driver is for CUDA 11.4' on_gpu --device auto -o model "$SHARD"
+    MCL_CUDA_PLUGIN=/dev/null refused 1 'plug-in does not load' on_gpu -o model "$SHARD"
+}

@@ -1,0 +1,67 @@
+#!/usr/bin/env bats
+# What nvcc made, what the tests before these covered, and the check for real GPUs.
+
+load ../programs/helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    programs=$(dirname "$(command -v mcl-train)")
+    top=$BATS_TEST_DIRNAME/../..
+    PATH=$CUDA_TOOLS/nvidia/cu13/bin:$PATH
+}
+
+@test "the plug-in has code for sm_80, sm_90 and sm_120, and PTX, with no spills" {
+    cuobjdump --list-ptx "$programs/mcl-cuda.so" | grep -q sm_80.ptx
+    for arch in sm_80 sm_90 sm_120; do
+        cuobjdump --dump-resource-usage --gpu-architecture "$arch" "$programs/mcl-cuda.so" | grep REG: >usage
+        assert [ "$(wc -l <usage)" -gt 40 ]
+        refute grep -v 'STACK:0 .*LOCAL:0 ' usage
+    done
+}
+
+@test "each fused attention kernel uses the tensor cores, and no kernel has an atomic" {
+    for arch in sm_80 sm_90 sm_120; do
+        cuobjdump --dump-sass --gpu-architecture "$arch" "$programs/mcl-cuda.so" >code
+        awk '/Function :/ { name = $3 } /HMMA.16816.F32.BF16/ { print name }' code | sort -u >names
+        assert_equal "$(grep -cE '^_Z[0-9]+(forward|queries|keys)_kernel' names)" 12
+        assert grep -q 'LDG.E.128' code
+        refute grep -qE ' (ATOM[GS]?|REDG?)\.' code
+    done
+}
+
+@test "with the plug-in and no GPU, or without the plug-in, the programs run and say what is missing" {
+    unset MCL_CUDA_PLUGIN
+    export CUDA_VISIBLE_DEVICES=
+    refused 1 '--device cuda: (there is no NVIDIA driver|no GPU is visible)' train --device cuda -o model "$SHARD"
+    MCL_CUDA_PLUGIN=$programs/mcl-cuda.so refused 1 '(no NVIDIA driver|no GPU is visible)' train --device cuda -o model "$SHARD"
+    cp "$programs/mcl-train" .
+    refused 1 'plug-in, mcl-cuda.so, is missing' ./mcl-train --device cuda -o model "$SHARD"
+    says 'using the CPU, since the CUDA plug-in' ./mcl-train --steps 0 -o model "$SHARD"
+    refute grep -qi cu <(ldd "$programs"/mcl-{train,corrupt,ckpt,tokenize} | awk '$2 == "=>" { print $1 }')
+}
+
+@test "the emulator ran at least 95% of the lines of lib/device/cuda" {
+    (cd "$top" && gcov --stdout "$EMULATED"/covered/lib/device/cuda/*.o 2>/dev/null) | awk -F: '
+        $3 == "Source" { file = $4 }
+        file ~ /^lib\/device\/cuda\// && $1 ~ /[0-9#=]/ && $2 + 0 > 0 { ran[file ":" $2 + 0] += $1 + 0 }
+        END { for (line in ran) print (ran[line] > 0 ? "ran" : "missed"), line }' >lines
+    ran=$(grep -c ^ran lines) all=$(wc -l <lines)
+    echo "# $ran of $all lines" >&3
+    grep ^missed lines || true
+    assert [ "$all" -gt 800 ]
+    assert [ $((100 * ran)) -ge $((95 * all)) ]
+}
+
+@test "the bundle is under 30 MB, and its check reports every failure" {
+    assert [ "$(stat -c %s "$BUILD/gpu-bundle.tar.xz")" -lt 30000000 ]
+    tar -xf "$BUILD/gpu-bundle.tar.xz"
+    assert_regex "$(LD_DEBUG=libs gpu-bundle/bin/mcl-train --version 2>&1)" 'calling init: gpu-bundle/[^ ]*libopenblas'
+    CUDA_VISIBLE_DEVICES='' CASES=small DEMO_STEPS=1 COMPARED='micro --batch 2' ALONE='micro --batch 2' \
+        run -1 gpu-bundle/gpu-check report
+    for name in operations-fp32 operations-bf16 attention repeatable steps-fp32 steps-bf16 resume speed kernels; do
+        assert_line --regexp "^PASS +$name "
+    done
+    # One step learns nothing, and PyTorch has no emulator.
+    for name in demo beside-pytorch beside-compiled-pytorch; do assert grep -qE "^FAIL +$name " report; done
+    assert grep -qE '^attention forward ' report
+}

@@ -1,0 +1,87 @@
+#include "attention_reference.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+
+/* One query of one head. The pointers are to that head's columns: of the query's row, or of the
+ * first key's, where a row has a key and then its value. */
+struct query {
+    const float *query, *pairs, *bias, *d_out;
+    double *out, *d_query, *d_pairs, *d_bias;
+    size_t row, position, head, keys;
+};
+
+static double dot(const float *a, const float *b, size_t size) {
+    double sum = 0;
+    for (size_t i = 0; i < size; i++)
+        sum += (double)a[i] * b[i];
+    return sum;
+}
+
+static void attend(const struct operation_case *shape, struct query q) {
+    size_t hidden = shape->columns, heads = shape->inner, size = hidden / heads;
+    double scale = 1 / sqrt((double)size), total = 0, expected = 0;
+    double *weights = memory_new(q.keys, sizeof *weights),
+           *gradients = memory_new(q.keys, sizeof *gradients);
+    uint32_t row_key = case_row_key(q.row);
+    struct dropout dropout = dropout_at(&row_key, CASE_SITE, shape->dropout);
+    uint32_t row_hash = dropout_row(&dropout, 0, q.head);
+    for (size_t key = 0; key < q.keys; key++) {
+        size_t bucket = (size_t)bucket_of((int)key - (int)q.position);
+        total += weights[key] =
+            exp(scale * dot(q.query, q.pairs + 2 * hidden * key, size) + q.bias[bucket * heads]);
+        gradients[key] = dropout_factor(&dropout, row_hash, key) *
+                         dot(q.d_out, q.pairs + 2 * hidden * key + hidden, size);
+        expected += weights[key] * gradients[key];
+    }
+    for (size_t key = 0; key < q.keys; key++) {
+        double kept = weights[key] / total * dropout_factor(&dropout, row_hash, key);
+        double slope = weights[key] / total * (gradients[key] - expected / total);
+        q.d_bias[(size_t)bucket_of((int)key - (int)q.position) * heads] += slope;
+        for (size_t i = 0, at = 2 * hidden * key; i < size; i++, at++) {
+            q.out[i] += kept * q.pairs[at + hidden];
+            q.d_query[i] += slope * scale * q.pairs[at];
+            q.d_pairs[at] += slope * scale * q.query[i];
+            q.d_pairs[at + hidden] += kept * q.d_out[i];
+        }
+    }
+    free(weights);
+    free(gradients);
+}
+
+void attention_reference(const struct operation_case *shape, const struct trial *trial,
+                         struct named_values results[ATTENTION_RESULTS]) {
+    static const char *const names[] = {"y", "d query", "d keys and values", "d bias"};
+    double *sums[ATTENTION_RESULTS];
+    for (size_t i = 0; i < ATTENTION_RESULTS; i++) {
+        size_t count = trial_find_result(trial, names[i])->count;
+        results[i] = (struct named_values){names[i], memory_new(count, sizeof(float)), count};
+        sums[i] = memory_new(count, sizeof(double));
+    }
+    size_t hidden = shape->columns, size = hidden / shape->inner, row = 0, first_key = 0;
+    for (const size_t *length = shape->lengths; *length; first_key += *length++) {
+        for (size_t position = 0; position < *length; position++) {
+            if (!case_is_query(shape, *length, position))
+                continue;
+            for (size_t head = 0; head < shape->inner; head++) {
+                size_t own = row * hidden + head * size,
+                       first = first_key * 2 * hidden + head * size;
+                attend(shape,
+                       (struct query){trial_find_input(trial, "query")->values + own,
+                                      trial_find_input(trial, "keys and values")->values + first,
+                                      trial_find_input(trial, "bias")->values + head,
+                                      trial_find_input(trial, "dy")->values + own, sums[0] + own,
+                                      sums[1] + own, sums[2] + first, sums[3] + head, row, position,
+                                      head, *length});
+            }
+            row++;
+        }
+    }
+    for (size_t i = 0; i < ATTENTION_RESULTS; i++) {
+        for (size_t j = 0; j < results[i].count; j++)
+            results[i].values[j] = (float)sums[i][j];
+        free(sums[i]);
+    }
+}

@@ -1,0 +1,50 @@
+/* Runs CUDA kernels and their host code on a CPU, as strictly as it can. docs/gpu.md lists the
+ * rules.
+ *
+ * MCL_EMULATOR_ORDER   forward, reversed or shuffled (the default): of blocks, warps and lanes
+ * MCL_EMULATOR_MEMORY  the card's bytes
+ * MCL_EMULATOR_FAULT   no-driver, old-driver, no-card, old-card, bad-mma, no-algorithm, or
+ * lost-card MCL_EMULATOR_COUNTS  a file, to get the numbers of allocations and of launches at exit
+ */
+#pragma once
+
+#include <cuda_runtime.h>
+#include <functional>
+#include <stdint.h>
+
+namespace emulator {
+
+/* Ends the program: the code under test has done what hardware or a library would not allow. */
+[[noreturn]] void violation(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+bool has_fault(const char *name);
+
+/* runtime.cc: work waits in the stream until the host waits for it. */
+void enqueue(cudaStream_t stream, std::function<void()> work);
+cudaError_t remember(cudaError_t status); /* for cudaGetLastError */
+void launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream,
+            std::function<void()> thread);
+
+/* memory.cc: whether the range lies within one block of that kind. */
+bool is_device_memory(const void *start, size_t bytes);
+bool is_pinned_memory(const void *start, size_t bytes);
+void open_device_memory(bool is_open);
+size_t allocations_made();
+
+/* blocks.cc: runs a grid at once. The rest is for its threads. */
+void run_grid(dim3 grid, dim3 block, size_t shared_bytes, const std::function<void()> &thread);
+
+void *shared_memory();
+void block_barrier();
+void warp_barrier();
+float shuffle(float value, int source_lane);
+void mma(float *sums, const uint32_t *a, uint32_t b0, uint32_t b1);
+void load_matrices(uint32_t *to, const void *row, bool is_transposed);
+void copy_async(void *to, const void *from, bool is_real);
+void copy_wait();
+int lane();
+
+} // namespace emulator
+
+extern uint3 threadIdx, blockIdx;
+extern dim3 blockDim, gridDim;

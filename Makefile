@@ -47,10 +47,9 @@ $(BUILD)/%.o: %.c | $$(AFTER_DEPS)
 
 # Only these files may use newer instructions, and cpu.c picks among them at run time.
 $(BUILD)/lib/device/cpu/kernels_%.o: ALL_CFLAGS += -ffp-contract=fast -fno-math-errno
-ifneq ($(findstring x86_64,$(shell $(CC) -dumpmachine)),)
-$(BUILD)/lib/device/cpu/kernels_avx2.o: ALL_CFLAGS += -mavx2 -mfma
-$(BUILD)/lib/device/cpu/kernels_avx512.o: ALL_CFLAGS += -mavx512f -mavx512dq -mfma
-endif
+on_x86 = $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),$(1))
+$(BUILD)/lib/device/cpu/kernels_avx2.o: ALL_CFLAGS += $(call on_x86,-mavx2 -mfma)
+$(BUILD)/lib/device/cpu/kernels_avx512.o: ALL_CFLAGS += $(call on_x86,-mavx512f -mavx512dq -mfma)
 
 $(BUILD)/%.o: %.cc | $$(AFTER_DEPS)
 	@mkdir -p $(@D)

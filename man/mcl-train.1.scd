@@ -73,6 +73,11 @@ The batch is computed a micro-batch at a time, which changes only rounding. One
 that is not given is chosen to suit the device and its free memory, and is
 recorded for resuming.
 
+On a GPU, activations and products are bf16, with float32 sums, weights and
+optimiser. The first visible card is used, and must have compute capability 8.0
+or more. *--device auto* takes the CPU only if there is no such card, no driver
+or no plug-in, and says which; a card that is there and fails is an error.
+
 # STOPPING AND GOING ON
 
 SIGINT, SIGTERM, SIGUSR1 and *--time-limit* abandon the step at its next
@@ -109,8 +114,8 @@ significant digits, and are null if they are not finite.
 *train*
 	That step's *loss*, *losses* (each term, before its factor), *courses*, *lr*
 	and *grad_norm* (before clipping). Since the last such line:
-	*tokens_per_second*, of the original sequences, and *tflops*, of the matrix
-	products.
+	*tokens_per_second*, of the original sequences; *tflops*, of the matrix
+	products; and on a GPU that as a *share_of_peak*, at the card's top clock.
 
 *valid*
 	*loss*, *losses*, *courses* and *rtd_auc* on the held-out shard, without

@@ -133,6 +133,15 @@ comments. A flag needs no value. Options are never abbreviated.
 
 # ENVIRONMENT
 
+*CUDA_VISIBLE_DEVICES*
+	Picks the GPU.
+
+*MCL_CUDA_PLUGIN*
+	The CUDA plug-in to load, in place of the mcl-cuda.so beside the program.
+
+*MCL_CUDA_PROFILE*
+	A file that gets a time for each GPU kernel. This slows the run down.
+
 *NO_COLOR*
 	Turns colour off.
 

@@ -1,5 +1,6 @@
 #include "base/command.h"
 
+#include <assert.h>
 #include <getopt.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -63,8 +64,9 @@ static size_t entry_of(const struct parser *parser, int code) {
     if (code >= FIRST_LONG_CODE)
         return (size_t)(code - FIRST_LONG_CODE);
     size_t i = 0;
-    while (parser->entries[i].spec->letter != code)
+    while (i < parser->count && parser->entries[i].spec->letter != code)
         i++;
+    assert(i < parser->count);
     return i;
 }
 

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "base/lines.h"
 #include "base/memory.h"
@@ -74,7 +75,17 @@ static const char *current_name(const struct corpus *corpus) {
     return input_name_of(corpus->paths[corpus->current]);
 }
 
+/* A misspelt last file is better found before the first is read. */
+static bool check_files(const struct corpus *corpus, struct error *error) {
+    for (size_t i = 0; i < corpus->count; i++)
+        if (strcmp(corpus->paths[i], "-") != 0 && access(corpus->paths[i], R_OK) != 0)
+            return fail_errno(error, "%s", corpus->paths[i]);
+    return true;
+}
+
 static bool open_file(struct corpus *corpus, struct error *error) {
+    if (corpus->current == 0 && !check_files(corpus, error))
+        return false;
     const char *path = corpus->paths[corpus->current];
     corpus->lines = lines_open(path, corpus->options->encoding, error);
     corpus->layout = corpus->options->layout;

@@ -1,6 +1,7 @@
 #include "text/sample.h"
 
 #include <stdlib.h>
+#include <utf8proc.h>
 
 #include "base/lines.h"
 #include "base/memory.h"
@@ -37,9 +38,30 @@ void sample_trim(struct sample *sample) {
     }
 }
 
+/* Whether normalising leaves anything: SentencePiece's trainer aborts if it leaves nothing at all.
+ */
+static bool has_ink(const char *text, size_t size) {
+    enum { SPACE_MARK = 0x2581, REPLACEMENT_CHARACTER = 0xfffd };
+    for (size_t at = 0; at < size && text[at];) {
+        utf8proc_int32_t character;
+        utf8proc_ssize_t used = utf8proc_iterate((const utf8proc_uint8_t *)text + at,
+                                                 (utf8proc_ssize_t)(size - at), &character);
+        if (used < 0)
+            break;
+        bool is_visible =
+            !strchr("ZC", *utf8proc_category_string(character)) ||
+            utf8proc_category(character) == UTF8PROC_CATEGORY_CO || /* private use */
+            utf8proc_category(character) == UTF8PROC_CATEGORY_CN;   /* newer than we are */
+        if (is_visible && character != SPACE_MARK && character != REPLACEMENT_CHARACTER)
+            return true;
+        at += (size_t)used;
+    }
+    return false;
+}
+
 static void offer_sentence(struct sample *sample, const char *text, size_t size) {
     uint64_t rank = random_at(sample->key, sample->offered++);
-    if (rank >= sample->rank_limit || text_is_blank(text, size))
+    if (rank >= sample->rank_limit || !has_ink(text, size))
         return;
     sample->items =
         memory_grow(sample->items, &sample->capacity, sample->count + 1, sizeof *sample->items);

@@ -12,7 +12,7 @@ enum { SEQUENCES_SHOWN = 3 };
 
 struct options {
     const char *model, *output;
-    size_t step, sequence, count;
+    size_t step, sequence, count, positions;
     enum format format;
     enum colour colour;
 };
@@ -26,6 +26,9 @@ static const struct option_spec specs[] = {
     {"sequence", OPTION_COUNT, AT(sequence), "N", "show only this sequence of the batch, from 0"},
     {"count", OPTION_COUNT, AT(count), "N",
      "show this many sequences (default: 3 as text, and all as JSON)", 1},
+    {"positions", OPTION_COUNT, AT(positions), "N",
+     "without --model, the model's longest input, at which insertion is cut (default 512)", 3,
+     MAX_POSITIONS},
     FORMAT_OPTION(AT(format), "for people, or as mcl-train's trace"),
     {"color", OPTION_CHOICE, AT(colour), NULL,
      "when to colour (default: auto, on a terminal and without NO_COLOR)", .choices = colour_names},
@@ -110,6 +113,8 @@ static struct checkpoint *settle(const struct options *options, struct settings_
     struct checkpoint *checkpoint = NULL;
     struct settings recorded = settings->values;
     *architecture = preset_architecture(settings->values.preset);
+    if (options->positions)
+        architecture->positions = options->positions;
     if (options->model) {
         checkpoint = checkpoint_open(options->model, &error);
         program_check(checkpoint && checkpoint_verify(checkpoint, &error) &&
@@ -153,6 +158,8 @@ int main(int argc, char **argv) {
         .groups = {&group, &settings.batches, &device_group},
     };
     command_parse(&command, argc, argv);
+    if (options.model && options.positions)
+        program_exit(EXIT_USAGE, "--positions does not go with --model, which has its own");
     command_expect_input(&command, "shard");
     command_protect_operands(&command, "output", options.output);
     command_protect("output", options.output, options.model);

@@ -1,4 +1,5 @@
 /* The modes that read shards: --decode and --info. */
+#include <assert.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -131,6 +132,7 @@ void describe(const struct command *command, const struct options *options) {
     struct reading reading = reading_begin(options);
     read_shards(&reading, command, tally_tokens);
     const struct vocabulary *vocabulary = reading.stream.vocabulary;
+    assert(vocabulary && reading.histogram); /* no shard is empty */
     size_t unknown = reading.histogram[vocabulary->unknown], bytes = 0, used = 0;
     for (size_t id = 0; id < vocabulary->size; id++) {
         bytes += vocabulary->kinds[id] == PIECE_BYTE ? reading.histogram[id] : 0;

@@ -16,7 +16,7 @@ on_gpu() {
 
 @test "whole steps agree with PyTorch in bf16, fused and plain" {
     replay --device cuda --tolerance 5e-2 --seq-len 200 --batch 2
-    holds 'first.device == "cuda (emulator, bf16, fused attention)"' log
+    holds 'first.device == "cuda (emulator, bf16)"' log
     replay --device cuda --tolerance 5e-2 --packing document --attention plain
     holds 'first.device == "cuda (emulator, bf16, plain attention)"' log
 }
@@ -54,7 +54,7 @@ on_gpu() {
 }
 
 @test "the micro-batch is chosen from the card's free memory" {
-    plan() { mcl-train --preset base --device cuda --dry-run --format json "$@" "$SHARD"; }
+    plan() { mcl-train --preset base --device cuda --dry-run --format json "$SHARD"; }
     MCL_EMULATOR_MEMORY=80000000000 plan | holds '.[0].options.micro_batch == 64'
     MCL_EMULATOR_MEMORY=6000000000 plan |
         holds '.[0] | .options.micro_batch < 24 and .memory_bytes < 5.5e9 and .memory_bytes > 4e9'

@@ -161,7 +161,8 @@ foreign_vocabulary() {
 @test "empty text is an error" {
     : >empty
     printf '\n \n\t\n' >blank
-    for file in empty blank; do
+    printf '\x01\xe2\x80\x8b \xe2\x96\x81\n' >invisible
+    for file in empty blank invisible; do
         refused 1 "$file: is empty" encode -o out "$file"
         refused 1 "$file: is empty" mcl-tokenize --learn -o out "$file"
     done

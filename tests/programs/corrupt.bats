@@ -3,7 +3,7 @@
 load helpers
 
 @test "without a model, it gives the trainer's original, mlm, slm and fill" {
-    options=(--seq-len 24 --batch 5 --packing document --seed 9)
+    options=(--seq-len 24 --positions 25 --batch 5 --packing document --seed 9)
     train "${options[@]}" --steps 3 --trace trace -o model "$SHARD" "$HELD_OUT"
     grep -E '"step":3,.*"(original|mlm|slm|fill)"' trace >expected
     assert_equal "$(wc -l <expected)" 20

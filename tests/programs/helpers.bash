@@ -1,5 +1,4 @@
 # What the tests of the programs share. Each test runs in an empty folder of its own.
-# shellcheck disable=SC2154 # bats sets output, stderr and the rest
 
 bats_require_minimum_version 1.5.0
 bats_load_library bats-support

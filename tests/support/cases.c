@@ -241,7 +241,7 @@ static void case_cross_entropy(struct trial *trial, const struct operation_case 
     float *allowed = memory_new(shape->columns, sizeof *allowed),
           *draws = memory_new(rows, sizeof *draws);
     for (size_t i = 0; i < classes; i++)
-        allowed[i] = i >= 5 && i % 7 != 0;
+        allowed[i] = (float)(i >= 5 && i % 7 != 0);
     for (size_t row = 0; row < rows; row++)
         draws[row] = row == 1 ? 0 : (float)(random_at(19, row) >> 40) * 0x1p-24f;
     struct tensor losses = trial_output(trial, 1, rows, ELEMENT_F32),

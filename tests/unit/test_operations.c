@@ -139,7 +139,7 @@ static void samples_follow_the_softmax_over_words(void **state) {
     float logits[PADDED] = {0}, allowed[PADDED] = {0};
     double chances[CLASSES], total = 0;
     for (size_t i = 0; i < CLASSES; i++) {
-        allowed[i] = i >= FIRST_WORD && i != 100 && i != CLASSES - 1;
+        allowed[i] = (float)(i >= FIRST_WORD && i != 100 && i != CLASSES - 1);
         logits[i] = allowed[i] > 0 ? (float)random_normal(random_at(3, i)) : 200;
         total += chances[i] = allowed[i] > 0 ? exp((double)logits[i]) : 0;
     }

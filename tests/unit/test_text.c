@@ -14,6 +14,7 @@ static struct buffer read_lines(const struct buffer *file) {
     write_file(scratch_path("lines.txt"), file->data, file->size);
     struct lines *lines = lines_open(scratch_path("lines.txt"), NULL, &problem);
     struct buffer all = {0};
+    buffer_cut(&all, 0);
     for (struct line line;;) {
         require(lines && lines_next(lines, &line, &problem));
         if (!line.text)

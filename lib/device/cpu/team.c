@@ -45,6 +45,7 @@ static struct share share_of_work(const struct device *device, size_t count, siz
     size_t thread = (size_t)omp_get_thread_num(), team = (size_t)omp_get_num_threads();
     struct share share = {count * thread / team, count * (thread + 1) / team,
                           scratch_of(device, thread)};
+    assert(share.scratch || !sums);
     if (sums)
         memset(share.scratch, 0, sums * sizeof(float));
     return share;

@@ -191,6 +191,7 @@ DEVICE_INLINE Eight dropped(Eight values, const struct dropout &dropout, size_t 
     uint32_t row_hash = dropout_row(&dropout, row, 0);
     UNROLLED
     for (int i = 0; i < 8; i++)
-        values.at[i] *= dropout_factor(&dropout, row_hash, static_cast<size_t>(columns.first + i));
+        values.at[i] *=
+            dropout_factor(&dropout, row_hash, static_cast<unsigned>(columns.first + i));
     return values;
 }

@@ -1,5 +1,6 @@
 /* Bias and gelu(x) = x·Φ(x), whose slope is Φ(x) + x·φ(x). */
 #include "device/cuda/eight.cuh"
+#include "device/normal.h"
 
 template <typename T>
 static __global__ void gelu_forward_kernel(struct gelu gelu) {
@@ -10,8 +11,11 @@ static __global__ void gelu_forward_kernel(struct gelu gelu) {
         x += bias;
         UNROLLED
         for (int i = 0; i < 8; i++) {
-            float below = 0.5f + 0.5f * erff(x.at[i] * 0.707106781f);
-            slope.at[i] = below + x.at[i] * 0.398942280f * exponential(-0.5f * x.at[i] * x.at[i]);
+            float density = NORMAL_PEAK * exponential(-0.5f * x.at[i] * x.at[i]);
+            float t = reciprocal(1 + NORMAL_TAIL_RATE * fabsf(x.at[i])),
+                  tail = density * NORMAL_TAIL_SERIES(t);
+            float below = x.at[i] < 0 ? tail : 1 - tail;
+            slope.at[i] = below + x.at[i] * density;
             x.at[i] *= below;
         }
         columns.put(row_of<T>(gelu.y, row), x);

@@ -203,9 +203,9 @@ static void start(Gpu *gpu, const cudaDeviceProp &card) {
         gpu_check(gpu, cudaEventCreateWithFlags(&mark, cudaEventDisableTiming), "making an event");
     device->peak_flops =
         1e3 * kilohertz * card.multiProcessorCount * flops_a_clock(card, device->working_type);
-    snprintf(device->description, sizeof device->description, "cuda (%.100s, %s, %s attention)",
-             card.name, device->working_type == ELEMENT_BF16 ? "bf16" : "fp32",
-             gpu->fuses_attention ? "fused" : "plain");
+    snprintf(device->description, sizeof device->description, "cuda (%.100s, %s%s)", card.name,
+             device->working_type == ELEMENT_BF16 ? "bf16" : "fp32",
+             gpu->fuses_attention ? "" : ", plain attention");
     products_open(gpu);
     if (gpu->fuses_attention)
         check_fused_attention(gpu);

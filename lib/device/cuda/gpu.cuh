@@ -65,6 +65,7 @@ void launch(struct device *device, const Launch &how, void (*kernel)(Parameters.
 }
 
 /* Picks a kernel template's instance for an element type. */
+// NOLINTNEXTLINE(bugprone-macro-parentheses): a template's name cannot have them
 #define FOR_TYPE(type, kernel) ((type) == ELEMENT_BF16 ? kernel<bf16> : kernel<float>)
 
 inline unsigned blocks_for(size_t items, size_t each) {

@@ -23,6 +23,13 @@ __device__ __forceinline__ float power_of_two(float x) {
     return y;
 }
 
+/* 1 / x, to 1 unit in the last place. */
+__device__ __forceinline__ float reciprocal(float x) {
+    float y;
+    asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(y) : "f"(x));
+    return y;
+}
+
 /* sums[16, 8] += a[16, 16]·b[16, 8], by a whole warp on the tensor cores, from bf16. */
 __device__ __forceinline__ void mma(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0,
                                     uint32_t b1) {

@@ -48,7 +48,8 @@ DEVICE_INLINE float dot(const struct tensor &a, size_t a_row, const struct tenso
 }
 
 DEVICE_INLINE float score_scale(const struct attention &attention) {
-    return rsqrtf(static_cast<float>(attention.query.columns / attention.heads));
+    return rsqrtf(static_cast<float>(attention.query.columns) /
+                  static_cast<float>(attention.heads));
 }
 
 template <typename T>

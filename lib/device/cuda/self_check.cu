@@ -109,10 +109,10 @@ void check_fused_attention(Gpu *gpu) {
     auto *host = static_cast<Batch *>(device->run->allocate_host(device, sizeof(Batch)));
     auto *batch = static_cast<Batch *>(device->run->allocate(device, sizeof(Batch)));
     device->scratch = {static_cast<char *>(device->run->allocate(device, bytes)), bytes};
-    if (!host || !batch || !device->scratch.base)
+    bool has_room = host && batch && device->scratch.base;
+    if (!has_room)
         gpu_fail(gpu, "the GPU has no free memory");
-    for (size_t i = 0; i < 2 * MOST_HEADS && gpu_is_well(gpu);
-         i++) /* every instance of the kernels */
+    for (size_t i = 0; has_room && i < 2 * MOST_HEADS; i++) /* every instance of the kernels */
         check_heads(gpu, host, batch, 1 + i / 2, i % 2 ? 0.1 : 0);
     device->run->release(device, device->scratch.base);
     device->run->release(device, batch);

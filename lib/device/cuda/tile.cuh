@@ -202,6 +202,7 @@ DEVICE_INLINE constexpr unsigned column_offset(unsigned slice, unsigned n, unsig
 }
 
 /* Picks a kernel template's instance for an attention's head size and dropout. */
+// NOLINTBEGIN(bugprone-macro-parentheses): a template's name cannot have them
 #define FOR_HEADS(attention, kernel)                                                               \
     ((attention).query.columns == 64 * (attention).heads                                           \
          ? ((attention).dropout.threshold ? kernel<64, true> : kernel<64, false>)                  \
@@ -209,3 +210,4 @@ DEVICE_INLINE constexpr unsigned column_offset(unsigned slice, unsigned n, unsig
 
 #define SHARED_FOR_HEADS(attention, Layout)                                                        \
     ((attention).query.columns == 64 * (attention).heads ? sizeof(Layout<64>) : sizeof(Layout<32>))
+// NOLINTEND(bugprone-macro-parentheses)

@@ -9,7 +9,7 @@
 #include "emulator.h"
 
 #undef __launch_bounds__
-#define __launch_bounds__(...)
+#define __launch_bounds__(...) // NOLINT(bugprone-reserved-identifier)
 
 /* The arguments are converted and copied at the launch, as they are on hardware. */
 template <typename... Parameters, typename... Arguments>
@@ -29,6 +29,10 @@ Layout *shared_memory() {
 
 inline float power_of_two(float x) {
     return x < -126 ? 0 : exp2f(x);
+}
+
+inline float reciprocal(float x) {
+    return 1 / x;
 }
 
 inline void mma(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {

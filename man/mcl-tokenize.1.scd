@@ -14,7 +14,8 @@ mcl-tokenize - learn a vocabulary, and turn text into shards and back
 
 *--learn* writes a cased SentencePiece unigram model in which <s>, <pad>, </s>,
 <unk> and <mask> are ids 0 to 4. It learns from a seeded sample of the whole
-input, and needs about 30 times the sample's size in memory. The result depends
+input, in which a line counts at most four times, and needs about 30 times
+the sample's size in memory. The result depends
 on *--threads*, by rounding. Characters that get no piece are spelt in bytes, so
 nothing becomes <unk>. Normalisation is SentencePiece's nmt_nfkc: NFKC, with
 runs of white space made one space, control characters removed, and zero-width

@@ -2,13 +2,14 @@
 
 #include <stdlib.h>
 #include <utf8proc.h>
+#include <xxhash.h>
 
 #include "base/lines.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/random.h"
 
-/* Each sentence gets a random rank, and the sample is the lowest ranks that fit. */
+/* A sentence's rank is a keyed hash of its text, and the sample is the lowest ranks that fit. */
 
 struct sample sample_new(size_t byte_limit, uint64_t seed) {
     return (struct sample){.byte_limit = byte_limit,
@@ -30,12 +31,24 @@ static int by_rank(const void *a, const void *b) {
 void sample_trim(struct sample *sample) {
     if (sample->count > 0)
         qsort(sample->items, sample->count, sizeof *sample->items, by_rank);
-    while (sample->count > 0 && sample->bytes > sample->byte_limit) {
-        struct sample_item *last = &sample->items[--sample->count];
-        sample->rank_limit = last->rank;
-        sample->bytes -= strlen(last->text);
-        free(last->text);
+    size_t kept = 0;
+    sample->bytes = 0;
+    for (size_t i = 0; i < sample->count; i++) {
+        struct sample_item item = sample->items[i];
+        size_t size = strlen(item.text);
+        bool is_surplus =
+            kept >= SAMPLE_COPIES && sample->items[kept - SAMPLE_COPIES].rank == item.rank;
+        if (!is_surplus && item.rank < sample->rank_limit &&
+            sample->bytes + size > sample->byte_limit)
+            sample->rank_limit = item.rank;
+        if (is_surplus || item.rank >= sample->rank_limit) {
+            free(item.text);
+        } else {
+            sample->items[kept++] = item;
+            sample->bytes += size;
+        }
     }
+    sample->count = sample->trimmed_count = kept;
 }
 
 /* Whether normalising leaves anything: SentencePiece's trainer aborts if it leaves nothing at all.
@@ -60,7 +73,7 @@ static bool has_ink(const char *text, size_t size) {
 }
 
 static void offer_sentence(struct sample *sample, const char *text, size_t size) {
-    uint64_t rank = random_at(sample->key, sample->offered++);
+    uint64_t rank = XXH3_64bits_withSeed(text, size, sample->key);
     if (rank >= sample->rank_limit || !has_ink(text, size))
         return;
     sample->items =
@@ -68,7 +81,8 @@ static void offer_sentence(struct sample *sample, const char *text, size_t size)
     char *copy = string_new("%.*s", (int)size, text);
     sample->items[sample->count++] = (struct sample_item){rank, copy};
     sample->bytes += strlen(copy);
-    if (sample->bytes > sample->byte_limit + sample->byte_limit / 4)
+    if (sample->bytes > sample->byte_limit + sample->byte_limit / 4 ||
+        sample->count > 2 * sample->trimmed_count + 4096)
         sample_trim(sample);
 }
 

@@ -3,17 +3,18 @@
 
 #include "base/buffer.h"
 
-/* SentencePiece drops long sentences, and slows down on long repeats, so text is cut to this. */
-enum { SAMPLE_SENTENCE_BYTES = 1024 };
+/* SentencePiece drops long sentences, and takes very long over repeated ones. So text is cut into
+ * sentences of at most this size, and only so many copies of one are kept. */
+enum { SAMPLE_SENTENCE_BYTES = 1024, SAMPLE_COPIES = 4 };
 
 struct sample {
     struct sample_item {
         uint64_t rank;
         char *text;
     } * items;
-    size_t count, capacity;
+    size_t count, capacity, trimmed_count;
     size_t bytes, byte_limit;
-    uint64_t key, offered, rank_limit;
+    uint64_t key, rank_limit;
 };
 
 struct sample sample_new(size_t byte_limit, uint64_t seed);

@@ -97,6 +97,13 @@ load helpers
     mcl-tokenize -q --decode shard | cmp - <(tr -s ' ' <line)
 }
 
+# bats test_tags=memory
+@test "text that repeats itself is learned from a few copies" {
+    head -c 50000000 < <(yes 'the quick brown fox jumps over the lazy dog' | tr '\n' ' ') >line
+    /usr/bin/time -f %M -o learning mcl-tokenize -q --learn --vocab-size 295 -o vocab line
+    assert [ "$(<learning)" -lt 64000 ]
+}
+
 @test "a long line with no spaces gains none" {
     for _ in {1..30000}; do printf '汉字e\xcc\x81'; done >line
     assert_equal "$(documents line 2>/dev/null | sed 's/汉字é/./g' | tr -d . | wc -c)" 1

@@ -28,8 +28,8 @@ test-programs: programs
 	$(BATS) $(BATS_FILTER) tests/programs
 
 test-sanitized: ## run them under ASan and UBSan
-	$(SANITIZED) test-unit
-	$(SANITIZED) test-programs BATS_FILTER='--filter-tags !memory'
+	+$(SANITIZED) test-unit
+	+$(SANITIZED) test-programs BATS_FILTER='--filter-tags !memory'
 
 $(VENV)/requirements.txt: tests/reference/requirements.txt
 	[ -x $(VENV)/bin/pip ] || python3 -m venv $(VENV)
@@ -55,7 +55,7 @@ tidy_flags = $(if $(filter %.c,$(1)),$(ALL_CPPFLAGS) -Itests $(ALL_CFLAGS),-x c+
 	$(if $(findstring kernels_avx,$(1)),-mavx512f -mavx512dq -mfma)
 
 $(BUILD)/tidied/%: % .clang-tidy $(filter %.h %.cuh,$(C_FILES))
-	clang-tidy --quiet $< -- $(call tidy_flags,$<) -w
+	clang-tidy --quiet $< -- $(call tidy_flags,$<) -w -fno-caret-diagnostics
 	@mkdir -p $(@D) && touch $@
 
 lint: $(TIDIED) $(MANUALS) $(PYTHON_PACKAGES) ## run clang-format, clang-tidy, shellcheck, ruff and mandoc

@@ -129,7 +129,8 @@ significant digits, and are null if they are not finite.
 *replace_accuracy* and the *notebook*'s counts, which *mcl*(7) explains.
 
 Past the warm-up there is a warning if, for 300 steps, the mlm loss is no better
-than the unigram entropy or the discriminator flags next to nothing.
+than the unigram entropy, or if after those the discriminator flags next to
+nothing for as long.
 
 # THE TRACE
 

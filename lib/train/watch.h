@@ -7,7 +7,7 @@ enum { WATCH_STEPS = 300 };
 
 struct watch {
     double unigram_entropy; /* the caller's; the rest starts zeroed */
-    size_t steps, flags, replaced;
+    size_t rounds, steps, flags, replaced;
     double mlm;
     bool told_of_flags, told_of_plateau;
 };

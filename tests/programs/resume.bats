@@ -16,9 +16,9 @@ start() {
 }
 
 @test "20 steps, or 7 and then 13, give the same bytes, with dropout and across an epoch's end" {
-    head -20 "$TEXT" | encode --documents line -o shard
+    head -12 "$TEXT" | encode --documents line -o shard
     options=(--steps 20 --dropout 0.1 --log-every 1 --micro-batch 3)
-    train "${options[@]}" --dry-run --format json shard | holds '.[0].epochs | . > 1.2 and . < 2.8'
+    train "${options[@]}" --dry-run --format json shard | holds '.[0] | .corpus_sequences > 7 * 4 and .corpus_sequences < 19 * 4'
     train "${options[@]}" --log whole.log --trace whole.trace -o whole shard
     train "${options[@]}" --stop-at 7 --log log --trace trace -o part shard
     mcl-train -q --resume part --threads 1 --device cpu --log-every 1 --log log --trace trace -o rest shard

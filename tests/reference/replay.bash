@@ -18,7 +18,7 @@ replay() {
             "$MODEL" after trace log
 }
 
-# Trains $MODEL until its discriminator flags enough for all ten passes to occur.
+# Trains $MODEL on heavy corruption, so that it flags enough for all ten passes to occur.
 make_trained_model() {
-    mcl-train -q --preset micro --device cpu --steps 700 --generator-layers 2 -o "$MODEL" "$SHARD"
+    mcl-train -q --preset micro --device cpu --steps 700 --pick-rate 0.5 --generator-layers 2 -o "$MODEL" "$SHARD"
 }

@@ -7,10 +7,18 @@ static int write_part(const char *text, size_t size, void *output) {
     return 0;
 }
 
-void json_write_line(struct output *output, json_t *value) {
-    json_dump_callback(value, write_part, output, JSON_COMPACT | JSON_REAL_PRECISION(9));
+static void write_with(struct output *output, json_t *value, size_t flags) {
+    json_dump_callback(value, write_part, output, JSON_COMPACT | flags);
     output_write(output, "\n", 1);
     json_decref(value);
+}
+
+void json_write_line(struct output *output, json_t *value) {
+    write_with(output, value, JSON_REAL_PRECISION(9));
+}
+
+void json_write_exact(struct output *output, json_t *value) {
+    write_with(output, value, 0);
 }
 
 json_t *json_figure(double number) {

@@ -24,7 +24,8 @@ struct lines {
     size_t start;
     struct buffer line, whole;
     size_t number;
-    bool at_end;
+    struct line held; /* put back, if it has a text */
+    bool at_end, has_mark, has_crlf;
     int bad_byte; /* what stopped the decoding where `text` ends, or -1 */
 };
 
@@ -75,6 +76,7 @@ static bool choose_encoding(struct lines *lines, const char *encoding, struct er
         kind_refuse(name, kind, KIND_TEXT, error);
         return false;
     }
+    lines->has_mark = marked;
     encoding = marked ? marked : encoding;
     if (is_utf8(encoding))
         return true;
@@ -190,11 +192,29 @@ static void take(struct lines *lines, struct line *line, size_t size, size_t end
     buffer_cut(&lines->line, 0);
     buffer_add(&lines->line, text + mark, size - mark);
     *line = (struct line){lines->line.data, lines->line.size, lines->number, false};
+    lines->has_crlf |= lines->number == 1 && end_size > 1;
     lines->start += size + end_size;
     lines->number += end_size > 0;
 }
 
+void lines_put_back(struct lines *lines, const struct line *line) {
+    lines->held = *line;
+}
+
+const char *lines_line_end(const struct lines *lines) {
+    return lines->has_crlf ? "\r\n" : "\n";
+}
+
+bool lines_has_mark(const struct lines *lines) {
+    return lines->has_mark;
+}
+
 bool lines_next(struct lines *lines, struct line *line, struct error *error) {
+    if (lines->held.text) {
+        *line = lines->held;
+        lines->held.text = NULL;
+        return true;
+    }
     for (size_t size = 0;;) {
         const char *text = lines->text.data + lines->start;
         size_t decoded = lines->text.size - lines->start;

@@ -26,6 +26,13 @@ bool lines_next(struct lines *lines, struct line *line, struct error *error);
 /* Extends `line`, which lines_next just gave, to the line's end, unless that is over `limit`. */
 bool lines_finish(struct lines *lines, struct line *line, size_t limit, struct error *error);
 
+/* Makes lines_next give `line`, which it has just given, once more. */
+void lines_put_back(struct lines *lines, const struct line *line);
+
+/* How the file was saved, so that it can be written back alike: "\r\n" or "\n", by its first line. */
+const char *lines_line_end(const struct lines *lines);
+bool lines_has_mark(const struct lines *lines);
+
 const struct input *lines_input(const struct lines *lines);
 
 bool encoding_is_known(const char *encoding);

@@ -13,6 +13,7 @@ enum random_purpose {
     RANDOM_STEP,
     RANDOM_VOCABULARY_SAMPLE,
     RANDOM_HOLDOUT,
+    RANDOM_RESAMPLING,
 };
 
 /* The key, or equally the 64 random bits, at `coordinate` under `key`. */

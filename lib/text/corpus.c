@@ -12,7 +12,7 @@
 enum { LINES_THAT_NEED_A_BLANK = 100 };
 
 static const char *const documents_names[] = {"blank", "line", "file", NULL};
-static const char *const layout_names[] = {"auto", "plain", "wikiextractor", "jsonl", NULL};
+static const char *const layout_names[] = {"auto", "plain", "wikiextractor", "jsonl", "table", NULL};
 
 #define AT(field) offsetof(struct corpus_options, field)
 const struct option_spec corpus_option_specs[] = {
@@ -22,8 +22,8 @@ const struct option_spec corpus_option_specs[] = {
     {"layout", OPTION_CHOICE, AT(layout), NULL,
      "how the files are laid out (default: auto, from each file's name and first line)",
      .choices = layout_names},
-    {"text", OPTION_TEXT, AT(field), "FIELD",
-     "the field of JSON Lines that holds the text (default: text)"},
+    {"text", OPTION_TEXT, AT(field), "COLUMN",
+ "the column of a table, by name or by number from 0, or the field of JSON Lines, that holds the text (default: text)"},
     {"encoding", OPTION_TEXT, AT(encoding), "NAME",
      "the files' encoding, such as latin1 or cp1252 (default: UTF-8; a byte-order mark overrides "
      "this)"},
@@ -39,6 +39,8 @@ struct corpus {
 
     /* The current file. */
     struct lines *lines;
+    struct table *table;
+    size_t column;
     enum layout layout;
     size_t lines_with_text, blank_breaks;
     bool inside_line;
@@ -66,6 +68,7 @@ struct corpus *corpus_new(const char *const *paths, size_t count,
 }
 
 void corpus_free(struct corpus *corpus) {
+    table_close(corpus->table);
     lines_close(corpus->lines);
     buffer_free(&corpus->record);
     free(corpus);
@@ -93,8 +96,7 @@ static bool open_file(struct corpus *corpus, struct error *error) {
     corpus->opens_document = true;
     if (corpus->lines && corpus->layout == LAYOUT_AUTO && !corpus->options->field &&
         (path_has_extension(path, ".csv") || path_has_extension(path, ".tsv")))
-        corpus->warn("%s: a table is read as plain text, with all its columns; --layout plain says "
-                     "that you mean it",
+        corpus->warn("%s: a table is read as plain text, with all its columns; choose one with --text, or say --layout plain",
                      path);
     return corpus->lines;
 }
@@ -105,6 +107,11 @@ static void close_file(struct corpus *corpus) {
         corpus->warn("%s: no blank line parts its %s, so it is one document; if each line is one, "
                      "use --documents line",
                      current_name(corpus), units_of(corpus->lines_with_text, "line").text);
+    if (corpus->table && corpus->table->skipped)
+        corpus->warn("%s: skipped %s with the wrong number of columns", current_name(corpus),
+                     units_of(corpus->table->skipped, "row").text);
+    table_close(corpus->table);
+    corpus->table = NULL;
     corpus->file_bytes_before += input_position(lines_input(corpus->lines));
     lines_close(corpus->lines);
     corpus->lines = NULL;
@@ -121,13 +128,43 @@ static bool is_wikiextractor_tag(const struct line *line) {
 }
 
 static enum layout detect_layout(const struct corpus *corpus, const struct line *first) {
-    if (corpus->options->field || jsonl_is_likely(corpus->paths[corpus->current], first->text))
+    if (jsonl_is_likely(corpus->paths[corpus->current], first->text))
         return LAYOUT_JSONL;
+    if (corpus->options->field)
+        return LAYOUT_TABLE;
     return is_wikiextractor_tag(first) ? LAYOUT_WIKIEXTRACTOR : LAYOUT_PLAIN;
 }
 
+static const char *field_name(const struct corpus *corpus) {
+    return corpus->options->field ? corpus->options->field : "text";
+}
+
+/* The table takes the file over, from its `first` line. */
+static bool open_table(struct corpus *corpus, const struct line *first, struct error *error) {
+    lines_put_back(corpus->lines, first);
+    const char *field = field_name(corpus);
+    const char *names[] = {"text", "label", "id", field[strspn(field, "0123456789")] ? field : NULL, NULL};
+    corpus->table = table_open(corpus->lines, &corpus->options->table, names, error);
+    return corpus->table && table_column(corpus->table, field, "text", &corpus->column, error);
+}
+
+static bool take_row(struct corpus *corpus, struct error *error) {
+    bool has_row;
+    if (!table_next(corpus->table, &has_row, error))
+        return false;
+    if (!has_row) {
+        close_file(corpus);
+        return true;
+    }
+    corpus->opens_document |= corpus->options->documents != DOCUMENTS_FILE;
+    corpus->inside_word = false;
+    corpus->rest = record_field(&corpus->table->row, corpus->column);
+    corpus->rest_size = strlen(corpus->rest);
+    return true;
+}
+
 static bool take_record(struct corpus *corpus, struct line *line, struct error *error) {
-    const char *field = corpus->options->field ? corpus->options->field : "text";
+    const char *field = field_name(corpus);
     if (!lines_finish(corpus->lines, line, CORPUS_MAX_JSON_LINE, error))
         return false;
     if (!jsonl_read_text(line->text, line->size, field, &corpus->record, error))
@@ -150,7 +187,9 @@ static bool take_line(struct corpus *corpus, struct line *line, struct error *er
     }
     if (corpus->layout == LAYOUT_AUTO)
         corpus->layout = detect_layout(corpus, line);
-    if (corpus->layout == LAYOUT_WIKIEXTRACTOR && is_whole && is_wikiextractor_tag(line)) {
+    if (corpus->layout == LAYOUT_TABLE)
+ return open_table(corpus, line, error);
+ if (corpus->layout == LAYOUT_WIKIEXTRACTOR && is_whole && is_wikiextractor_tag(line)) {
         corpus->opens_document |= documents != DOCUMENTS_FILE;
         return true;
     }
@@ -190,6 +229,11 @@ bool corpus_next(struct corpus *corpus, struct passage *passage, struct error *e
     while (corpus->rest_size == 0) {
         if (corpus->current == corpus->count)
             return true;
+        if (corpus->table) {
+            if (!take_row(corpus, error))
+                return false;
+            continue;
+        }
         struct line line;
         if ((!corpus->lines && !open_file(corpus, error)) ||
             !lines_next(corpus->lines, &line, error))

@@ -4,16 +4,18 @@
 #include "base/error.h"
 #include "base/numbers.h"
 #include "base/option.h"
+#include "text/table.h"
 
 #define CORPUS_MAX_JSON_LINE (256 * MIB)
 
 enum documents { DOCUMENTS_BLANK, DOCUMENTS_LINE, DOCUMENTS_FILE, DOCUMENTS_BY_LAYOUT };
-enum layout { LAYOUT_AUTO, LAYOUT_PLAIN, LAYOUT_WIKIEXTRACTOR, LAYOUT_JSONL };
+enum layout { LAYOUT_AUTO, LAYOUT_PLAIN, LAYOUT_WIKIEXTRACTOR, LAYOUT_JSONL, LAYOUT_TABLE };
 
 struct corpus_options {
     enum documents documents;
     enum layout layout;
     const char *field, *encoding;
+    struct table_options table;
 };
 
 #define CORPUS_DEFAULTS ((struct corpus_options){.documents = DOCUMENTS_BY_LAYOUT})

@@ -17,44 +17,56 @@ bool jsonl_is_likely(const char *path, const char *first_line) {
     return *at == '"';
 }
 
-static const json_t *find_field(json_t *record, const char *field, struct error *error) {
-    json_t *value = json_object_get(record, field);
+json_t *jsonl_read_object(const char *line, size_t size, struct error *error) {
+    json_error_t problem;
+    json_t *object = json_loadb(line, size, JSON_ALLOW_NUL, &problem);
+    if (!object && json_error_code(&problem) == json_error_numeric_overflow) /* a long id, say */
+        object = json_loadb(line, size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &problem);
+    if (json_is_object(object))
+        return object;
+    error_set(error, "expected one JSON object on the line (%s)",
+              object ? "found an array; jq -c '.[]' converts one" : problem.text);
+    json_decref(object);
+    return NULL;
+}
+
+const json_t *jsonl_member(json_t *object, const char *name) {
+    json_t *value = json_object_get(object, name), *found = NULL;
     if (value)
         return value;
-    struct buffer names = {0};
-    const char *name;
-    const json_t *found = NULL;
+    const char *key;
     size_t matches = 0;
-    json_object_foreach (record, name, value) {
-        buffer_printf(&names, "%s%s", names.size ? ", " : "", name);
-        if (strcasecmp(name, field) == 0) {
+    json_object_foreach(object, key, value) {
+        if (strcasecmp(key, name) == 0) {
             found = value;
             matches++;
         }
     }
-    if (matches != 1)
-        error_set(error, "no field '%s' among {%.200s}; name the right one with --text", field,
-                  names.data ? names.data : "");
-    buffer_free(&names);
     return matches == 1 ? found : NULL;
+}
+
+static bool refuse_field(json_t *object, const char *field, struct error *error) {
+    struct buffer names = {0};
+    const char *name;
+    json_t *value;
+    json_object_foreach(object, name, value) {
+        buffer_printf(&names, "%s%s", names.size ? ", " : "", name);
+    }
+    error_set(error, "no field '%s' among {%.200s}; name the right one with --text", field,
+              names.data ? names.data : "");
+    buffer_free(&names);
+    return false;
 }
 
 bool jsonl_read_text(const char *line, size_t size, const char *field, struct buffer *text,
                      struct error *error) {
-    json_error_t problem;
-    json_t *record = json_loadb(line, size, JSON_ALLOW_NUL | JSON_DECODE_INT_AS_REAL, &problem);
-    const json_t *value = NULL;
-    if (json_is_object(record))
-        value = find_field(record, field, error);
-    else
-        error_set(error,
-                  "expected one JSON object on the line (%s); if this is not JSON Lines, convert "
-                  "it or use --layout plain",
-                  record ? "found an array" : problem.text);
-    bool ok = value && (json_is_string(value) || fail(error, "field '%s' is not text", field));
+    json_t *object = jsonl_read_object(line, size, error);
+    const json_t *value = object ? jsonl_member(object, field) : NULL;
+    bool ok = object && (value || refuse_field(object, field, error)) &&
+              (json_is_string(value) || fail(error, "field '%s' is not text", field));
     buffer_cut(text, 0);
     if (ok)
         buffer_add(text, json_string_value(value), json_string_length(value));
-    json_decref(record);
+    json_decref(object);
     return ok;
 }

@@ -60,8 +60,8 @@ static void check_usage(const struct command *command, const struct option_group
     require(options->format != TOKENIZE_IDS || options->vocab || options->decode,
             "--format ids goes with --vocab or --decode");
     require(!options->corpus.field || options->corpus.layout == LAYOUT_AUTO ||
-                options->corpus.layout == LAYOUT_JSONL,
-            "--text goes with JSON Lines, not with this --layout");
+                options->corpus.layout >= LAYOUT_JSONL,
+            "--text goes with a table or JSON Lines, not with this --layout");
     if (!encoding_is_known(options->corpus.encoding))
         program_exit(EXIT_USAGE, "--encoding: '%s' is unknown; iconv -l lists the names",
                      options->corpus.encoding);
@@ -82,6 +82,7 @@ int main(int argc, char **argv) {
     struct option_group modes = {"Modes", mode_specs, &options};
     struct option_group group = {"Options", specs, &options};
     struct option_group corpus = {"Reading text", corpus_option_specs, &options.corpus};
+    struct option_group table = {NULL, table_option_specs, &options.corpus.table};
     struct command command = {
         .name = "mcl-tokenize",
         .examples = "  mcl-tokenize --learn --vocab-size 8000 -o vocab.model corpus.txt.gz\n"
@@ -89,7 +90,7 @@ int main(int argc, char **argv) {
                     "  mcl-tokenize --info corpus.shard\n"
                     "  mcl-tokenize --decode corpus.shard | less\n",
         .usage = "mcl-tokenize MODE [OPTION]... [FILE]...",
-        .groups = {&modes, &group, &corpus},
+        .groups = {&modes, &group, &corpus, &table},
     };
     command_parse(&command, argc, argv);
     check_usage(&command, &group, &options);

@@ -1,0 +1,14 @@
+/* Correlations, as percentages, and order statistics. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool is_constant(const double *values, size_t count);
+
+/* Each is 0 if either side is constant. Ties get their mean rank. */
+double pearson(const double *a, const double *b, size_t count);
+double spearman(const double *a, const double *b, size_t count);
+
+/* Sorts the values, and interpolates: a `share` of 0.5 gives the median. */
+double quantile(double *values, size_t count, double share);

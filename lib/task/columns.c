@@ -1,0 +1,154 @@
+/* Which of a table's columns are the texts and the label. In turn: those that the user names, GLUE's,
+ * those of the training file, well-known names, and what is left if that leaves no doubt. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "task/source.h"
+
+#define TEXT_NAMES "text", "sentence", "texts", "review", "comment", "content", "body", "message", "query", "question"
+#define LABEL_NAMES "label", "labels", "gold_label", "class", "category", "target", "intent", "sentiment", "score", "rating"
+#define INDEX_NAMES "index", "id", "idx"
+#define PAIR_NAMES                                                                                 \
+    "sentence1", "sentence2", "text1", "text2", "text_a", "text_b", "question1", "question2", "premise", "hypothesis"
+
+const char *const known_column_names[] = {TEXT_NAMES, LABEL_NAMES, INDEX_NAMES, PAIR_NAMES, NULL};
+
+static bool is_taken(const struct source *source, size_t column) {
+    return column == source->label || (source->text_count > 0 && column == source->texts[0]) ||
+           (source->text_count > 1 && column == source->texts[1]);
+}
+
+/* The column with the first of `names`, or else the only one that has any of them. */
+static size_t find_known(const struct source *source, const char *const *names, size_t count) {
+    size_t found = NO_COLUMN, matches = 0;
+    for (size_t i = 0; i < count; i++) {
+        size_t column = table_column_named(source->table, names[i]);
+        if (column == NO_COLUMN || is_taken(source, column))
+            continue;
+        if (i == 0)
+            return column;
+        found = column;
+        matches++;
+    }
+    return matches == 1 ? found : NO_COLUMN;
+}
+
+/* A training file's column is kept by name, or by number if it had no header. */
+static size_t find_likely(const struct table *table, const char *name) {
+    size_t column = NO_COLUMN;
+    struct error ignored;
+    bool is_number = name && !name[strspn(name, "0123456789")];
+    return name && is_number != table->has_header && table_column(table, name, "", &column, &ignored) ? column : NO_COLUMN;
+}
+
+static void take_texts(struct source *source, size_t first, size_t second, size_t count) {
+    if (source->text_count > 0 || first == NO_COLUMN || (count == 2 && second == NO_COLUMN))
+        return;
+    source->texts[0] = first;
+    source->texts[1] = second;
+    source->text_count = count;
+}
+
+static bool take_chosen(struct source *source, const struct source_options *options, struct error *error) {
+    const struct table *table = source->table;
+    if (options->label && !table_column(table, options->label, "label", &source->label, error))
+        return false;
+    if (!options->text)
+        return true;
+    char *first = string_new("%s", options->text);
+    char *comma = table_column_named(table, first) == NO_COLUMN ? strchr(first, ',') : NULL;
+    if (comma)
+        *comma = '\0';
+    source->text_count = comma ? 2 : 1;
+    bool ok = table_column(table, first, "text", &source->texts[0], error) &&
+              (!comma || table_column(table, comma + 1, "text", &source->texts[1], error));
+    free(first);
+    return ok;
+}
+
+static void take_glues(struct source *source) {
+    const struct table *table = source->table;
+    const struct task *task = source->task;
+    size_t count = task->texts[1] ? 2 : 1, label = NO_COLUMN;
+    if (table->has_header) {
+        take_texts(source, table_column_named(table, task->texts[0]),
+                   count == 2 ? table_column_named(table, task->texts[1]) : NO_COLUMN, count);
+        label = table_column_named(table, task->label);
+    } else if (task->text_numbers[count - 1] < table->columns) {
+        take_texts(source, task->text_numbers[0], task->text_numbers[1], count);
+        label = task->label_number == SIZE_MAX ? table->columns - 1 : task->label_number;
+    }
+    if (source->label == NO_COLUMN && label < table->columns && !is_taken(source, label))
+        source->label = label;
+}
+
+static void take_named(struct source *source, const struct source_needs *needs) {
+    static const char *const texts[] = {TEXT_NAMES}, *const labels[] = {LABEL_NAMES}, *const pairs[] = {PAIR_NAMES};
+    const struct table *table = source->table;
+    take_texts(source, find_likely(table, needs->likely_texts[0]), find_likely(table, needs->likely_texts[1]),
+               needs->likely_texts[1] ? 2 : 1);
+    if (source->label == NO_COLUMN && !is_taken(source, find_likely(table, needs->likely_label)))
+        source->label = find_likely(table, needs->likely_label);
+    for (size_t i = 0; needs->text_count != 1 && i < COUNT_OF(pairs); i += 2)
+        take_texts(source, table_column_named(table, pairs[i]), table_column_named(table, pairs[i + 1]), 2);
+    if (needs->text_count != 2)
+        take_texts(source, find_known(source, texts, COUNT_OF(texts)), NO_COLUMN, 1);
+    if (source->label == NO_COLUMN)
+        source->label = find_known(source, labels, COUNT_OF(labels));
+}
+
+static bool is_index(const struct table *table, size_t column) {
+    static const char *const names[] = {"", INDEX_NAMES};
+    for (size_t i = 0; table->has_header && i < COUNT_OF(names); i++)
+        if (field_matches(record_field(&table->names, column), names[i]))
+            return true;
+    return false;
+}
+
+/* Texts are longer than labels. */
+static void take_what_is_left(struct source *source, const struct source_needs *needs) {
+    const struct table *table = source->table;
+    size_t left[3], count = 0, shortest = 0;
+    for (size_t column = 0; column < table->columns; column++) {
+        if (is_taken(source, column) || is_index(table, column) || (table->columns > 1 && table->mean_sizes[column] == 0))
+            continue;
+        if (count == COUNT_OF(left))
+            return;
+        left[count] = column;
+        shortest = table->mean_sizes[column] <= table->mean_sizes[left[shortest]] ? count : shortest;
+        count++;
+    }
+    size_t texts = source->text_count > 0 ? 0 : needs->text_count ? needs->text_count : 1;
+    bool is_label_alone = count == 1 && !needs->needs_texts;
+    if (source->label == NO_COLUMN && (count == texts + 1 || is_label_alone)) {
+        source->label = left[shortest];
+        memmove(left + shortest, left + shortest + 1, (--count - shortest) * sizeof *left);
+    }
+    if (texts > 0 && count == texts)
+        take_texts(source, left[0], left[count - 1], count);
+}
+
+bool source_find_columns(struct source *source, const struct source_options *options,
+                         const struct source_needs *needs, struct error *error) {
+    struct source_needs wanted = *needs;
+    if (source->task->label)
+        wanted.text_count = source->task->texts[1] ? 2 : 1;
+    if (!take_chosen(source, options, error))
+        return false;
+    if (source->task->label)
+        take_glues(source);
+    take_named(source, &wanted);
+    take_what_is_left(source, &wanted);
+
+    bool lacks_texts = needs->needs_texts && (source->text_count == 0 ||
+                                              (wanted.text_count && source->text_count != wanted.text_count));
+    if (lacks_texts)
+        error_set(error, "%s: cannot tell which %s", source->name,
+                  wanted.text_count == 2 ? "two columns have the pair of texts" : "one column has the text");
+    else if (needs->needs_labels && source->label == NO_COLUMN)
+        error_set(error, "%s: cannot tell which column has the label, if any does", source->name);
+    else
+        return true;
+    table_explain_columns(source->table, lacks_texts ? "text" : "label", error);
+    return false;
+}

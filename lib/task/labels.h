@@ -1,0 +1,31 @@
+/* The names of a task's classes or tags. Names that differ only in case or outer spaces are one. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/error.h"
+
+enum { MAX_LABELS = 65536 };
+
+/* Zeroed, it is empty and open. */
+struct labels {
+    char **names;
+    size_t count, capacity;
+    bool is_closed; /* it takes no new names */
+    json_t *numbers;
+    char *variant; /* the first other spelling that was met, for a notice */
+    size_t variant_of;
+};
+
+void labels_free(struct labels *labels);
+
+/* A label's number, which is new if the name is. The error does not say where the name was. */
+bool labels_find(struct labels *labels, const char *name, uint32_t *number, struct error *error);
+
+/* Adds `names`, which end with NULL, and closes the labels if there were any. */
+void labels_fix(struct labels *labels, const char *const *names);
+
+/* Puts the names in order, with numbers by value, so that the order of rows does not matter. Returns
+ * each old number's new one, for the caller to free. */
+uint32_t *labels_sort(struct labels *labels);

@@ -1,0 +1,59 @@
+/* A task's file of examples, whether that is a table, CoNLL or SQuAD. */
+#pragma once
+
+#include "task/tasks.h"
+#include "text/conll.h"
+#include "text/squad.h"
+#include "text/table.h"
+
+/* Zeroed, these are the defaults. */
+struct source_options {
+    const char *text, *label, *encoding;
+    struct table_options table;
+};
+
+extern const struct option_spec source_option_specs[];
+
+/* What a source is opened for. */
+struct source_needs {
+    const struct task *task;
+    bool needs_texts, needs_labels;
+    size_t text_count;         /* 0 if it may be 1 or 2 */
+    const char *likely_texts[2], *likely_label; /* the columns of the training file, or NULL */
+};
+
+struct source {
+    const struct task *task;
+    const char *name;
+    struct lines *lines;
+    struct table *table;
+    struct conll conll;
+    struct squad squad;
+    size_t texts[2], text_count, label; /* columns; the label may be NO_COLUMN */
+    size_t taken;                       /* questions, or sentences */
+    bool is_holding;                    /* the first sentence, which opening had to read */
+};
+
+bool source_open(struct source *source, const char *path, const struct source_options *options,
+                 const struct source_needs *needs, struct error *error);
+void source_close(struct source *source);
+
+/* Moves to the next example: the table's row, the CoNLL sentence, or source_question. */
+bool source_next(struct source *source, bool *has_example, struct error *error);
+
+const char *source_field(const struct source *source, size_t column);
+const struct question *source_question(const struct source *source);
+
+/* The current row's label, as a number. */
+bool source_number(const struct source *source, double *number, struct error *error);
+
+/* Puts the file, and the line of the current row or of a `word` of the sentence, before an error. */
+bool source_fail_here(const struct source *source, size_t word, struct error *error);
+
+/* Says what was skipped, if anything was. */
+void source_tell_of_skips(const struct source *source, void (*warn)(const char *format, ...) PRINTF_LIKE(1));
+
+/* columns.c: finds a table's text and label columns. The names are those that mark a header. */
+extern const char *const known_column_names[];
+bool source_find_columns(struct source *source, const struct source_options *options,
+                         const struct source_needs *needs, struct error *error);

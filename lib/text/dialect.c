@@ -1,0 +1,205 @@
+/* Works out a table's delimiter, title and header from the lines that were read ahead. */
+#include <stdlib.h>
+#include <strings.h>
+
+#include "base/memory.h"
+#include "base/path.h"
+#include "text/jsonl.h"
+#include "text/table_rows.h"
+
+static const char delimiters[] = {[DELIMITER_TAB] = '\t', [DELIMITER_COMMA] = ',', [DELIMITER_SEMICOLON] = ';',
+                                  [DELIMITER_PIPE] = '|', [DELIMITER_NONE] = '\0'};
+
+/* The first records that are not blank, as one delimiter splits them. */
+struct glimpse {
+    struct glimpsed {
+        struct record record;
+        size_t first_line; /* among those read ahead */
+    } * rows;
+    size_t count;
+    size_t columns, agreeing; /* the commonest number of fields, and how many rows have it */
+    bool is_broken;
+};
+
+static void glimpse_free(struct glimpse *glimpse) {
+    for (size_t i = 0; i < glimpse->count; i++)
+        record_free(&glimpse->rows[i].record);
+    free(glimpse->rows);
+}
+
+static struct glimpse take_glimpse(struct table *table, size_t start, struct error *error) {
+    struct glimpse glimpse = {memory_new(table->ahead_count, sizeof *glimpse.rows), .columns = 1};
+    table->next_ahead = start;
+    for (bool has_record = true; has_record && !glimpse.is_broken;) {
+        size_t first_line = table->next_ahead;
+        glimpse.is_broken = !table_read_record(table, &has_record, error);
+        if (!glimpse.is_broken && has_record && record_filled(&table->row) > 0) {
+            glimpse.rows[glimpse.count++] = (struct glimpsed){table->row, first_line};
+            table->row = (struct record){0};
+        }
+    }
+    for (size_t i = 0; i < glimpse.count; i++) {
+        size_t columns = glimpse.rows[i].record.starts.count, agreeing = 0;
+        for (size_t j = 0; j < glimpse.count; j++)
+            agreeing += glimpse.rows[j].record.starts.count == columns;
+        if (agreeing > glimpse.agreeing || (agreeing == glimpse.agreeing && columns > glimpse.columns)) {
+            glimpse.columns = columns;
+            glimpse.agreeing = agreeing;
+        }
+    }
+    return glimpse;
+}
+
+static bool has_name(const char *field, const char *const *names) {
+    for (; *names; names++)
+        if (field_matches(field, *names))
+            return true;
+    return false;
+}
+
+/* Prose has commas too. So a delimiter needs nearly all the rows to agree, or else half of them and
+ * either the file's name or a known header on its side. */
+static size_t support_for(const struct table *table, const struct glimpse *glimpse, const char *const *names) {
+    bool is_expected = path_has_extension(table->name, ".csv") || table->delimiter == '\t', is_named = false;
+    for (size_t i = 0; i < size_min(glimpse->count, 5); i++) {
+        const struct record *record = &glimpse->rows[i].record;
+        for (size_t j = 0; j < record->starts.count; j++) {
+            if (!has_name(record_field(record, j), names))
+                continue;
+            if (record->starts.count == 1 && i == 0)
+                return 0; /* a header of one column */
+            is_named |= record->starts.count == glimpse->columns;
+        }
+    }
+    bool is_enough = is_expected || is_named ? 2 * glimpse->agreeing >= glimpse->count
+                                             : 10 * glimpse->agreeing >= 9 * glimpse->count && glimpse->count > 1;
+    return glimpse->columns > 1 && is_enough ? glimpse->agreeing + (is_named ? table->ahead_count : 0) : 0;
+}
+
+static char guess_delimiter(struct table *table, const char *const *names) {
+    if (path_has_extension(table->name, ".tsv"))
+        return '\t';
+    char best = path_has_extension(table->name, ".csv") ? ',' : '\0';
+    size_t most = 0;
+    for (const char *candidate = "\t;,|"; *candidate; candidate++) { /* a comma may be a decimal one */
+        struct error ignored;
+        table->delimiter = *candidate;
+        struct glimpse glimpse = take_glimpse(table, 0, &ignored);
+        size_t support = support_for(table, &glimpse, names);
+        if (support > most) {
+            most = support;
+            best = *candidate;
+        }
+        glimpse_free(&glimpse);
+    }
+    return best;
+}
+
+/* A header's field never comes up again below it. It is a known name, or text above numbers. */
+static bool is_header(const struct glimpse *glimpse, size_t row, const char *const *names) {
+    const struct record *first = &glimpse->rows[row].record;
+    bool has_sign = false;
+    for (size_t column = 0; column < first->starts.count; column++) {
+        const char *field = record_field(first, column);
+        size_t below = 0, numbers = 0, repeats = 0;
+        double number;
+        for (size_t i = row + 1; i < glimpse->count; i++) {
+            const struct record *record = &glimpse->rows[i].record;
+            if (column >= record->starts.count)
+                continue;
+            below++;
+            numbers += field_number(record_field(record, column), true, &number);
+            repeats += *field && strcmp(field, record_field(record, column)) == 0;
+        }
+        if (repeats > 0 && first->starts.count > 1)
+            return false;
+        has_sign |= has_name(field, names) ||
+                    (*field && below > 0 && numbers == below && !field_number(field, true, &number));
+    }
+    return has_sign;
+}
+
+/* With no other sign, a first row is a header if its field is the only stranger in a column of a few
+ * values that each come up often. */
+static bool is_stranger(const struct glimpse *glimpse, size_t row) {
+    for (size_t column = 0; glimpse->count - row > 20 && column < glimpse->columns; column++) {
+        size_t rare = 0;
+        bool first_is_rare = false;
+        for (size_t i = row; i < glimpse->count; i++) {
+            size_t same = 0;
+            for (size_t j = row; j < glimpse->count; j++) {
+                const struct record *a = &glimpse->rows[i].record, *b = &glimpse->rows[j].record;
+                same += column < size_min(a->starts.count, b->starts.count) &&
+                        strcmp(record_field(a, column), record_field(b, column)) == 0;
+            }
+            first_is_rare |= i == row && same == 1;
+            rare += same < 3;
+        }
+        if (first_is_rare && rare == 1)
+            return true;
+    }
+    return false;
+}
+
+/* Returns the glimpse's first row of data. Only a header can have a title above it. */
+static size_t find_header(struct table *table, const struct glimpse *glimpse, enum header header,
+                          const char *const *names) {
+    size_t row = 0;
+    while (glimpse->columns > 1 && row + 1 < glimpse->count &&
+           record_filled(&glimpse->rows[row].record) <= glimpse->columns / 2 &&
+           !(glimpse->rows[row].record.starts.count == glimpse->columns && is_header(glimpse, row, names)))
+        row++;
+    table->has_header = glimpse->count > 0 && header != HEADER_NO &&
+                        (header == HEADER_YES || is_header(glimpse, row, names) ||
+                         (glimpse->columns > 1 && is_stranger(glimpse, row)));
+    if (!table->has_header)
+        return 0;
+    table->title_lines = row;
+    table->next_ahead = glimpse->rows[row].first_line;
+    bool has_record;
+    struct error ignored;
+    table_read_record(table, &has_record, &ignored);
+    table->names = table->row;
+    table->row = (struct record){0};
+    return row + 1;
+}
+
+static void measure_columns(struct table *table, const struct glimpse *glimpse, size_t first_row) {
+    table->mean_sizes = memory_new(table->columns, sizeof *table->mean_sizes);
+    for (size_t i = first_row; i < glimpse->count; i++) {
+        const struct record *record = &glimpse->rows[i].record;
+        for (size_t column = 0; column < size_min(table->columns, record->starts.count); column++)
+            table->mean_sizes[column] += share_of(strlen(record_field(record, column)), glimpse->count - first_row);
+    }
+}
+
+bool table_find_dialect(struct table *table, const struct table_options *options,
+                        const char *const *names, struct error *error) {
+    size_t start = 0;
+    while (start + 1 < table->ahead_count && text_is_blank(table->ahead[start].text, strlen(table->ahead[start].text)))
+        start++;
+    const char *first = table->ahead[start].text;
+    table->only_ahead = true;
+    table->is_json = options->delimiter == DELIMITER_AUTO && jsonl_is_likely(table->name, first);
+    table->has_sep_line = strncasecmp(first, "sep=", 4) == 0 && strlen(first) == 5;
+    if (options->delimiter != DELIMITER_AUTO)
+        table->delimiter = delimiters[options->delimiter];
+    else if (table->has_sep_line)
+        table->delimiter = first[4];
+    else if (!table->is_json)
+        table->delimiter = guess_delimiter(table, names);
+
+    start = table->has_sep_line ? start + 1 : 0;
+    struct glimpse glimpse = take_glimpse(table, start, error);
+    bool ok = !glimpse.is_broken && (!table->is_json || table->names.starts.count > 0 || fail(error, "%s: is empty", table->name));
+    table->next_ahead = start;
+    table->has_header = table->is_json;
+    size_t first_row = table->is_json ? 0 : find_header(table, &glimpse, options->header, names);
+    table->columns = table->has_header ? table->names.starts.count : glimpse.columns;
+    if (!table->is_json && !table->has_header && glimpse.count > 0 && glimpse.agreeing == 1)
+        table->columns = glimpse.rows[0].record.starts.count;
+    measure_columns(table, &glimpse, first_row);
+    glimpse_free(&glimpse);
+    table->only_ahead = false;
+    return ok;
+}

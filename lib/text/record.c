@@ -1,0 +1,106 @@
+#include "text/record.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "base/lines.h"
+
+void record_clear(struct record *record) {
+    buffer_cut(&record->text, 0);
+    record->starts.count = 0;
+    record->inside_quotes = false;
+}
+
+void record_free(struct record *record) {
+    buffer_free(&record->text);
+    id_list_free(&record->starts);
+}
+
+static void open_field(struct record *record) {
+    if (record->starts.count > 0)
+        buffer_add(&record->text, "", 1);
+    *id_list_extend(&record->starts, 1) = (uint32_t)record->text.size;
+}
+
+void record_add_field(struct record *record, const char *text, size_t size) {
+    open_field(record);
+    char *copy = buffer_extend(&record->text, size);
+    for (size_t i = 0; i < size; i++)
+        copy[i] = (char)(text[i] ? text[i] : ' ');
+}
+
+/* Returns what follows the closing quote, or NULL if the line ends first. */
+static const char *add_quoted(struct record *record, const char *at) {
+    for (const char *quote; (quote = strchr(at, '"')); at = quote + 2) {
+        buffer_add(&record->text, at, (size_t)(quote - at) + (quote[1] == '"'));
+        if (quote[1] != '"')
+            return quote + 1 + strspn(quote + 1, " ");
+    }
+    buffer_printf(&record->text, "%s\n", at);
+    return NULL;
+}
+
+bool record_add_line(struct record *record, const char *line, char delimiter) {
+    for (const char *at = line;; at++) {
+        const char *first = at + strspn(at, " ");
+        if (!record->inside_quotes && delimiter && delimiter != '\t' && *first == '"') {
+            open_field(record);
+            record->inside_quotes = true;
+            at = first + 1;
+        }
+        if (record->inside_quotes) {
+            if (!(at = add_quoted(record, at)))
+                return true;
+            record->inside_quotes = false;
+        } else {
+            const char *end = strchrnul(at, delimiter);
+            record_add_field(record, at, (size_t)(end - at));
+            at = end;
+        }
+        if (*at != delimiter || !*at)
+            return !*at;
+    }
+}
+
+size_t record_filled(const struct record *record) {
+    size_t filled = 0;
+    for (size_t i = 0; i < record->starts.count; i++)
+        filled += !text_is_blank(record_field(record, i), strlen(record_field(record, i)));
+    return filled;
+}
+
+void field_write(struct buffer *line, const char *text, char delimiter) {
+    if (delimiter == '\t') {
+        buffer_add_escaped(line, text, strlen(text));
+    } else if (!strchr(text, delimiter) && !strpbrk(text, "\"\r\n")) {
+        buffer_add_text(line, text);
+    } else {
+        buffer_add_text(line, "\"");
+        for (; *text; text++)
+            buffer_printf(line, *text == '"' ? "\"%c" : "%c", *text);
+        buffer_add_text(line, "\"");
+    }
+}
+
+bool field_number(const char *text, bool has_decimal_commas, double *number) {
+    char copy[64], *end;
+    text += strspn(text, " ");
+    size_t size = strlen(text);
+    if (size >= sizeof copy || strpbrk(text, "xX"))
+        return false;
+    char *comma = strchr(memcpy(copy, text, size + 1), ',');
+    if (comma && !has_decimal_commas && strspn(comma + 1, "0123456789") == 3 && copy[*copy == '-'] != '0')
+        return false;
+    if (comma)
+        *comma = '.';
+    *number = strtod(copy, &end);
+    return end != copy && text_is_blank(end, strlen(end)) && isfinite(*number);
+}
+
+bool field_matches(const char *text, const char *name) {
+    text += strspn(text, " ");
+    size_t size = strlen(name);
+    return strncasecmp(text, name, size) == 0 && text_is_blank(text + size, strlen(text + size));
+}

@@ -1,0 +1,38 @@
+/* Splits one record of a CSV or TSV file into fields.
+ *
+ * This is not libcsv because that either refuses a quote inside an unquoted field (5" disk), which is
+ * common and plain, or lets a misplaced closing quote swallow the following rows in silence. */
+#pragma once
+
+#include "base/buffer.h"
+
+struct record {
+    struct buffer text;    /* the fields, each ended by a NUL */
+    struct id_list starts; /* of each in `text` */
+    bool inside_quotes;    /* the last field goes on in the next line */
+};
+
+void record_clear(struct record *record);
+void record_free(struct record *record);
+void record_add_field(struct record *record, const char *text, size_t size);
+
+/* Adds a line's fields. Tab-separated files have no quoting, and nor has a `delimiter` of NUL, which
+ * makes the whole line one field. Returns false if something follows a closing quote. */
+bool record_add_line(struct record *record, const char *line, char delimiter);
+
+static inline const char *record_field(const struct record *record, size_t i) {
+    return record->text.data + record->starts.ids[i];
+}
+
+/* How many fields hold more than white space. */
+size_t record_filled(const struct record *record);
+
+/* Appends `text` to a line as one field: quoted in CSV, and in TSV with control characters escaped. */
+void field_write(struct buffer *line, const char *text, char delimiter);
+
+/* A finite number, with a decimal point or comma. "1,234" could be either kind of comma, and is taken
+ * only if `has_decimal_commas`. */
+bool field_number(const char *text, bool has_decimal_commas, double *number);
+
+/* Whether two names are the same but for ASCII case and outer spaces. */
+bool field_matches(const char *text, const char *name);

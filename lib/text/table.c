@@ -1,0 +1,189 @@
+#include "text/table.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "text/jsonl.h"
+#include "text/table_rows.h"
+
+enum { LINES_AHEAD = 200 };
+
+static const char *const delimiter_names[] = {"auto", "tab", "comma", "semicolon", "pipe", "none", NULL};
+static const char *const header_names[] = {"auto", "yes", "no", NULL};
+
+#define AT(field) offsetof(struct table_options, field)
+const struct option_spec table_option_specs[] = {
+    {"delimiter", OPTION_CHOICE, AT(delimiter), NULL,
+     "what parts a table's columns; with none, each line is one text (default: auto)", .choices = delimiter_names},
+    {"header", OPTION_CHOICE, AT(header), NULL, "whether its first row names the columns (default: auto)",
+     .choices = header_names},
+    {"skip-bad-rows", OPTION_FLAG, AT(skips_bad_rows), NULL,
+     "count and skip rows with the wrong number of columns, rather than stop"},
+    {0},
+};
+
+static bool next_line(struct table *table, struct line *line, struct error *error) {
+    *line = (struct line){0};
+    if (table->next_ahead < table->ahead_count) {
+        const struct table_line *kept = &table->ahead[table->next_ahead++];
+        *line = (struct line){kept->text, strlen(kept->text), kept->number};
+        return true;
+    }
+    return table->only_ahead ||
+           (lines_next(table->lines, line, error) && lines_finish(table->lines, line, TABLE_MAX_ROW, error));
+}
+
+static void add_json_field(struct record *row, const json_t *value) {
+    if (json_is_string(value) || !value || json_is_null(value)) {
+        record_add_field(row, json_is_string(value) ? json_string_value(value) : "", json_string_length(value));
+        return;
+    }
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15));
+    record_add_field(row, text, strlen(text));
+    free(text);
+}
+
+/* While the first lines are looked at, each new member becomes a column. */
+static bool split_json(struct table *table, const struct line *line, struct error *error) {
+    if (text_is_blank(line->text, line->size))
+        return true;
+    json_t *object = jsonl_read_object(line->text, line->size, error), *value;
+    if (!object)
+        return fail_within(error, "%s:%zu: ", table->name, line->number);
+    const char *name;
+    json_object_foreach(object, name, value) {
+        if (table->only_ahead && table_column_named(table, name) == NO_COLUMN)
+            record_add_field(&table->names, name, strlen(name));
+    }
+    for (size_t i = 0; i < table->names.starts.count; i++)
+        add_json_field(&table->row, jsonl_member(object, record_field(&table->names, i)));
+    json_decref(object);
+    return true;
+}
+
+bool table_read_record(struct table *table, bool *has_record, struct error *error) {
+    record_clear(&table->row);
+    buffer_cut(&table->raw, 0);
+    do {
+        struct line line;
+        if (!next_line(table, &line, error))
+            return false;
+        *has_record = line.text;
+        if (table->row.inside_quotes && !table->only_ahead && (!line.text || table->raw.size > TABLE_MAX_ROW))
+            return fail(error, "%s:%zu: a quote opens here and is never closed", table->name, table->line);
+        if (!line.text)
+            return true;
+        table->line = table->row.inside_quotes ? table->line : line.number;
+        buffer_printf(&table->raw, "%s%s", table->row.inside_quotes ? "\n" : "", line.text);
+        if (table->is_json)
+            return split_json(table, &line, error);
+        if (!record_add_line(&table->row, line.text, table->delimiter))
+            return fail(error, "%s:%zu: text follows a closing quote; inside quotes, write a quote twice, or see --delimiter",
+                        table->name, line.number);
+    } while (table->row.inside_quotes);
+    return true;
+}
+
+static bool read_ahead(struct table *table, struct error *error) {
+    table->ahead = memory_new(LINES_AHEAD, sizeof *table->ahead);
+    for (size_t bytes = 0; table->ahead_count < LINES_AHEAD && bytes < 16 * MIB;) {
+        struct line line;
+        if (!next_line(table, &line, error))
+            return false;
+        if (!line.text)
+            break;
+        table->ahead[table->ahead_count] = (struct table_line){string_new("%s", line.text), line.number};
+        table->next_ahead = ++table->ahead_count;
+        bytes += line.size;
+    }
+    return table->ahead_count > 0 || fail(error, "%s: is empty", table->name);
+}
+
+struct table *table_open(struct lines *lines, const struct table_options *options,
+                         const char *const *names, struct error *error) {
+    struct table *table = memory_new(1, sizeof *table);
+    *table = (struct table){.name = input_name(lines_input(lines)), .lines = lines, .skips_bad_rows = options->skips_bad_rows};
+    if (read_ahead(table, error) && table_find_dialect(table, options, names, error))
+        return table;
+    table_close(table);
+    return NULL;
+}
+
+void table_close(struct table *table) {
+    if (!table)
+        return;
+    for (size_t i = 0; i < table->ahead_count; i++)
+        free(table->ahead[i].text);
+    free(table->ahead);
+    free(table->mean_sizes);
+    record_free(&table->names);
+    record_free(&table->row);
+    buffer_free(&table->raw);
+    free(table);
+}
+
+/* Empty fields past the last column are what spreadsheets leave. */
+static size_t count_columns(const struct table *table) {
+    size_t count = table->row.starts.count;
+    while (count > table->columns && !*record_field(&table->row, count - 1))
+        count--;
+    return count;
+}
+
+bool table_next(struct table *table, bool *has_row, struct error *error) {
+    while (table_read_record(table, has_row, error)) {
+        if (!*has_row)
+            return true;
+        if (table->is_json ? table->row.starts.count == 0 : table->columns > 1 && record_filled(&table->row) == 0)
+            continue;
+        table->rows++;
+        if (count_columns(table) == table->columns)
+            return true;
+        if (!table->skips_bad_rows)
+            return fail(error, "%s:%zu: expected %zu columns, found %zu; --skip-bad-rows passes over such rows",
+                        table->name, table->line, table->columns, count_columns(table));
+        table->skipped++;
+    }
+    return false;
+}
+
+size_t table_column_named(const struct table *table, const char *name) {
+    for (size_t i = 0; i < table->names.starts.count; i++)
+        if (strcmp(record_field(&table->names, i), name) == 0)
+            return i;
+    for (size_t i = 0; i < table->names.starts.count; i++)
+        if (field_matches(record_field(&table->names, i), name))
+            return i;
+    return NO_COLUMN;
+}
+
+bool table_column(const struct table *table, const char *choice, const char *option, size_t *column,
+                  struct error *error) {
+    *column = table_column_named(table, choice);
+    if (*column == NO_COLUMN && *choice && !choice[strspn(choice, "0123456789")])
+        *column = strtoull(choice, NULL, 10);
+    if (*column < table->columns)
+        return true;
+    error_set(error, "%s: has no column '%s'", table->name, choice);
+    table_explain_columns(table, option, error);
+    return false;
+}
+
+char *table_column_name(const struct table *table, size_t column) {
+    return table->has_header && *record_field(&table->names, column)
+               ? string_new("%s", record_field(&table->names, column))
+               : string_new("%zu", column);
+}
+
+void table_explain_columns(const struct table *table, const char *option, struct error *error) {
+    struct buffer names = {0};
+    for (size_t i = 0; i < table->columns; i++) {
+        char *name = table_column_name(table, i);
+        buffer_printf(&names, "%s%s", i ? ", " : "", name);
+        free(name);
+    }
+    struct error cause = *error;
+    error_set(error, "%s; choose with --%s among %.300s%s", cause.message, option, names.data,
+              table->has_header ? "" : ", or see --header and --delimiter");
+    buffer_free(&names);
+}

@@ -1,0 +1,71 @@
+/* The one reader of tables: CSV, TSV and JSON Lines, as people and spreadsheets save them. It works
+ * out the dialect and the header from the first rows, and then streams. */
+#pragma once
+
+#include "base/lines.h"
+#include "base/numbers.h"
+#include "base/option.h"
+#include "text/record.h"
+
+#define TABLE_MAX_ROW (256 * MIB)
+#define NO_COLUMN SIZE_MAX
+
+enum delimiter { DELIMITER_AUTO, DELIMITER_TAB, DELIMITER_COMMA, DELIMITER_SEMICOLON, DELIMITER_PIPE, DELIMITER_NONE };
+enum header { HEADER_AUTO, HEADER_YES, HEADER_NO };
+
+/* Zeroed, these are the defaults. */
+struct table_options {
+    enum delimiter delimiter;
+    enum header header;
+    bool skips_bad_rows;
+};
+
+extern const struct option_spec table_option_specs[];
+
+struct table {
+    const char *name;
+    bool is_json, has_header, has_sep_line;
+    char delimiter; /* NUL if each line is one field */
+    size_t columns;
+    struct record names; /* if it has a header */
+    double *mean_sizes;  /* of each column's first fields */
+
+    /* The current row: its fields, the text that they came from, and its first line. */
+    struct record row;
+    struct buffer raw;
+    size_t line;
+    size_t rows, skipped; /* so far; `rows` counts those that were skipped too */
+    size_t title_lines;   /* above the header, and passed over */
+
+    struct lines *lines;
+    bool skips_bad_rows;
+    struct table_line {
+        char *text;
+        size_t number;
+    } * ahead; /* read for working out the dialect, and then given again */
+    size_t ahead_count, next_ahead;
+    bool only_ahead;
+};
+
+/* The lines stay the caller's. A first row that has one of `names`, which end with NULL, is a header.
+ * After table_open, `raw` is the header's text. */
+struct table *table_open(struct lines *lines, const struct table_options *options,
+                         const char *const *names, struct error *error);
+void table_close(struct table *table);
+
+/* Moves to the next row, and sets `has_row`. Blank rows are passed over, except where there is only
+ * one column: there they are empty texts. */
+bool table_next(struct table *table, bool *has_row, struct error *error);
+
+/* The column with that name in the header, or NO_COLUMN. */
+size_t table_column_named(const struct table *table, const char *name);
+
+/* The column that a user's `choice`, a name or a number from 0, means for --`option`. */
+bool table_column(const struct table *table, const char *choice, const char *option, size_t *column,
+                  struct error *error);
+
+/* Its name, or its number if there is no header. The caller frees it. */
+char *table_column_name(const struct table *table, size_t column);
+
+/* Adds the columns' names, and how to choose among them with --`option`, to an error. */
+void table_explain_columns(const struct table *table, const char *option, struct error *error);

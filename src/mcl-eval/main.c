@@ -1,0 +1,71 @@
+/* mcl-eval: scores anybody's predictions, and sums up runs. It has no model code. */
+#include "base/program.h"
+#include "eval.h"
+
+#define AT(field) offsetof(struct options, field)
+static const struct option_spec specs[] = {
+    {"task", OPTION_CHOICE, AT(task), "TASK", TASK_HELP, .choices = scored_task_names},
+    {"gold", OPTION_TEXT, AT(gold), "FILE", "the examples, with their right labels"},
+    {"metric", OPTION_TEXT, AT(metric), "NAME", "print only this score, as a bare number"},
+    {"null-scores", OPTION_TEXT, AT(null_scores), "FILE", "SQuAD's null scores, by question"},
+    {"null-threshold", OPTION_REAL, AT(null_threshold), "X",
+     "a question whose null score is above this counts as unanswered (default 0)", -1e300},
+    {"summary", OPTION_FLAG, AT(summary), NULL,
+     "read results of --format json, and print each task's median and spread, and GLUE's average"},
+    FORMAT_OPTION(AT(format), "for people, or as one line of JSON"),
+    OUTPUT_OPTION(AT(output), "the scores"),
+    SEED_OPTION(AT(seed)),
+    {0},
+};
+
+static void check_usage(const struct command *command, const struct option_group *group, const struct options *options) {
+    command_expect_input(command, options->summary ? "file of results" : "file of predictions");
+    command_protect_operands(command, "output", options->output);
+    command_protect("output", options->output, options->gold);
+    command_protect("output", options->output, options->null_scores);
+    if (options->summary)
+        return;
+    if (options->task == TASK_NONE || !options->gold)
+        program_exit(EXIT_USAGE, "give the --task and its --gold FILE, or --summary; --help has examples");
+    if (command->operand_count > 1)
+        program_exit(EXIT_USAGE, "takes one file of predictions, not %zu", command->operand_count);
+    if (options->null_scores && tasks[options->task].kind != TASK_SPAN)
+        program_exit(EXIT_USAGE, "--null-scores goes with --task squad");
+    if (option_is_given(group, "null-threshold") && !options->null_scores)
+        program_exit(EXIT_USAGE, "--null-threshold needs --null-scores");
+}
+
+int main(int argc, char **argv) {
+    struct options options = {.task = TASK_NONE, .seed = DEFAULT_SEED};
+    struct option_group group = {"Options", specs, &options};
+    struct option_group source = {"Reading the gold", source_option_specs, &options.source};
+    struct option_group table = {NULL, table_option_specs, &options.source.table};
+    struct command command = {
+        .name = "mcl-eval",
+        .examples = "  mcl-eval --task mrpc --gold MRPC/dev.tsv predictions.tsv\n"
+                    "  mcl-eval --task squad --gold dev.json --null-scores null.json answers.json\n"
+                    "  mcl-eval --task classify --gold test.csv --metric macro_f1 predictions.tsv\n"
+                    "  mcl-eval --summary results/*.json\n",
+        .usage = "mcl-eval --task TASK --gold FILE [OPTION]... [PREDICTIONS]\n"
+                 "       mcl-eval --summary [RESULTS]...",
+        .groups = {&group, &source, &table},
+    };
+    command_parse(&command, argc, argv);
+    check_usage(&command, &group, &options);
+    struct error error;
+    struct output *output = output_open(options.output, OUTPUT_TEXT, &error);
+    program_check(output, &error);
+    if (options.summary) {
+        summarise(&command, options.format, output);
+    } else {
+        struct labels labels = {0};
+        struct judged judged = {&tasks[options.task], &labels, .null_threshold = options.null_threshold,
+                                .has_null_scores = options.null_scores};
+        match(&options, command.operands[0], &labels, &judged);
+        report(&options, &judged, output);
+        judged_free(&judged);
+        labels_free(&labels);
+    }
+    program_check(output_commit(output, &error), &error);
+    return 0;
+}

@@ -163,6 +163,22 @@ void command_protect_operands(const struct command *command, const char *option,
         command_protect(option, path, command->operands[i]);
 }
 
+void command_protect_training(const struct command *command, const char *const outputs[3],
+                              bool has_result, const char *const *inputs, size_t count) {
+    static const char *const names[] = {"output", "log", "trace"};
+    size_t standard = has_result && !outputs[0];
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        standard += outputs[i] && output_is_standard(outputs[i]);
+        command_protect_operands(command, names[i], outputs[i]);
+        for (size_t j = 0; j < i; j++)
+            command_protect(names[i], outputs[i], outputs[j]);
+        for (size_t j = i == 0 ? 2 : 0; j < count; j++)
+            command_protect(names[i], outputs[i], inputs[j]);
+    }
+    if (standard > 1)
+        program_exit(EXIT_USAGE, "only one of -o, --log and --trace can be standard output");
+}
+
 size_t threads_to_use(size_t requested) {
     return requested ? requested : (size_t)omp_get_max_threads();
 }

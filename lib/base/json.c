@@ -28,3 +28,10 @@ json_t *json_figure(double number) {
 json_t *json_size(size_t size) {
     return json_integer((json_int_t)size);
 }
+
+json_t *json_ids(const uint32_t *ids, size_t count) {
+    json_t *array = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(array, json_integer(ids[i]));
+    return array;
+}

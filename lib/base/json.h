@@ -2,6 +2,7 @@
 #pragma once
 
 #include <jansson.h>
+#include <stdint.h>
 
 #include "base/output.h"
 
@@ -15,3 +16,4 @@ void json_write_exact(struct output *output, json_t *value);
 json_t *json_figure(double number);
 
 json_t *json_size(size_t size);
+json_t *json_ids(const uint32_t *ids, size_t count);

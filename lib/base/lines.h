@@ -29,7 +29,8 @@ bool lines_finish(struct lines *lines, struct line *line, size_t limit, struct e
 /* Makes lines_next give `line`, which it has just given, once more. */
 void lines_put_back(struct lines *lines, const struct line *line);
 
-/* How the file was saved, so that it can be written back alike: "\r\n" or "\n", by its first line. */
+/* How the file was saved, so that it can be written back alike: "\r\n" or "\n", by its first line.
+ */
 const char *lines_line_end(const struct lines *lines);
 bool lines_has_mark(const struct lines *lines);
 

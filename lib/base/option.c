@@ -13,10 +13,15 @@
 #include "base/numbers.h"
 
 static const size_t field_sizes[] = {
-    [OPTION_FLAG] = sizeof(bool),       [OPTION_COUNT] = sizeof(size_t),
-    [OPTION_BYTES] = sizeof(size_t),    [OPTION_REAL] = sizeof(double),
-    [OPTION_DURATION] = sizeof(double), [OPTION_TEXT] = sizeof(char *),
-    [OPTION_CHOICE] = sizeof(unsigned), [OPTION_SET] = sizeof(unsigned),
+    [OPTION_FLAG] = sizeof(bool),
+    [OPTION_COUNT] = sizeof(size_t),
+    [OPTION_BYTES] = sizeof(size_t),
+    [OPTION_REAL] = sizeof(double),
+    [OPTION_DURATION] = sizeof(double),
+    [OPTION_TEXT] = sizeof(char *),
+    [OPTION_CHOICE] = sizeof(unsigned),
+    [OPTION_SET] = sizeof(unsigned),
+    [OPTION_LIST] = sizeof(struct option_list),
 };
 
 union value {
@@ -25,6 +30,7 @@ union value {
     double real;
     const char *text;
     unsigned choice;
+    struct option_list list;
 };
 
 static union value load(const struct option_spec *spec, const void *values) {
@@ -196,6 +202,11 @@ static bool parse(const struct option_spec *spec, const char *text, union value 
     case OPTION_TEXT:
         value->text = text;
         return *text || fail(error, "must not be empty");
+    case OPTION_LIST:
+        if (value->list.count == OPTION_LIST_SIZE)
+            return fail(error, "may be given at most %d times", OPTION_LIST_SIZE);
+        value->list.texts[value->list.count++] = text;
+        return *text || fail(error, "must not be empty");
     case OPTION_CHOICE:
         return parse_choice(text, strlen(text), spec->choices, &value->choice, error);
     case OPTION_SET:
@@ -206,7 +217,7 @@ static bool parse(const struct option_spec *spec, const char *text, union value 
 
 bool option_set(struct option_group *group, const struct option_spec *spec, const char *text,
                 struct error *error) {
-    union value value;
+    union value value = load(spec, group->values);
     if (!parse(spec, text, &value, error))
         return fail_within(error, "--%s: ", spec->name);
     store(spec, group->values, value);

@@ -17,8 +17,16 @@ enum option_kind {
     OPTION_REAL,     /* double */
     OPTION_DURATION, /* double, in seconds; from 90, 30m, 12h, 2d or 1:30:00 */
     OPTION_TEXT,     /* const char * */
+    OPTION_LIST,     /* struct option_list: a text each time that it is given */
     OPTION_CHOICE,   /* an enum or unsigned: an index into `choices` */
     OPTION_SET,      /* unsigned: a bit for each of `choices` in a comma-separated list */
+};
+
+enum { OPTION_LIST_SIZE = 8 };
+
+struct option_list {
+    const char *texts[OPTION_LIST_SIZE];
+    size_t count;
 };
 
 struct option_spec {

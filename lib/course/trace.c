@@ -2,13 +2,6 @@
 
 #include "base/json.h"
 
-static json_t *json_ids(const uint32_t *ids, size_t count) {
-    json_t *array = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(array, json_integer(ids[i]));
-    return array;
-}
-
 static void write_pass(struct output *output, size_t step, const struct lesson *lesson,
                        enum pass pass) {
     const struct exercise *exercise = &lesson->passes[pass];

@@ -35,8 +35,10 @@ struct device_operations {
     /* The host must leave its side of a copy alone until it has waited for a later mark. */
     void (*upload)(struct device *device, void *to, const void *host, size_t bytes);
     void (*download)(struct device *device, void *host, const void *from, size_t bytes);
+    void (*copy)(struct device *device, void *to, const void *from, size_t bytes);
     void (*clear)(struct device *device, void *block, size_t bytes);
-    void (*convert)(struct device *device, void *working, const float *from, size_t count);
+    void (*convert)(struct device *device, void *working, const float *from,
+                    size_t count); /* a multiple of 8 */
 
     /* `wait` returns when all that came before that mark is done; later work goes on meanwhile. */
     void (*mark)(struct device *device, size_t mark);
@@ -50,9 +52,9 @@ struct device_operations {
     void (*norm_forward)(struct device *device, const struct norm *norm);
     void (*norm_backward)(struct device *device, const struct norm *norm,
                           const struct norm_gradients *gradients);
-    void (*gelu_forward)(struct device *device, const struct gelu *gelu);
-    void (*gelu_backward)(struct device *device, const struct gelu *gelu,
-                          const struct gelu_gradients *gradients);
+    void (*activation_forward)(struct device *device, const struct activation *activation);
+    void (*activation_backward)(struct device *device, const struct activation *activation,
+                                const struct activation_gradients *gradients);
     void (*attention_forward)(struct device *device, const struct attention *attention);
     void (*attention_backward)(struct device *device, const struct attention *attention,
                                const struct attention_gradients *gradients);

@@ -14,8 +14,8 @@
 
 enum { MAX_HIDDEN = 4096 }; /* the widest row that a norm or a detection may have */
 
-/* out = a·b, with either transposed, plus `bias` [1, columns] or what `out` held. `out` is of the
- * working type or float32; the others are of the working type. */
+/* out = a·b, with either transposed, plus `bias` [1, columns] or what `out` held. `out` and
+ * `bias` are both of the working type or both float32; a and b are of the working type. */
 struct matmul {
     struct tensor out, a, b;
     bool transpose_a, transpose_b, accumulate;
@@ -62,13 +62,17 @@ struct norm_gradients {
     float *x_bias, *gain, *bias;
 };
 
-/* y = gelu(x + bias), in the erf form. `x` is left holding the slope. */
-struct gelu {
+enum curve { CURVE_GELU, CURVE_TANH, CURVE_NONE };
+
+/* y = dropout(curve(x + bias)), with GELU in the erf form. `x` is left holding the slope. */
+struct activation {
     struct tensor x, y;
-    const float *bias;
+    const float *bias; /* optional */
+    enum curve curve;
+    struct dropout dropout;
 };
 
-struct gelu_gradients {
+struct activation_gradients {
     struct tensor y; /* given; left holding the gradient of x */
     float *bias;
 };

@@ -17,7 +17,7 @@ static struct tensor reuse(struct tensor room, size_t rows, size_t columns) {
 static struct closing closing_lay_out(const struct pass_context *context, struct affine linear,
                                       struct affine norm, struct tensor x, struct tensor residual,
                                       struct dropout dropout) {
-    struct tensor branch = activation_new(context, residual.rows, residual.columns);
+    struct tensor branch = tensor_new(context, residual.rows, residual.columns);
     struct closing closing = {
         linear, norm, {x, branch, linear.weight}, norm_lay_out(context, norm, branch)};
     closing.norm.x_bias = parameter_in(context->model->weights, linear.bias);
@@ -45,7 +45,7 @@ static void closing_backward(const struct pass_context *context, const struct cl
 static struct tensor projections_lay_out(const struct pass_context *context, struct affine qkv,
                                          struct tensor x, struct layer_state *state) {
     size_t hidden = x.columns, first = state->is_selective ? hidden : 0;
-    struct tensor projected = activation_new(context, x.rows, 3 * hidden - first);
+    struct tensor projected = tensor_new(context, x.rows, 3 * hidden - first);
     state->projection = (struct linear){x, projected, qkv.weight, qkv.bias, first};
     state->attention.key = tensor_columns(projected, hidden - first, hidden);
     state->attention.value = tensor_columns(projected, 2 * hidden - first, hidden);
@@ -53,9 +53,9 @@ static struct tensor projections_lay_out(const struct pass_context *context, str
         state->attention.query = tensor_columns(projected, 0, hidden);
         return x;
     }
-    struct tensor selected = activation_new(context, context->feed->scored.count, hidden);
+    struct tensor selected = tensor_new(context, context->feed->scored.count, hidden);
     state->selection = (struct gather){selected, {{x, context->feed->scored_rows}}};
-    state->attention.query = activation_new(context, selected.rows, hidden);
+    state->attention.query = tensor_new(context, selected.rows, hidden);
     state->queries = (struct linear){selected, state->attention.query, qkv.weight, qkv.bias};
     return selected;
 }
@@ -76,7 +76,7 @@ static struct tensor layer_lay_out(const struct pass_context *context,
         .key_starts = feed->tokens.starts,
         .query_starts = rows->starts,
         .query_positions = rows->positions,
-        .out = activation_new(context, rows->count, x.columns),
+        .out = tensor_new(context, rows->count, x.columns),
         .bias = parameter_in(context->model->weights, encoder->relative_bias),
         .dropout = dropout_in(context, rows, number, SITE_PROBABILITIES),
     };
@@ -87,8 +87,9 @@ static struct tensor layer_lay_out(const struct pass_context *context,
                         dropout_in(context, rows, number, SITE_ATTENDED));
     x = state->attended.norm.y;
     state->expansion = expansion_lay_out(context, layer->up, x);
-    state->fed = closing_lay_out(context, layer->down, layer->ffn_norm, state->expansion.gelu.y, x,
-                                 dropout_in(context, rows, number, SITE_FED));
+    state->fed =
+        closing_lay_out(context, layer->down, layer->ffn_norm, state->expansion.activation.y, x,
+                        dropout_in(context, rows, number, SITE_FED));
     return state->fed.norm.y;
 }
 
@@ -110,7 +111,7 @@ static void layer_backward(const struct pass_context *context, const struct enco
                            const struct layer_state *state, struct tensor dy) {
     struct device *device = context->model->device;
     size_t hidden = dy.columns;
-    struct tensor d_inner = reuse(shared->d_wide, dy.rows, state->expansion.gelu.y.columns);
+    struct tensor d_inner = reuse(shared->d_wide, dy.rows, state->expansion.activation.y.columns);
     closing_backward(context, &state->fed, dy, shared->d_branch, d_inner);
     expansion_backward(context, &state->expansion, d_inner, dy, true);
     struct tensor d_mixed = reuse(shared->d_mixed, dy.rows, hidden);
@@ -143,7 +144,7 @@ void encoder_lay_out(const struct pass_context *context, const struct encoder *e
     size_t tokens = feed->tokens.count, hidden = model->architecture.hidden;
     state->encoder = encoder;
     state->lookup = (struct gather){
-        activation_new(context, tokens, hidden),
+        tensor_new(context, tokens, hidden),
         {{parameter_matrix(model->weights, model->token), feed->ids},
          {parameter_matrix(model->weights, model->position), feed->tokens.positions}}};
     state->embedded = norm_lay_out(context, model->embedding_norm, state->lookup.out);
@@ -152,12 +153,12 @@ void encoder_lay_out(const struct pass_context *context, const struct encoder *e
     for (size_t i = 0; i < encoder->depth; i++)
         state->out = layer_lay_out(context, encoder, i, state->out, &state->layers[i]);
 
-    state->d_tokens = activation_new(context, tokens, hidden);
-    state->d_out = state->out.rows < tokens ? activation_new(context, state->out.rows, hidden)
-                                            : state->d_tokens;
-    state->d_branch = activation_new(context, tokens, hidden);
-    state->d_mixed = activation_new(context, tokens, hidden);
-    state->d_wide = activation_new(context, tokens, size_max(3 * hidden, model->architecture.ffn));
+    state->d_tokens = tensor_new(context, tokens, hidden);
+    state->d_out =
+        state->out.rows < tokens ? tensor_new(context, state->out.rows, hidden) : state->d_tokens;
+    state->d_branch = tensor_new(context, tokens, hidden);
+    state->d_mixed = tensor_new(context, tokens, hidden);
+    state->d_wide = tensor_new(context, tokens, size_max(3 * hidden, model->architecture.ffn));
 }
 
 void encoder_forward(const struct pass_context *context, const struct encoder_state *state) {

@@ -8,10 +8,10 @@ struct vocabulary_head vocabulary_head_lay_out(const struct pass_context *contex
     size_t rows = encoder->out.rows;
     struct vocabulary_head head = {.d_out = encoder->d_out};
     head.dense = expansion_lay_out(context, model->head_dense, encoder->out);
-    head.norm = norm_lay_out(context, model->head_norm, head.dense.gelu.y);
+    head.norm = norm_lay_out(context, model->head_norm, head.dense.activation.y);
     head.logits =
-        activation_new(context, size_min(rows, model->device->logit_rows), model->token->rows);
-    head.d_normed = activation_new(context, rows, encoder->out.columns);
+        tensor_new(context, size_min(rows, model->device->logit_rows), model->token->rows);
+    head.d_normed = tensor_new(context, rows, encoder->out.columns);
     head.losses = arena_take(context->arena, rows, sizeof *head.losses);
     head.samples = arena_take(context->arena, rows, sizeof *head.samples);
     return head;
@@ -82,4 +82,58 @@ void detection_head_run(const struct pass_context *context, const struct detecti
 double detection_loss(float logit, bool is_original) {
     float wrongness = is_original ? -logit : logit;
     return (double)fmaxf(wrongness, 0) + log1pf(expf(-fabsf(wrongness)));
+}
+
+/* Past those of any encoder's layers. */
+enum { SITE_BEFORE_HEAD = 4 * MAX_LAYERS, SITE_INSIDE_HEAD };
+
+struct task_head task_head_lay_out(const struct pass_context *context,
+                                   const struct encoder_state *encoder) {
+    const struct model *model = context->model;
+    enum task_head_kind kind = model->architecture.task_head;
+    const uint32_t *keys = context->feed->scored.keys;
+    struct tensor x = encoder->out;
+    struct task_head head = {.results = x, .d_out = encoder->d_out};
+    if (kind == HEAD_NONE)
+        return head;
+    if (kind != HEAD_SPAN) {
+        head.dropped =
+            (struct activation){x, tensor_new(context, x.rows, x.columns), NULL, CURVE_NONE,
+                                dropout_at(keys, SITE_BEFORE_HEAD, context->dropout)};
+        x = head.dropped.y;
+    }
+    if (kind == HEAD_SEQUENCE) {
+        head.dense = expansion_lay_out(context, model->task_dense, x);
+        head.dense.activation.curve = CURVE_TANH;
+        head.dense.activation.dropout = dropout_at(keys, SITE_INSIDE_HEAD, context->dropout);
+        head.d_inner = tensor_new(context, x.rows, x.columns);
+        x = head.dense.activation.y;
+    }
+    head.results = tensor_take(context->arena, x.rows, model->task_out.weight->rows, ELEMENT_F32);
+    head.d_results = tensor_new(context, x.rows, head.results.columns);
+    head.out = (struct linear){x, head.results, model->task_out.weight, model->task_out.bias};
+    return head;
+}
+
+void task_head_forward(const struct pass_context *context, const struct task_head *head) {
+    struct device *device = context->model->device;
+    if (head->dropped.x.columns)
+        device->run->activation_forward(device, &head->dropped);
+    if (head->d_inner.columns)
+        expansion_forward(context, &head->dense);
+    if (head->out.weight)
+        linear_forward(context, &head->out);
+}
+
+void task_head_backward(const struct pass_context *context, const struct task_head *head) {
+    struct device *device = context->model->device;
+    device->run->convert(device, head->d_results.data, head->results.data,
+                         head->results.rows * head->results.columns);
+    linear_backward(context, &head->out, head->d_results,
+                    head->d_inner.columns ? head->d_inner : head->d_out, false);
+    if (head->d_inner.columns)
+        expansion_backward(context, &head->dense, head->d_inner, head->d_out, false);
+    if (head->dropped.x.columns)
+        device->run->activation_backward(device, &head->dropped,
+                                         &(struct activation_gradients){head->d_out});
 }

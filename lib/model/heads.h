@@ -1,5 +1,5 @@
-/* The generator's and the discriminator's heads. A head ends in its loss, so it runs forward and,
- * given a `scale` for that loss other than 0, straight back again, into the encoder's `d_out`. */
+/* The heads. Those of pre-training end in their losses, so they run forward and, given a `scale`
+ * for the loss other than 0, straight back again, into the encoder's `d_out`. */
 #pragma once
 
 #include "model/encoder.h"
@@ -34,3 +34,19 @@ void detection_head_run(const struct pass_context *context, const struct detecti
 
 /* The binary cross-entropy of one logit. */
 double detection_loss(float logit, bool is_original);
+
+/* A fine-tuned model's: dropout, linear, tanh, dropout and linear for a sequence; dropout and
+ * linear for tokens; linear alone for spans. A model with none gives the encoder's own states. */
+struct task_head {
+    struct activation dropped;
+    struct expansion dense;
+    struct linear out;
+    struct tensor
+        results; /* float32 logits, padded; the backward pass takes their gradients here */
+    struct tensor d_results, d_inner, d_out;
+};
+
+struct task_head task_head_lay_out(const struct pass_context *context,
+                                   const struct encoder_state *encoder);
+void task_head_forward(const struct pass_context *context, const struct task_head *head);
+void task_head_backward(const struct pass_context *context, const struct task_head *head);

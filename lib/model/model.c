@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 
-enum { PARAMETERS_A_LAYER = 12, OTHER_PARAMETERS = 17 };
+enum { PARAMETERS_A_LAYER = 12, OTHER_PARAMETERS = 21 };
 
 /* A vector has 0 `rows`. */
 static struct parameter *declare(struct model *model, const char *scope, const char *name,
@@ -52,6 +52,18 @@ static struct encoder declare_encoder(struct model *model, const char *name, siz
     return encoder;
 }
 
+static void declare_generator(struct model *model) {
+    const struct architecture *sizes = &model->architecture;
+    model->generator = declare_encoder(model, "generator", sizes->generator_layers);
+    model->head_dense =
+        declare_affine(model, "generator.head", "dense", sizes->hidden, sizes->hidden);
+    model->head_norm = declare_affine(model, "generator.head", "norm", sizes->hidden, 0);
+    struct parameter *bias =
+        declare(model, "generator.head", "bias", ROLE_VOCABULARY_BIAS, 0, sizes->vocab_size);
+    bias->columns = model->token->rows;
+    model->head_bias = bias;
+}
+
 static void declare_all(struct model *model) {
     const struct architecture *sizes = &model->architecture;
     size_t hidden = sizes->hidden;
@@ -61,20 +73,21 @@ static void declare_all(struct model *model) {
         declare(model, "embeddings", "position", ROLE_MATRIX, sizes->positions, hidden);
     model->embedding_norm = declare_affine(model, "embeddings", "norm", hidden, 0);
 
-    model->generator = declare_encoder(model, "generator", sizes->generator_layers);
-    model->head_dense = declare_affine(model, "generator.head", "dense", hidden, hidden);
-    model->head_norm = declare_affine(model, "generator.head", "norm", hidden, 0);
-    struct parameter *head_bias =
-        declare(model, "generator.head", "bias", ROLE_VOCABULARY_BIAS, 0, sizes->vocab_size);
-
+    token->rows = round_up(sizes->vocab_size, PARAMETER_ALIGNMENT);
+    model->token = token;
+    if (sizes->generator_layers)
+        declare_generator(model);
     model->discriminator = declare_encoder(model, "discriminator", sizes->layers);
-    for (size_t course = 0; course < COURSE_COUNT; course++)
+    for (size_t course = 0; sizes->generator_layers && course < COURSE_COUNT; course++)
         model->detectors[course] = declare_affine(model, "discriminator.heads",
                                                   pass_name(course_detector[course]), 1, hidden);
-
-    token->rows = head_bias->columns = round_up(sizes->vocab_size, PARAMETER_ALIGNMENT);
-    model->token = token;
-    model->head_bias = head_bias;
+    if (sizes->task_head == HEAD_SEQUENCE)
+        model->task_dense = declare_affine(model, TASK_SCOPE, "dense", hidden, hidden);
+    if (sizes->task_head != HEAD_NONE) {
+        model->task_out = declare_affine(model, TASK_SCOPE, "out", sizes->task_outputs, hidden);
+        struct parameter *bias = &model->parameters[model->parameter_count - 1], *weight = bias - 1;
+        weight->rows = bias->columns = round_up(sizes->task_outputs, TASK_ALIGNMENT);
+    }
 }
 
 static void place(struct model *model, bool decayed) {
@@ -94,7 +107,7 @@ struct model *model_new(const struct architecture *architecture) {
     model->architecture = *architecture;
     model->parameters = memory_new(count, sizeof *model->parameters);
     declare_all(model);
-    assert(model->parameter_count == count);
+    assert(model->parameter_count <= count);
     place(model, true);
     model->decayed_size = model->size;
     place(model, false);

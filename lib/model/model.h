@@ -12,6 +12,9 @@
 /* Parameters start on multiples of this, and the vocabulary is padded to one. Padding stays zero.
  */
 enum { PARAMETER_ALIGNMENT = 64 };
+enum { TASK_ALIGNMENT = 8 }; /* a task's outputs are padded to this */
+
+#define TASK_SCOPE "discriminator.task"
 
 /* What a parameter is for decides how it starts and whether it decays. */
 enum role { ROLE_MATRIX, ROLE_BIAS, ROLE_GAIN, ROLE_RELATIVE_BIAS, ROLE_VOCABULARY_BIAS };
@@ -50,7 +53,8 @@ struct model {
     struct encoder generator, discriminator;
     struct affine head_dense, head_norm;
     const struct parameter *head_bias;
-    struct affine detectors[COURSE_COUNT];
+    struct affine detectors[COURSE_COUNT]; /* these and the generator are only in pre-training */
+    struct affine task_dense, task_out;
 
     /* Set by model_lay_out. */
     struct device *device;

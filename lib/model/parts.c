@@ -1,6 +1,6 @@
 #include "model/parts.h"
 
-struct tensor activation_new(const struct pass_context *context, size_t rows, size_t columns) {
+struct tensor tensor_new(const struct pass_context *context, size_t rows, size_t columns) {
     return tensor_take(context->arena, rows, columns, context->model->device->working_type);
 }
 
@@ -13,7 +13,9 @@ void linear_forward(const struct pass_context *context, const struct linear *lin
     struct device *device = context->model->device;
     struct matmul product = {linear->y, linear->x, weight_of(context, linear), .transpose_b = true};
     if (linear->bias)
-        product.bias = tensor_columns(parameter_working(context->model, linear->bias),
+        product.bias = tensor_columns(linear->y.type == ELEMENT_F32
+                                          ? parameter_matrix(context->model->weights, linear->bias)
+                                          : parameter_working(context->model, linear->bias),
                                       linear->first, linear->y.columns);
     device->run->matmul(device, &product);
 }
@@ -38,32 +40,32 @@ double linear_flops(const struct linear *linear) {
 
 struct expansion expansion_lay_out(const struct pass_context *context, struct affine parameters,
                                    struct tensor x) {
-    struct tensor inner = activation_new(context, x.rows, parameters.weight->rows);
+    struct tensor inner = tensor_new(context, x.rows, parameters.weight->rows);
     return (struct expansion){parameters,
                               {x, inner, parameters.weight},
-                              {inner, activation_new(context, x.rows, inner.columns),
+                              {inner, tensor_new(context, x.rows, inner.columns),
                                parameter_in(context->model->weights, parameters.bias)}};
 }
 
 void expansion_forward(const struct pass_context *context, const struct expansion *expansion) {
     struct device *device = context->model->device;
     linear_forward(context, &expansion->linear);
-    device->run->gelu_forward(device, &expansion->gelu);
+    device->run->activation_forward(device, &expansion->activation);
 }
 
 void expansion_backward(const struct pass_context *context, const struct expansion *expansion,
                         struct tensor dy, struct tensor dx, bool accumulate) {
     struct device *device = context->model->device;
-    struct gelu_gradients gradients = {
+    struct activation_gradients gradients = {
         dy, parameter_in(context->gradients, expansion->parameters.bias)};
-    device->run->gelu_backward(device, &expansion->gelu, &gradients);
+    device->run->activation_backward(device, &expansion->activation, &gradients);
     linear_backward(context, &expansion->linear, dy, dx, accumulate);
 }
 
 struct norm norm_lay_out(const struct pass_context *context, struct affine parameters,
                          struct tensor x) {
     struct norm norm = {.x = x,
-                        .y = activation_new(context, x.rows, x.columns),
+                        .y = tensor_new(context, x.rows, x.columns),
                         .gain = parameter_in(context->model->weights, parameters.weight),
                         .bias = parameter_in(context->model->weights, parameters.bias),
                         .epsilon = NORM_EPSILON};

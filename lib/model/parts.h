@@ -14,7 +14,7 @@ struct pass_context {
 };
 
 /* An activation in the working type. */
-struct tensor activation_new(const struct pass_context *context, size_t rows, size_t columns);
+struct tensor tensor_new(const struct pass_context *context, size_t rows, size_t columns);
 
 /* y = x·weightᵀ + bias, for the weight's rows from `first` on, as many as y has columns. A linear
  * layer with no `bias` leaves that to the operation that follows, which adds it for free. */
@@ -32,11 +32,11 @@ void linear_backward(const struct pass_context *context, const struct linear *li
 
 double linear_flops(const struct linear *linear);
 
-/* A linear layer and then GELU. */
+/* A linear layer and then an activation, which is GELU unless that is changed. */
 struct expansion {
     struct affine parameters;
     struct linear linear;
-    struct gelu gelu;
+    struct activation activation;
 };
 
 struct expansion expansion_lay_out(const struct pass_context *context, struct affine parameters,

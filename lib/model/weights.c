@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <xxhash.h>
 
+#include "base/path.h"
 #include "base/random.h"
 
 static bool send(struct device *device, float *to, const float *staging, size_t count,
@@ -38,33 +39,46 @@ static double first_value(const struct starting *starting, const struct paramete
     return parameter->role == ROLE_GAIN;
 }
 
-bool weights_start(struct model *model, float *staging, enum start start, uint64_t seed,
-                   const uint64_t *histogram, uint64_t *lineage, struct error *error) {
-    struct starting starting = {start == START_QUICK, 0.02, histogram};
-    if (starting.is_quick)
-        starting.deviation *= sqrt(768.0 / (double)model->architecture.hidden);
-    double total = 0;
-    for (size_t id = 0; id < model->architecture.vocab_size; id++)
-        total += (double)histogram[id] + 1;
-    starting.log_total = log(total);
-
-    *lineage = 0;
+/* Draws the parameters whose names start with `scope`. */
+static bool draw(struct model *model, float *staging, const struct starting *starting,
+                 uint64_t seed, const char *scope, uint64_t *digest, struct error *error) {
     for (size_t p = 0; p < model->parameter_count; p++) {
         const struct parameter *parameter = &model->parameters[p];
         const char *name = parameter->stored.name;
         uint64_t key = random_at(random_key(seed, RANDOM_WEIGHTS), XXH3_64bits(name, strlen(name)));
-        size_t size = stored_tensor_count(&parameter->stored);
+        size_t size = starts_with(name, scope) ? stored_tensor_count(&parameter->stored) : 0;
         for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
             size_t count = size_min(CHECKPOINT_PART, size - first);
             for (size_t i = 0; i < count; i++)
-                staging[i] = (float)first_value(&starting, parameter, key, first + i);
-            *lineage = XXH3_64bits_withSeed(staging, count * sizeof *staging, *lineage);
+                staging[i] = (float)first_value(starting, parameter, key, first + i);
+            *digest = XXH3_64bits_withSeed(staging, count * sizeof *staging, *digest);
             if (!send(model->device, parameter_in(model->weights, parameter) + first, staging,
                       count, error))
                 return false;
         }
     }
     return true;
+}
+
+static double deviation_for_width(const struct model *model) {
+    return 0.02 * sqrt(768.0 / (double)model->architecture.hidden);
+}
+
+bool weights_start(struct model *model, float *staging, enum start start, uint64_t seed,
+                   const uint64_t *histogram, uint64_t *lineage, struct error *error) {
+    double total = 0;
+    for (size_t id = 0; id < model->architecture.vocab_size; id++)
+        total += (double)histogram[id] + 1;
+    struct starting starting = {start == START_QUICK,
+                                start == START_QUICK ? deviation_for_width(model) : 0.02, histogram,
+                                log(total)};
+    *lineage = 0;
+    return draw(model, staging, &starting, seed, "", lineage, error);
+}
+
+bool weights_start_task(struct model *model, float *staging, uint64_t seed, struct error *error) {
+    return draw(model, staging, &(struct starting){.deviation = deviation_for_width(model)}, seed,
+                TASK_SCOPE, &(uint64_t){0}, error);
 }
 
 static const struct stored_tensor *find(const struct checkpoint *checkpoint, const char *prefix,
@@ -88,9 +102,12 @@ bool weights_check(const struct model *model, const struct checkpoint *checkpoin
 }
 
 bool weights_load(const struct model *model, float *staging, float *flat,
-                  struct checkpoint *checkpoint, const char *prefix, struct error *error) {
+                  struct checkpoint *checkpoint, const char *prefix, bool with_task,
+                  struct error *error) {
     for (size_t p = 0; p < model->parameter_count; p++) {
         const struct parameter *parameter = &model->parameters[p];
+        if (!with_task && starts_with(parameter->stored.name, TASK_SCOPE))
+            continue;
         const struct stored_tensor *tensor = find(checkpoint, prefix, parameter, error);
         if (!tensor)
             return false;

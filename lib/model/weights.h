@@ -12,13 +12,17 @@ enum start { START_QUICK, START_PAPER };
 bool weights_start(struct model *model, float *staging, enum start start, uint64_t seed,
                    const uint64_t *histogram, uint64_t *lineage, struct error *error);
 
+/* Draws only the task head's. */
+bool weights_start_task(struct model *model, float *staging, uint64_t seed, struct error *error);
+
 /* Fails unless the checkpoint has every parameter, in its shape, under `prefix` and its name. */
 bool weights_check(const struct model *model, const struct checkpoint *checkpoint,
                    const char *prefix, struct error *error);
 
-/* Reads those tensors into `flat`. */
+/* Reads those tensors into `flat`: the task head's too, if `with_task`. */
 bool weights_load(const struct model *model, float *staging, float *flat,
-                  struct checkpoint *checkpoint, const char *prefix, struct error *error);
+                  struct checkpoint *checkpoint, const char *prefix, bool with_task,
+                  struct error *error);
 
 /* Gives the writer every parameter's part of `flat`, in the list's order. */
 bool weights_save(const struct model *model, float *staging, const float *flat,

@@ -17,7 +17,8 @@ static bool is_in(uint32_t character, const char *major_categories) {
 }
 
 static bool is_cased(uint32_t character) {
-    return utf8proc_islower((utf8proc_int32_t)character) || utf8proc_isupper((utf8proc_int32_t)character);
+    return utf8proc_islower((utf8proc_int32_t)character) ||
+           utf8proc_isupper((utf8proc_int32_t)character);
 }
 
 static bool is_space(uint32_t character) {
@@ -29,14 +30,16 @@ static bool is_space(uint32_t character) {
 static struct id_list lower(const char *text) {
     struct id_list all = {0}, kept = {0};
     for (utf8proc_ssize_t size; *text; text += size > 0 ? size : 1)
-        size = utf8proc_iterate((const utf8proc_uint8_t *)text, -1, (utf8proc_int32_t *)id_list_extend(&all, 1));
+        size = utf8proc_iterate((const utf8proc_uint8_t *)text, -1,
+                                (utf8proc_int32_t *)id_list_extend(&all, 1));
     id_list_extend(&kept, 0);
     for (size_t i = 0; i < all.count; i++) {
         uint32_t character = all.ids[i];
         bool is_final = character == CAPITAL_SIGMA && i > 0 && is_cased(all.ids[i - 1]) &&
                         (i + 1 == all.count || !is_cased(all.ids[i + 1]));
         if (character >= 0x80 || !ispunct((int)character))
-            *id_list_extend(&kept, 1) = is_final ? FINAL_SIGMA : (uint32_t)utf8proc_tolower((utf8proc_int32_t)character);
+            *id_list_extend(&kept, 1) =
+                is_final ? FINAL_SIGMA : (uint32_t)utf8proc_tolower((utf8proc_int32_t)character);
         if (character == DOTTED_CAPITAL_I)
             *id_list_extend(&kept, 1) = DOT_ABOVE;
     }
@@ -68,7 +71,8 @@ static struct buffer normalise(const char *answer, size_t *count) {
             continue;
         utf8proc_uint8_t bytes[5] = {0};
         bool ends_word = i + 1 == text.count || is_space(text.ids[i + 1]);
-        buffer_add(&words, bytes, (size_t)utf8proc_encode_char((utf8proc_int32_t)text.ids[i], bytes) + ends_word);
+        buffer_add(&words, bytes,
+                   (size_t)utf8proc_encode_char((utf8proc_int32_t)text.ids[i], bytes) + ends_word);
         *count += ends_word;
     }
     id_list_free(&text);
@@ -78,7 +82,8 @@ static struct buffer normalise(const char *answer, size_t *count) {
 /* Each of the gold's words matches once, and is then struck out. */
 static size_t count_shared(struct buffer *gold, const struct buffer *guess) {
     size_t shared = 0;
-    for (const char *word = guess->data; word < guess->data + guess->size; word += strlen(word) + 1) {
+    for (const char *word = guess->data; word < guess->data + guess->size;
+         word += strlen(word) + 1) {
         char *other = gold->data, *end = gold->data + gold->size;
         while (other < end && strcmp(word, other) != 0)
             other += strlen(other) + 1;
@@ -91,7 +96,9 @@ static size_t count_shared(struct buffer *gold, const struct buffer *guess) {
 }
 
 struct answer_score score_answer(const struct question *question, const char *prediction) {
-    struct answer_score score = {.has_answer = json_array_size(question->answers) > 0, .abstains = !*prediction, .null_score = -INFINITY};
+    struct answer_score score = {.has_answer = json_array_size(question->answers) > 0,
+                                 .abstains = !*prediction,
+                                 .null_score = -INFINITY};
     size_t guessed, real_answers = 0;
     struct buffer guess = normalise(prediction, &guessed);
     for (size_t i = 0; i < json_array_size(question->answers); i++) {
@@ -99,7 +106,8 @@ struct answer_score score_answer(const struct question *question, const char *pr
         struct buffer gold = normalise(question_answer(question, i), &words);
         if (words > 0) {
             real_answers++;
-            score.exact = fmax(score.exact, gold.size == guess.size && memcmp(gold.data, guess.data, gold.size) == 0);
+            score.exact = fmax(score.exact, gold.size == guess.size &&
+                                                memcmp(gold.data, guess.data, gold.size) == 0);
             score.f1 = fmax(score.f1, share_of(2 * count_shared(&gold, &guess), words + guessed));
         }
         buffer_free(&gold);
@@ -121,8 +129,8 @@ static void set_figure(json_t *object, const char *prefix, const char *name, jso
 }
 
 /* `with` and `without` say whether to count the questions with answers, and those without. */
-static void add_means(json_t *object, const char *prefix, const struct answer_score *scores, size_t count,
-                      double threshold, bool with, bool without) {
+static void add_means(json_t *object, const char *prefix, const struct answer_score *scores,
+                      size_t count, double threshold, bool with, bool without) {
     double exact = 0, f1 = 0;
     size_t total = 0;
     for (const struct answer_score *score = scores; score < scores + count; score++) {
@@ -147,13 +155,15 @@ static int by_null_score(const void *a, const void *b) {
 }
 
 /* From abstaining on everything, answers one more question at a time. */
-static void add_best(json_t *object, const struct answer_score *sorted, size_t count, bool is_exact) {
+static void add_best(json_t *object, const struct answer_score *sorted, size_t count,
+                     bool is_exact) {
     double total = 0, threshold = 0;
     for (size_t i = 0; i < count; i++)
         total += !sorted[i].has_answer;
     double best = total;
     for (const struct answer_score *score = sorted; score < sorted + count; score++) {
-        total += score->has_answer ? answer_credit(score, is_exact, INFINITY) : -(double)!score->abstains;
+        total += score->has_answer ? answer_credit(score, is_exact, INFINITY)
+                                   : -(double)!score->abstains;
         if (total > best) {
             best = total;
             threshold = score->null_score;
@@ -164,13 +174,15 @@ static void add_best(json_t *object, const struct answer_score *sorted, size_t c
     set_figure(object, prefix, "_thresh", json_real(threshold));
 }
 
-json_t *answers_to_json(const struct answer_score *scores, size_t count, double threshold, bool has_null_scores) {
+json_t *answers_to_json(const struct answer_score *scores, size_t count, double threshold,
+                        bool has_null_scores) {
     json_t *object = json_object();
     add_means(object, "", scores, count, threshold, true, true);
     add_means(object, "HasAns_", scores, count, threshold, true, false);
     add_means(object, "NoAns_", scores, count, threshold, false, true);
     if (has_null_scores) {
-        struct answer_score *sorted = memcpy(memory_new(count, sizeof *sorted), scores, count * sizeof *sorted);
+        struct answer_score *sorted =
+            memcpy(memory_new(count, sizeof *sorted), scores, count * sizeof *sorted);
         qsort(sorted, count, sizeof *sorted, by_null_score);
         add_best(object, sorted, count, true);
         add_best(object, sorted, count, false);

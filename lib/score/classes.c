@@ -32,6 +32,7 @@ struct class_scores score_classes(const struct hits *classes, size_t count) {
         scores.f1 += hits_f1(*hits);
     }
     double spread = sqrt(all * all - guessed_squares) * sqrt(all * all - gold_squares);
-    return (struct class_scores){100 * right / all, spread > 0 ? 100 * (right * all - crossed) / spread : 0,
-                                 scores.precision / present, scores.recall / present, scores.f1 / present};
+    return (struct class_scores){
+        100 * right / all, spread > 0 ? 100 * (right * all - crossed) / spread : 0,
+        scores.precision / present, scores.recall / present, scores.f1 / present};
 }

@@ -22,7 +22,8 @@ bool entity_next(const char *const *tags, size_t count, struct entity *entity) {
         return false;
     *entity = (struct entity){start, start + 1, type_of(tags[start])};
     while (entity->end < count && strchr("BI", role_of(tags[entity->end - 1])) &&
-           strchr("IE", role_of(tags[entity->end])) && strcmp(type_of(tags[entity->end]), entity->type) == 0)
+           strchr("IE", role_of(tags[entity->end])) &&
+           strcmp(type_of(tags[entity->end]), entity->type) == 0)
         entity->end++;
     return true;
 }

@@ -1,5 +1,6 @@
-/* Entities in sequences of tags, as conlleval finds them: from B-, I-, E- and S- (or L- and U-) and O.
- * An I- that follows nothing of its type opens an entity. Any other tag is an entity of one word. */
+/* Entities in sequences of tags, as conlleval finds them: from B-, I-, E- and S- (or L- and U-) and
+ * O. An I- that follows nothing of its type opens an entity. Any other tag is an entity of one
+ * word. */
 #pragma once
 
 #include <stdbool.h>

@@ -65,6 +65,7 @@ double quantile(double *values, size_t count, double share) {
     qsort(values, count, sizeof *values, rising);
     double place = share * (double)(count - 1);
     size_t below = (size_t)place;
-    return below + 1 < count ? values[below] + (place - (double)below) * (values[below + 1] - values[below])
-                             : values[below];
+    return below + 1 < count
+               ? values[below] + (place - (double)below) * (values[below + 1] - values[below])
+               : values[below];
 }

@@ -1,15 +1,21 @@
-/* Which of a table's columns are the texts and the label. In turn: those that the user names, GLUE's,
- * those of the training file, well-known names, and what is left if that leaves no doubt. */
+/* Which of a table's columns are the texts and the label. In turn: those that the user names,
+ * GLUE's, those of the training file, well-known names, and what is left if that leaves no doubt.
+ */
 #include <stdlib.h>
 
 #include "base/memory.h"
 #include "task/source.h"
 
-#define TEXT_NAMES "text", "sentence", "texts", "review", "comment", "content", "body", "message", "query", "question"
-#define LABEL_NAMES "label", "labels", "gold_label", "class", "category", "target", "intent", "sentiment", "score", "rating"
+#define TEXT_NAMES                                                                                 \
+    "text", "sentence", "texts", "review", "comment", "content", "body", "message", "query",       \
+        "question"
+#define LABEL_NAMES                                                                                \
+    "label", "labels", "gold_label", "class", "category", "target", "intent", "sentiment",         \
+        "score", "rating"
 #define INDEX_NAMES "index", "id", "idx"
 #define PAIR_NAMES                                                                                 \
-    "sentence1", "sentence2", "text1", "text2", "text_a", "text_b", "question1", "question2", "premise", "hypothesis"
+    "sentence1", "sentence2", "text1", "text2", "text_a", "text_b", "question1", "question2",      \
+        "premise", "hypothesis"
 
 const char *const known_column_names[] = {TEXT_NAMES, LABEL_NAMES, INDEX_NAMES, PAIR_NAMES, NULL};
 
@@ -38,7 +44,10 @@ static size_t find_likely(const struct table *table, const char *name) {
     size_t column = NO_COLUMN;
     struct error ignored;
     bool is_number = name && !name[strspn(name, "0123456789")];
-    return name && is_number != table->has_header && table_column(table, name, "", &column, &ignored) ? column : NO_COLUMN;
+    return name && is_number != table->has_header &&
+                   table_column(table, name, "", &column, &ignored)
+               ? column
+               : NO_COLUMN;
 }
 
 static void take_texts(struct source *source, size_t first, size_t second, size_t count) {
@@ -49,7 +58,8 @@ static void take_texts(struct source *source, size_t first, size_t second, size_
     source->text_count = count;
 }
 
-static bool take_chosen(struct source *source, const struct source_options *options, struct error *error) {
+static bool take_chosen(struct source *source, const struct source_options *options,
+                        struct error *error) {
     const struct table *table = source->table;
     if (options->label && !table_column(table, options->label, "label", &source->label, error))
         return false;
@@ -83,14 +93,16 @@ static void take_glues(struct source *source) {
 }
 
 static void take_named(struct source *source, const struct source_needs *needs) {
-    static const char *const texts[] = {TEXT_NAMES}, *const labels[] = {LABEL_NAMES}, *const pairs[] = {PAIR_NAMES};
+    static const char *const texts[] = {TEXT_NAMES}, *const labels[] = {LABEL_NAMES},
+                             *const pairs[] = {PAIR_NAMES};
     const struct table *table = source->table;
-    take_texts(source, find_likely(table, needs->likely_texts[0]), find_likely(table, needs->likely_texts[1]),
-               needs->likely_texts[1] ? 2 : 1);
+    take_texts(source, find_likely(table, needs->likely_texts[0]),
+               find_likely(table, needs->likely_texts[1]), needs->likely_texts[1] ? 2 : 1);
     if (source->label == NO_COLUMN && !is_taken(source, find_likely(table, needs->likely_label)))
         source->label = find_likely(table, needs->likely_label);
     for (size_t i = 0; needs->text_count != 1 && i < COUNT_OF(pairs); i += 2)
-        take_texts(source, table_column_named(table, pairs[i]), table_column_named(table, pairs[i + 1]), 2);
+        take_texts(source, table_column_named(table, pairs[i]),
+                   table_column_named(table, pairs[i + 1]), 2);
     if (needs->text_count != 2)
         take_texts(source, find_known(source, texts, COUNT_OF(texts)), NO_COLUMN, 1);
     if (source->label == NO_COLUMN)
@@ -110,12 +122,14 @@ static void take_what_is_left(struct source *source, const struct source_needs *
     const struct table *table = source->table;
     size_t left[3], count = 0, shortest = 0;
     for (size_t column = 0; column < table->columns; column++) {
-        if (is_taken(source, column) || is_index(table, column) || (table->columns > 1 && table->mean_sizes[column] == 0))
+        if (is_taken(source, column) || is_index(table, column) ||
+            (table->columns > 1 && table->mean_sizes[column] == 0))
             continue;
         if (count == COUNT_OF(left))
             return;
         left[count] = column;
-        shortest = table->mean_sizes[column] <= table->mean_sizes[left[shortest]] ? count : shortest;
+        shortest =
+            table->mean_sizes[column] <= table->mean_sizes[left[shortest]] ? count : shortest;
         count++;
     }
     size_t texts = source->text_count > 0 ? 0 : needs->text_count ? needs->text_count : 1;
@@ -140,11 +154,13 @@ bool source_find_columns(struct source *source, const struct source_options *opt
     take_named(source, &wanted);
     take_what_is_left(source, &wanted);
 
-    bool lacks_texts = needs->needs_texts && (source->text_count == 0 ||
-                                              (wanted.text_count && source->text_count != wanted.text_count));
+    bool lacks_texts =
+        needs->needs_texts &&
+        (source->text_count == 0 || (wanted.text_count && source->text_count != wanted.text_count));
     if (lacks_texts)
         error_set(error, "%s: cannot tell which %s", source->name,
-                  wanted.text_count == 2 ? "two columns have the pair of texts" : "one column has the text");
+                  wanted.text_count == 2 ? "two columns have the pair of texts"
+                                         : "one column has the text");
     else if (needs->needs_labels && source->label == NO_COLUMN)
         error_set(error, "%s: cannot tell which column has the label, if any does", source->name);
     else

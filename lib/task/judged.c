@@ -10,7 +10,8 @@
 #include "score/statistics.h"
 
 void judged_add(struct judged *judged, struct verdict verdict) {
-    judged->verdicts = memory_grow(judged->verdicts, &judged->capacity, judged->count + 1, sizeof verdict);
+    judged->verdicts =
+        memory_grow(judged->verdicts, &judged->capacity, judged->count + 1, sizeof verdict);
     judged->verdicts[judged->count++] = verdict;
 }
 
@@ -23,7 +24,8 @@ static struct hits *hits_of_type(struct judged *judged, const char *type) {
     return &judged->type_hits[number];
 }
 
-void judged_add_tags(struct judged *judged, const char *const *gold, const char *const *guess, size_t count) {
+void judged_add_tags(struct judged *judged, const char *const *gold, const char *const *guess,
+                     size_t count) {
     struct hits hits = {0};
     for (struct entity entity = {0}; entity_next(gold, count, &entity); hits.gold++)
         hits_of_type(judged, entity.type)->gold++;
@@ -32,7 +34,8 @@ void judged_add_tags(struct judged *judged, const char *const *gold, const char 
     for (struct entity entity = {0}; entity_next(guess, count, &entity); hits.guessed++) {
         while (has_real && real.start < entity.start)
             has_real = entity_next(gold, count, &real);
-        bool is_right = has_real && real.start == entity.start && real.end == entity.end && strcmp(real.type, entity.type) == 0;
+        bool is_right = has_real && real.start == entity.start && real.end == entity.end &&
+                        strcmp(real.type, entity.type) == 0;
         struct hits *of_type = hits_of_type(judged, entity.type);
         of_type->guessed++;
         of_type->right += is_right;
@@ -52,7 +55,8 @@ void judged_free(struct judged *judged) {
 
 struct hits *judged_classes(const struct judged *judged) {
     struct hits *classes = memory_new(judged->labels->count, sizeof *classes);
-    for (const struct verdict *verdict = judged->verdicts; verdict < judged->verdicts + judged->count; verdict++) {
+    for (const struct verdict *verdict = judged->verdicts;
+         verdict < judged->verdicts + judged->count; verdict++) {
         classes[(size_t)verdict->gold].gold++;
         classes[(size_t)verdict->gold].right += verdict->gold == verdict->guess;
         classes[(size_t)verdict->guess].guessed++;
@@ -74,11 +78,13 @@ static json_t *score_of_classes(const struct judged *judged) {
     struct class_scores scores = score_classes(classes, judged->labels->count), shown = scores;
     if (judged->labels->count == 2) {
         struct hits positive = classes[positive_class(judged->labels)];
-        shown = (struct class_scores){0, 0, hits_precision(positive), hits_recall(positive), hits_f1(positive)};
+        shown = (struct class_scores){0, 0, hits_precision(positive), hits_recall(positive),
+                                      hits_f1(positive)};
     }
     free(classes);
-    return json_pack("{s:f,s:f,s:f,s:f,s:f,s:f}", "accuracy", scores.accuracy, "f1", shown.f1, "precision",
-                     shown.precision, "recall", shown.recall, "macro_f1", scores.f1, "matthews", scores.matthews);
+    return json_pack("{s:f,s:f,s:f,s:f,s:f,s:f}", "accuracy", scores.accuracy, "f1", shown.f1,
+                     "precision", shown.precision, "recall", shown.recall, "macro_f1", scores.f1,
+                     "matthews", scores.matthews);
 }
 
 static json_t *score_of_numbers(const struct judged *judged) {
@@ -87,25 +93,29 @@ static json_t *score_of_numbers(const struct judged *judged) {
         gold[i] = judged->verdicts[i].gold;
         guess[i] = judged->verdicts[i].guess;
     }
-    json_t *scores = json_pack("{s:f,s:f}", "spearman", spearman(gold, guess, judged->count), "pearson",
-                               pearson(gold, guess, judged->count));
+    json_t *scores = json_pack("{s:f,s:f}", "spearman", spearman(gold, guess, judged->count),
+                               "pearson", pearson(gold, guess, judged->count));
     free(gold);
     return scores;
 }
 
 static json_t *score_of_tags(const struct judged *judged) {
     struct hits all = {0};
-    for (const struct verdict *verdict = judged->verdicts; verdict < judged->verdicts + judged->count; verdict++)
-        all = (struct hits){all.right + verdict->hits.right, all.guessed + verdict->hits.guessed, all.gold + verdict->hits.gold};
-    return json_pack("{s:f,s:f,s:f,s:f}", "f1", hits_f1(all), "precision", hits_precision(all), "recall",
-                     hits_recall(all), "accuracy", 100 * share_of(judged->right_words, judged->words));
+    for (const struct verdict *verdict = judged->verdicts;
+         verdict < judged->verdicts + judged->count; verdict++)
+        all = (struct hits){all.right + verdict->hits.right, all.guessed + verdict->hits.guessed,
+                            all.gold + verdict->hits.gold};
+    return json_pack("{s:f,s:f,s:f,s:f}", "f1", hits_f1(all), "precision", hits_precision(all),
+                     "recall", hits_recall(all), "accuracy",
+                     100 * share_of(judged->right_words, judged->words));
 }
 
 static json_t *score_of_answers(const struct judged *judged) {
     struct answer_score *answers = memory_new(judged->count, sizeof *answers);
     for (size_t i = 0; i < judged->count; i++)
         answers[i] = judged->verdicts[i].answer;
-    json_t *scores = answers_to_json(answers, judged->count, judged->null_threshold, judged->has_null_scores);
+    json_t *scores =
+        answers_to_json(answers, judged->count, judged->null_threshold, judged->has_null_scores);
     free(answers);
     return scores;
 }

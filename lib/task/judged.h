@@ -29,7 +29,8 @@ struct judged {
 };
 
 void judged_add(struct judged *judged, struct verdict verdict);
-void judged_add_tags(struct judged *judged, const char *const *gold, const char *const *guess, size_t count);
+void judged_add_tags(struct judged *judged, const char *const *gold, const char *const *guess,
+                     size_t count);
 void judged_free(struct judged *judged);
 
 /* Each class's hits, for the caller to free. */

@@ -25,7 +25,8 @@ static char *tidy(const char *name) {
         *at = (char)((unsigned char)*at < ' ' ? ' ' : *at);
     while (*start == ' ' || strncmp(start, "\u00a0", 2) == 0)
         start += *start == ' ' ? 1 : 2;
-    while (end > start && (end[-1] == ' ' || (end - start > 1 && strncmp(end - 2, "\u00a0", 2) == 0)))
+    while (end > start &&
+           (end[-1] == ' ' || (end - start > 1 && strncmp(end - 2, "\u00a0", 2) == 0)))
         end -= end[-1] == ' ' ? 1 : 2;
     *end = '\0';
     return memmove(copy, start, (size_t)(end - start) + 1);
@@ -37,7 +38,8 @@ static char *fold(const char *name) {
     if (digits > 0 && strcmp(name + digits, ".0") == 0)
         return string_new("%.*s", (int)digits, name);
     utf8proc_uint8_t *folded = NULL;
-    utf8proc_map((const utf8proc_uint8_t *)name, 0, &folded, UTF8PROC_NULLTERM | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+    utf8proc_map((const utf8proc_uint8_t *)name, 0, &folded,
+                 UTF8PROC_NULLTERM | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
     return folded ? (char *)folded : string_new("%s", name);
 }
 
@@ -45,12 +47,13 @@ static bool refuse(const struct labels *labels, const char *name, struct error *
     if (!*name)
         return fail(error, "the label is missing");
     if (!labels->is_closed)
-        return fail(error, "there are more than %d labels; is --label the right column?", MAX_LABELS);
+        return fail(error, "there are more than %d labels; is --label the right column?",
+                    MAX_LABELS);
     struct buffer known = {0};
     for (size_t i = 0; i < size_min(labels->count, 8); i++)
         buffer_printf(&known, "%s%.40s", i ? ", " : "", labels->names[i]);
-    error_set(error, "the label '%.60s' is not among those of the task or its training: %s%s", name, known.data,
-              labels->count > 8 ? ", ..." : "");
+    error_set(error, "the label '%.60s' is not among those of the task or its training: %s%s", name,
+              known.data, labels->count > 8 ? ", ..." : "");
     buffer_free(&known);
     return false;
 }
@@ -59,10 +62,12 @@ bool labels_find(struct labels *labels, const char *name, uint32_t *number, stru
     char *tidied = tidy(name), *key = fold(tidied);
     labels->numbers = labels->numbers ? labels->numbers : json_object();
     const json_t *known = json_object_get(labels->numbers, key);
-    bool ok = known || (*tidied && !labels->is_closed && labels->count < MAX_LABELS) || refuse(labels, tidied, error);
+    bool ok = known || (*tidied && !labels->is_closed && labels->count < MAX_LABELS) ||
+              refuse(labels, tidied, error);
     *number = (uint32_t)(known ? (size_t)json_integer_value(known) : labels->count);
     if (ok && !known) {
-        labels->names = memory_grow(labels->names, &labels->capacity, labels->count + 1, sizeof *labels->names);
+        labels->names =
+            memory_grow(labels->names, &labels->capacity, labels->count + 1, sizeof *labels->names);
         labels->names[labels->count] = string_new("%s", tidied);
         json_object_set_new(labels->numbers, key, json_size(labels->count++));
     }

@@ -26,6 +26,6 @@ bool labels_find(struct labels *labels, const char *name, uint32_t *number, stru
 /* Adds `names`, which end with NULL, and closes the labels if there were any. */
 void labels_fix(struct labels *labels, const char *const *names);
 
-/* Puts the names in order, with numbers by value, so that the order of rows does not matter. Returns
- * each old number's new one, for the caller to free. */
+/* Puts the names in order, with numbers by value, so that the order of rows does not matter.
+ * Returns each old number's new one, for the caller to free. */
 uint32_t *labels_sort(struct labels *labels);

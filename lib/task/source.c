@@ -8,9 +8,12 @@
 #define AT(field) offsetof(struct source_options, field)
 const struct option_spec source_option_specs[] = {
     {"text", OPTION_TEXT, AT(text), "COLUMN[,COLUMN]",
-     "the text, or the two of a pair, by name or by number from 0 (default: found, where that is plain)"},
-    {"label", OPTION_TEXT, AT(label), "COLUMN", "the label, likewise; in CoNLL, the last column is the default"},
-    {"encoding", OPTION_TEXT, AT(encoding), "NAME", "the files' encoding, such as latin1 or cp1252 (default: UTF-8)"},
+     "the text, or the two of a pair, by name or by number from 0 (default: found, where that is "
+     "plain)"},
+    {"label", OPTION_TEXT, AT(label), "COLUMN",
+     "the label, likewise; in CoNLL, the last column is the default"},
+    {"encoding", OPTION_TEXT, AT(encoding), "NAME",
+     "the files' encoding, such as latin1 or cp1252 (default: UTF-8)"},
     {0},
 };
 
@@ -22,27 +25,31 @@ static void add_name(struct buffer *names, const char *name) {
 static bool open_table(struct source *source, const struct source_options *options,
                        const struct source_needs *needs, struct error *error) {
     const struct task *task = source->task;
-    char *first = string_new("%.*s", options->text ? (int)strcspn(options->text, ",") : 0, options->text ? options->text : "");
-    const char *const given[] = {first, options->text, options->label, task->texts[0], task->label,
-                                 needs->likely_texts[0], needs->likely_label};
+    char *first = string_new("%.*s", options->text ? (int)strcspn(options->text, ",") : 0,
+                             options->text ? options->text : "");
+    const char *const given[] = {
+        first,       options->text,          options->label,     task->texts[0],
+        task->label, needs->likely_texts[0], needs->likely_label};
     struct buffer names = {0};
     for (size_t i = 0; i < COUNT_OF(given); i++)
         add_name(&names, given[i]);
     for (const char *const *name = known_column_names; *name; name++)
         add_name(&names, *name);
     buffer_add(&names, &(const char *){NULL}, sizeof(char *));
-    source->table = table_open(source->lines, &options->table, (const char *const *)(void *)names.data, error);
+    source->table =
+        table_open(source->lines, &options->table, (const char *const *)(void *)names.data, error);
     buffer_free(&names);
     free(first);
     return source->table && source_find_columns(source, options, needs, error);
 }
 
-static bool conll_column(const struct source *source, const char *choice, size_t *column, struct error *error) {
+static bool conll_column(const struct source *source, const char *choice, size_t *column,
+                         struct error *error) {
     char *end = NULL;
     *column = choice ? strtoull(choice, &end, 10) : *column;
     return !choice || (!*end && *column < source->conll.columns) ||
-           fail(error, "%s: has no column '%s'; those of CoNLL are numbers, here from 0 to %zu", source->name,
-                choice, source->conll.columns - 1);
+           fail(error, "%s: has no column '%s'; those of CoNLL are numbers, here from 0 to %zu",
+                source->name, choice, source->conll.columns - 1);
 }
 
 static bool open_conll(struct source *source, const struct source_options *options,
@@ -55,12 +62,15 @@ static bool open_conll(struct source *source, const struct source_options *optio
     source->is_holding = true;
     source->text_count = 1;
     source->label = source->conll.columns - 1;
-    if (!options->text && needs->likely_texts[0] && !conll_column(source, needs->likely_texts[0], source->texts, error))
+    if (!options->text && needs->likely_texts[0] &&
+        !conll_column(source, needs->likely_texts[0], source->texts, error))
         source->texts[0] = 0;
-    if (!conll_column(source, options->text, source->texts, error) || !conll_column(source, options->label, &source->label, error))
+    if (!conll_column(source, options->text, source->texts, error) ||
+        !conll_column(source, options->label, &source->label, error))
         return false;
     return !needs->needs_labels || !needs->needs_texts || source->label != source->texts[0] ||
-           fail(error, "%s: has no column of tags; CoNLL has a word and its tag on each line", source->name);
+           fail(error, "%s: has no column of tags; CoNLL has a word and its tag on each line",
+                source->name);
 }
 
 bool source_open(struct source *source, const char *path, const struct source_options *options,
@@ -70,11 +80,13 @@ bool source_open(struct source *source, const char *path, const struct source_op
         bool ok = squad_read(&source->squad, path, options->encoding, error);
         for (size_t i = 0; ok && needs->needs_labels && i < source->squad.count; i++)
             ok = source->squad.questions[i].answers ||
-                 fail(error, "%s: question %s has no list of answers", source->name, source->squad.questions[i].id);
+                 fail(error, "%s: question %s has no list of answers", source->name,
+                      source->squad.questions[i].id);
         return ok;
     }
     source->lines = lines_open(path, options->encoding, error);
-    return source->lines && (needs->task->kind == TASK_TAGS ? open_conll : open_table)(source, options, needs, error);
+    return source->lines && (needs->task->kind == TASK_TAGS ? open_conll : open_table)(
+                                source, options, needs, error);
 }
 
 void source_close(struct source *source) {
@@ -91,7 +103,8 @@ bool source_next(struct source *source, bool *has_example, struct error *error) 
     if (source->lines && !source->is_holding && !conll_next(&source->conll, error))
         return false;
     source->is_holding = false;
-    *has_example = source->lines ? source->conll.numbers.count > 0 : source->taken < source->squad.count;
+    *has_example =
+        source->lines ? source->conll.numbers.count > 0 : source->taken < source->squad.count;
     source->taken += *has_example;
     return true;
 }
@@ -108,7 +121,8 @@ bool source_fail_here(const struct source *source, size_t word, struct error *er
     if (!source->lines)
         return fail_within(error, "%s: ", source->name);
     return fail_within(error, "%s:%zu: ", source->name,
-                       source->table ? source->table->line : (size_t)source->conll.numbers.ids[word]);
+                       source->table ? source->table->line
+                                     : (size_t)source->conll.numbers.ids[word]);
 }
 
 bool source_number(const struct source *source, double *number, struct error *error) {
@@ -128,7 +142,9 @@ bool source_number(const struct source *source, double *number, struct error *er
 void source_tell_of_skips(const struct source *source, void (*warn)(const char *format, ...)) {
     const struct table *table = source->table;
     if (table && table->title_lines)
-        warn("%s: took %s above the header for a title", source->name, units_of(table->title_lines, "row").text);
+        warn("%s: took %s above the header for a title", source->name,
+             units_of(table->title_lines, "row").text);
     if (table && table->skipped)
-        warn("%s: skipped %s with the wrong number of columns", source->name, units_of(table->skipped, "row").text);
+        warn("%s: skipped %s with the wrong number of columns", source->name,
+             units_of(table->skipped, "row").text);
 }

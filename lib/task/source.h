@@ -18,7 +18,7 @@ extern const struct option_spec source_option_specs[];
 struct source_needs {
     const struct task *task;
     bool needs_texts, needs_labels;
-    size_t text_count;         /* 0 if it may be 1 or 2 */
+    size_t text_count;                          /* 0 if it may be 1 or 2 */
     const char *likely_texts[2], *likely_label; /* the columns of the training file, or NULL */
 };
 
@@ -47,11 +47,13 @@ const struct question *source_question(const struct source *source);
 /* The current row's label, as a number. */
 bool source_number(const struct source *source, double *number, struct error *error);
 
-/* Puts the file, and the line of the current row or of a `word` of the sentence, before an error. */
+/* Puts the file, and the line of the current row or of a `word` of the sentence, before an error.
+ */
 bool source_fail_here(const struct source *source, size_t word, struct error *error);
 
 /* Says what was skipped, if anything was. */
-void source_tell_of_skips(const struct source *source, void (*warn)(const char *format, ...) PRINTF_LIKE(1));
+void source_tell_of_skips(const struct source *source,
+                          void (*warn)(const char *format, ...) PRINTF_LIKE(1));
 
 /* columns.c: finds a table's text and label columns. The names are those that mark a header. */
 extern const char *const known_column_names[];

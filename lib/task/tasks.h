@@ -19,9 +19,11 @@ struct task {
 enum { TASK_COUNT = 14, TASK_NONE = TASK_COUNT, TASK_EMBED = TASK_COUNT - 1 };
 extern const struct task tasks[TASK_COUNT];
 
-/* Both end with NULL, and the first also has "embed", which needs no fine-tuning and has no score. */
+/* Both end with NULL, and the first also has "embed", which needs no fine-tuning and has no score.
+ */
 extern const char *const task_names[TASK_COUNT + 1];
 extern const char *const scored_task_names[TASK_COUNT];
 
 #define TASK_HELP                                                                                  \
-    "cola, sst2, mrpc, qqp, stsb, mnli, qnli, rte, wnli or squad; for your own data, classify, regress or tag"
+    "cola, sst2, mrpc, qqp, stsb, mnli, qnli, rte, wnli or squad; for your own data, classify, "   \
+    "regress or tag"

@@ -8,8 +8,8 @@
 /* Zero it, and set `lines`, which stay the caller's. */
 struct conll {
     struct lines *lines;
-    size_t columns;        /* which every line must have: the first one's */
-    struct record fields;  /* of the sentence's words, word by word */
+    size_t columns;         /* which every line must have: the first one's */
+    struct record fields;   /* of the sentence's words, word by word */
     struct id_list numbers; /* of each word's line */
 };
 

@@ -12,7 +12,8 @@
 enum { LINES_THAT_NEED_A_BLANK = 100 };
 
 static const char *const documents_names[] = {"blank", "line", "file", NULL};
-static const char *const layout_names[] = {"auto", "plain", "wikiextractor", "jsonl", "table", NULL};
+static const char *const layout_names[] = {"auto",  "plain", "wikiextractor",
+                                           "jsonl", "table", NULL};
 
 #define AT(field) offsetof(struct corpus_options, field)
 const struct option_spec corpus_option_specs[] = {
@@ -23,7 +24,8 @@ const struct option_spec corpus_option_specs[] = {
      "how the files are laid out (default: auto, from each file's name and first line)",
      .choices = layout_names},
     {"text", OPTION_TEXT, AT(field), "COLUMN",
- "the column of a table, by name or by number from 0, or the field of JSON Lines, that holds the text (default: text)"},
+     "the column of a table, by name or by number from 0, or the field of JSON Lines, that holds "
+     "the text (default: text)"},
     {"encoding", OPTION_TEXT, AT(encoding), "NAME",
      "the files' encoding, such as latin1 or cp1252 (default: UTF-8; a byte-order mark overrides "
      "this)"},
@@ -96,7 +98,8 @@ static bool open_file(struct corpus *corpus, struct error *error) {
     corpus->opens_document = true;
     if (corpus->lines && corpus->layout == LAYOUT_AUTO && !corpus->options->field &&
         (path_has_extension(path, ".csv") || path_has_extension(path, ".tsv")))
-        corpus->warn("%s: a table is read as plain text, with all its columns; choose one with --text, or say --layout plain",
+        corpus->warn("%s: a table is read as plain text, with all its columns; choose one with "
+                     "--text, or say --layout plain",
                      path);
     return corpus->lines;
 }
@@ -143,7 +146,8 @@ static const char *field_name(const struct corpus *corpus) {
 static bool open_table(struct corpus *corpus, const struct line *first, struct error *error) {
     lines_put_back(corpus->lines, first);
     const char *field = field_name(corpus);
-    const char *names[] = {"text", "label", "id", field[strspn(field, "0123456789")] ? field : NULL, NULL};
+    const char *names[] = {"text", "label", "id", field[strspn(field, "0123456789")] ? field : NULL,
+                           NULL};
     corpus->table = table_open(corpus->lines, &corpus->options->table, names, error);
     return corpus->table && table_column(corpus->table, field, "text", &corpus->column, error);
 }
@@ -188,8 +192,8 @@ static bool take_line(struct corpus *corpus, struct line *line, struct error *er
     if (corpus->layout == LAYOUT_AUTO)
         corpus->layout = detect_layout(corpus, line);
     if (corpus->layout == LAYOUT_TABLE)
- return open_table(corpus, line, error);
- if (corpus->layout == LAYOUT_WIKIEXTRACTOR && is_whole && is_wikiextractor_tag(line)) {
+        return open_table(corpus, line, error);
+    if (corpus->layout == LAYOUT_WIKIEXTRACTOR && is_whole && is_wikiextractor_tag(line)) {
         corpus->opens_document |= documents != DOCUMENTS_FILE;
         return true;
     }

@@ -7,8 +7,11 @@
 #include "text/jsonl.h"
 #include "text/table_rows.h"
 
-static const char delimiters[] = {[DELIMITER_TAB] = '\t', [DELIMITER_COMMA] = ',', [DELIMITER_SEMICOLON] = ';',
-                                  [DELIMITER_PIPE] = '|', [DELIMITER_NONE] = '\0'};
+static const char delimiters[] = {[DELIMITER_TAB] = '\t',
+                                  [DELIMITER_COMMA] = ',',
+                                  [DELIMITER_SEMICOLON] = ';',
+                                  [DELIMITER_PIPE] = '|',
+                                  [DELIMITER_NONE] = '\0'};
 
 /* The first records that are not blank, as one delimiter splits them. */
 struct glimpse {
@@ -42,7 +45,8 @@ static struct glimpse take_glimpse(struct table *table, size_t start, struct err
         size_t columns = glimpse.rows[i].record.starts.count, agreeing = 0;
         for (size_t j = 0; j < glimpse.count; j++)
             agreeing += glimpse.rows[j].record.starts.count == columns;
-        if (agreeing > glimpse.agreeing || (agreeing == glimpse.agreeing && columns > glimpse.columns)) {
+        if (agreeing > glimpse.agreeing ||
+            (agreeing == glimpse.agreeing && columns > glimpse.columns)) {
             glimpse.columns = columns;
             glimpse.agreeing = agreeing;
         }
@@ -59,8 +63,10 @@ static bool has_name(const char *field, const char *const *names) {
 
 /* Prose has commas too. So a delimiter needs nearly all the rows to agree, or else half of them and
  * either the file's name or a known header on its side. */
-static size_t support_for(const struct table *table, const struct glimpse *glimpse, const char *const *names) {
-    bool is_expected = path_has_extension(table->name, ".csv") || table->delimiter == '\t', is_named = false;
+static size_t support_for(const struct table *table, const struct glimpse *glimpse,
+                          const char *const *names) {
+    bool is_expected = path_has_extension(table->name, ".csv") || table->delimiter == '\t',
+         is_named = false;
     for (size_t i = 0; i < size_min(glimpse->count, 5); i++) {
         const struct record *record = &glimpse->rows[i].record;
         for (size_t j = 0; j < record->starts.count; j++) {
@@ -71,9 +77,12 @@ static size_t support_for(const struct table *table, const struct glimpse *glimp
             is_named |= record->starts.count == glimpse->columns;
         }
     }
-    bool is_enough = is_expected || is_named ? 2 * glimpse->agreeing >= glimpse->count
-                                             : 10 * glimpse->agreeing >= 9 * glimpse->count && glimpse->count > 1;
-    return glimpse->columns > 1 && is_enough ? glimpse->agreeing + (is_named ? table->ahead_count : 0) : 0;
+    bool is_enough = is_expected || is_named
+                         ? 2 * glimpse->agreeing >= glimpse->count
+                         : 10 * glimpse->agreeing >= 9 * glimpse->count && glimpse->count > 1;
+    return glimpse->columns > 1 && is_enough
+               ? glimpse->agreeing + (is_named ? table->ahead_count : 0)
+               : 0;
 }
 
 static char guess_delimiter(struct table *table, const char *const *names) {
@@ -81,7 +90,8 @@ static char guess_delimiter(struct table *table, const char *const *names) {
         return '\t';
     char best = path_has_extension(table->name, ".csv") ? ',' : '\0';
     size_t most = 0;
-    for (const char *candidate = "\t;,|"; *candidate; candidate++) { /* a comma may be a decimal one */
+    for (const char *candidate = "\t;,|"; *candidate;
+         candidate++) { /* a comma may be a decimal one */
         struct error ignored;
         table->delimiter = *candidate;
         struct glimpse glimpse = take_glimpse(table, 0, &ignored);
@@ -113,14 +123,14 @@ static bool is_header(const struct glimpse *glimpse, size_t row, const char *con
         }
         if (repeats > 0 && first->starts.count > 1)
             return false;
-        has_sign |= has_name(field, names) ||
-                    (*field && below > 0 && numbers == below && !field_number(field, true, &number));
+        has_sign |= has_name(field, names) || (*field && below > 0 && numbers == below &&
+                                               !field_number(field, true, &number));
     }
     return has_sign;
 }
 
-/* With no other sign, a first row is a header if its field is the only stranger in a column of a few
- * values that each come up often. */
+/* With no other sign, a first row is a header if its field is the only stranger in a column of a
+ * few values that each come up often. */
 static bool is_stranger(const struct glimpse *glimpse, size_t row) {
     for (size_t column = 0; glimpse->count - row > 20 && column < glimpse->columns; column++) {
         size_t rare = 0;
@@ -147,7 +157,8 @@ static size_t find_header(struct table *table, const struct glimpse *glimpse, en
     size_t row = 0;
     while (glimpse->columns > 1 && row + 1 < glimpse->count &&
            record_filled(&glimpse->rows[row].record) <= glimpse->columns / 2 &&
-           !(glimpse->rows[row].record.starts.count == glimpse->columns && is_header(glimpse, row, names)))
+           !(glimpse->rows[row].record.starts.count == glimpse->columns &&
+             is_header(glimpse, row, names)))
         row++;
     table->has_header = glimpse->count > 0 && header != HEADER_NO &&
                         (header == HEADER_YES || is_header(glimpse, row, names) ||
@@ -169,14 +180,16 @@ static void measure_columns(struct table *table, const struct glimpse *glimpse, 
     for (size_t i = first_row; i < glimpse->count; i++) {
         const struct record *record = &glimpse->rows[i].record;
         for (size_t column = 0; column < size_min(table->columns, record->starts.count); column++)
-            table->mean_sizes[column] += share_of(strlen(record_field(record, column)), glimpse->count - first_row);
+            table->mean_sizes[column] +=
+                share_of(strlen(record_field(record, column)), glimpse->count - first_row);
     }
 }
 
 bool table_find_dialect(struct table *table, const struct table_options *options,
                         const char *const *names, struct error *error) {
     size_t start = 0;
-    while (start + 1 < table->ahead_count && text_is_blank(table->ahead[start].text, strlen(table->ahead[start].text)))
+    while (start + 1 < table->ahead_count &&
+           text_is_blank(table->ahead[start].text, strlen(table->ahead[start].text)))
         start++;
     const char *first = table->ahead[start].text;
     table->only_ahead = true;
@@ -191,7 +204,8 @@ bool table_find_dialect(struct table *table, const struct table_options *options
 
     start = table->has_sep_line ? start + 1 : 0;
     struct glimpse glimpse = take_glimpse(table, start, error);
-    bool ok = !glimpse.is_broken && (!table->is_json || table->names.starts.count > 0 || fail(error, "%s: is empty", table->name));
+    bool ok = !glimpse.is_broken && (!table->is_json || table->names.starts.count > 0 ||
+                                     fail(error, "%s: is empty", table->name));
     table->next_ahead = start;
     table->has_header = table->is_json;
     size_t first_row = table->is_json ? 0 : find_header(table, &glimpse, options->header, names);

@@ -36,7 +36,7 @@ const json_t *jsonl_member(json_t *object, const char *name) {
         return value;
     const char *key;
     size_t matches = 0;
-    json_object_foreach(object, key, value) {
+    json_object_foreach (object, key, value) {
         if (strcasecmp(key, name) == 0) {
             found = value;
             matches++;
@@ -49,7 +49,7 @@ static bool refuse_field(json_t *object, const char *field, struct error *error)
     struct buffer names = {0};
     const char *name;
     json_t *value;
-    json_object_foreach(object, name, value) {
+    json_object_foreach (object, name, value) {
         buffer_printf(&names, "%s%s", names.size ? ", " : "", name);
     }
     error_set(error, "no field '%s' among {%.200s}; name the right one with --text", field,

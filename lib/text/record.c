@@ -91,7 +91,8 @@ bool field_number(const char *text, bool has_decimal_commas, double *number) {
     if (size >= sizeof copy || strpbrk(text, "xX"))
         return false;
     char *comma = strchr(memcpy(copy, text, size + 1), ',');
-    if (comma && !has_decimal_commas && strspn(comma + 1, "0123456789") == 3 && copy[*copy == '-'] != '0')
+    if (comma && !has_decimal_commas && strspn(comma + 1, "0123456789") == 3 &&
+        copy[*copy == '-'] != '0')
         return false;
     if (comma)
         *comma = '.';

@@ -1,7 +1,7 @@
 /* Splits one record of a CSV or TSV file into fields.
  *
- * This is not libcsv because that either refuses a quote inside an unquoted field (5" disk), which is
- * common and plain, or lets a misplaced closing quote swallow the following rows in silence. */
+ * This is not libcsv because that either refuses a quote inside an unquoted field (5" disk), which
+ * is common and plain, or lets a misplaced closing quote swallow the following rows in silence. */
 #pragma once
 
 #include "base/buffer.h"
@@ -16,8 +16,8 @@ void record_clear(struct record *record);
 void record_free(struct record *record);
 void record_add_field(struct record *record, const char *text, size_t size);
 
-/* Adds a line's fields. Tab-separated files have no quoting, and nor has a `delimiter` of NUL, which
- * makes the whole line one field. Returns false if something follows a closing quote. */
+/* Adds a line's fields. Tab-separated files have no quoting, and nor has a `delimiter` of NUL,
+ * which makes the whole line one field. Returns false if something follows a closing quote. */
 bool record_add_line(struct record *record, const char *line, char delimiter);
 
 static inline const char *record_field(const struct record *record, size_t i) {
@@ -27,11 +27,12 @@ static inline const char *record_field(const struct record *record, size_t i) {
 /* How many fields hold more than white space. */
 size_t record_filled(const struct record *record);
 
-/* Appends `text` to a line as one field: quoted in CSV, and in TSV with control characters escaped. */
+/* Appends `text` to a line as one field: quoted in CSV, and in TSV with control characters escaped.
+ */
 void field_write(struct buffer *line, const char *text, char delimiter);
 
-/* A finite number, with a decimal point or comma. "1,234" could be either kind of comma, and is taken
- * only if `has_decimal_commas`. */
+/* A finite number, with a decimal point or comma. "1,234" could be either kind of comma, and is
+ * taken only if `has_decimal_commas`. */
 bool field_number(const char *text, bool has_decimal_commas, double *number);
 
 /* Whether two names are the same but for ASCII case and outer spaces. */

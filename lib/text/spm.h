@@ -25,6 +25,11 @@ uint32_t spm_unknown(const struct spm *spm);
 /* Appends the ids of `text`. Threads may share `spm`. */
 bool spm_encode(const struct spm *spm, const char *text, size_t size, struct id_list *ids);
 
+/* The same, also appending to `places` the byte where each piece starts and the one where it ends.
+ */
+bool spm_encode_placed(const struct spm *spm, const char *text, struct id_list *ids,
+                       struct id_list *places);
+
 /* Trains on `count` sentences, and appends the result to `model`. `settings` are the trainer's,
  * as "name value name value". The error is SentencePiece's own. */
 bool spm_train(const char *settings, const char *const *sentences, size_t count,

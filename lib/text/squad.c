@@ -13,13 +13,17 @@ json_t *json_read_file(const char *path, const char *encoding, struct error *err
     bool ok = lines;
     while (ok && (ok = lines_next(lines, &line, error)) && line.text) {
         buffer_printf(&text, line.is_unfinished ? "%s" : "%s\n", line.text);
-        ok = text.size <= GIB || fail(error, "%s: is larger than the limit of 1 GiB", input_name_of(path));
+        ok = text.size <= GIB ||
+             fail(error, "%s: is larger than the limit of 1 GiB", input_name_of(path));
     }
     lines_close(lines);
     json_error_t problem;
-    json_t *root = ok ? json_loadb(text.size ? text.data : "", text.size, JSON_REJECT_DUPLICATES, &problem) : NULL;
+    json_t *root =
+        ok ? json_loadb(text.size ? text.data : "", text.size, JSON_REJECT_DUPLICATES, &problem)
+           : NULL;
     if (ok && !root)
-        error_set(error, "%s:%d: expected JSON: %s", input_name_of(path), problem.line, problem.text);
+        error_set(error, "%s:%d: expected JSON: %s", input_name_of(path), problem.line,
+                  problem.text);
     buffer_free(&text);
     return root;
 }
@@ -28,8 +32,8 @@ const char *question_answer(const struct question *question, size_t i) {
     return json_string_value(json_object_get(json_array_get(question->answers, i), "text"));
 }
 
-static bool add_paragraph(struct squad *squad, size_t *capacity, const json_t *paragraph, json_t *seen,
-                          struct error *error) {
+static bool add_paragraph(struct squad *squad, size_t *capacity, const json_t *paragraph,
+                          json_t *seen, struct error *error) {
     const json_t *list = json_object_get(paragraph, "qas");
     const char *context = json_string_value(json_object_get(paragraph, "context"));
     if (!context || !json_is_array(list))
@@ -50,8 +54,10 @@ static bool add_paragraph(struct squad *squad, size_t *capacity, const json_t *p
         for (size_t j = 0; j < json_array_size(question.answers); j++)
             has_texts &= question_answer(&question, j) != NULL;
         if (!has_texts)
-            return fail(error, "question %s: its answers are not a list of objects with a text", question.id);
-        squad->questions = memory_grow(squad->questions, capacity, squad->count + 1, sizeof question);
+            return fail(error, "question %s: its answers are not a list of objects with a text",
+                        question.id);
+        squad->questions =
+            memory_grow(squad->questions, capacity, squad->count + 1, sizeof question);
         squad->questions[squad->count++] = question;
     }
     return true;
@@ -72,7 +78,8 @@ bool squad_read(struct squad *squad, const char *path, const char *encoding, str
             ok = add_paragraph(squad, &capacity, json_array_get(paragraphs, j), seen, error);
     }
     json_decref(seen);
-    ok = ok && (squad->count > 0 || fail(error, "has no questions under data, paragraphs and qas, as SQuAD has"));
+    ok = ok && (squad->count > 0 ||
+                fail(error, "has no questions under data, paragraphs and qas, as SQuAD has"));
     return ok || fail_within(error, "%s: ", input_name_of(path));
 }
 
@@ -82,7 +89,8 @@ void squad_free(struct squad *squad) {
     *squad = (struct squad){0};
 }
 
-bool question_locate(const struct question *question, size_t *start, size_t *end, struct error *error) {
+bool question_locate(const struct question *question, size_t *start, size_t *end,
+                     struct error *error) {
     const char *context = question->context, *answer = question_answer(question, 0);
     const json_t *given = json_object_get(json_array_get(question->answers, 0), "answer_start");
     *start = 0;
@@ -92,8 +100,10 @@ bool question_locate(const struct question *question, size_t *start, size_t *end
         while (((unsigned char)context[*start] & 0xc0) == 0x80);
     *end = *start + strlen(answer);
     if (!json_is_integer(given) || strncmp(context + *start, answer, strlen(answer)) != 0)
-        return fail(error, "question %s: the answer '%.60s' is not at its answer_start, which counts characters",
-                    question->id, answer);
+        return fail(
+            error,
+            "question %s: the answer '%.60s' is not at its answer_start, which counts characters",
+            question->id, answer);
     *start += strspn(answer, " \n");
     while (*end > *start && context[*end - 1] == ' ')
         --*end;

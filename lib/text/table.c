@@ -8,15 +8,17 @@
 
 enum { LINES_AHEAD = 200 };
 
-static const char *const delimiter_names[] = {"auto", "tab", "comma", "semicolon", "pipe", "none", NULL};
+static const char *const delimiter_names[] = {"auto", "tab",  "comma", "semicolon",
+                                              "pipe", "none", NULL};
 static const char *const header_names[] = {"auto", "yes", "no", NULL};
 
 #define AT(field) offsetof(struct table_options, field)
 const struct option_spec table_option_specs[] = {
     {"delimiter", OPTION_CHOICE, AT(delimiter), NULL,
-     "what parts a table's columns; with none, each line is one text (default: auto)", .choices = delimiter_names},
-    {"header", OPTION_CHOICE, AT(header), NULL, "whether its first row names the columns (default: auto)",
-     .choices = header_names},
+     "what parts a table's columns; with none, each line is one text (default: auto)",
+     .choices = delimiter_names},
+    {"header", OPTION_CHOICE, AT(header), NULL,
+     "whether its first row names the columns (default: auto)", .choices = header_names},
     {"skip-bad-rows", OPTION_FLAG, AT(skips_bad_rows), NULL,
      "count and skip rows with the wrong number of columns, rather than stop"},
     {0},
@@ -29,13 +31,14 @@ static bool next_line(struct table *table, struct line *line, struct error *erro
         *line = (struct line){kept->text, strlen(kept->text), kept->number};
         return true;
     }
-    return table->only_ahead ||
-           (lines_next(table->lines, line, error) && lines_finish(table->lines, line, TABLE_MAX_ROW, error));
+    return table->only_ahead || (lines_next(table->lines, line, error) &&
+                                 lines_finish(table->lines, line, TABLE_MAX_ROW, error));
 }
 
 static void add_json_field(struct record *row, const json_t *value) {
     if (json_is_string(value) || !value || json_is_null(value)) {
-        record_add_field(row, json_is_string(value) ? json_string_value(value) : "", json_string_length(value));
+        record_add_field(row, json_is_string(value) ? json_string_value(value) : "",
+                         json_string_length(value));
         return;
     }
     char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15));
@@ -51,7 +54,7 @@ static bool split_json(struct table *table, const struct line *line, struct erro
     if (!object)
         return fail_within(error, "%s:%zu: ", table->name, line->number);
     const char *name;
-    json_object_foreach(object, name, value) {
+    json_object_foreach (object, name, value) {
         if (table->only_ahead && table_column_named(table, name) == NO_COLUMN)
             record_add_field(&table->names, name, strlen(name));
     }
@@ -69,8 +72,10 @@ bool table_read_record(struct table *table, bool *has_record, struct error *erro
         if (!next_line(table, &line, error))
             return false;
         *has_record = line.text;
-        if (table->row.inside_quotes && !table->only_ahead && (!line.text || table->raw.size > TABLE_MAX_ROW))
-            return fail(error, "%s:%zu: a quote opens here and is never closed", table->name, table->line);
+        if (table->row.inside_quotes && !table->only_ahead &&
+            (!line.text || table->raw.size > TABLE_MAX_ROW))
+            return fail(error, "%s:%zu: a quote opens here and is never closed", table->name,
+                        table->line);
         if (!line.text)
             return true;
         table->line = table->row.inside_quotes ? table->line : line.number;
@@ -78,7 +83,9 @@ bool table_read_record(struct table *table, bool *has_record, struct error *erro
         if (table->is_json)
             return split_json(table, &line, error);
         if (!record_add_line(&table->row, line.text, table->delimiter))
-            return fail(error, "%s:%zu: text follows a closing quote; inside quotes, write a quote twice, or see --delimiter",
+            return fail(error,
+                        "%s:%zu: text follows a closing quote; inside quotes, write a quote twice, "
+                        "or see --delimiter",
                         table->name, line.number);
     } while (table->row.inside_quotes);
     return true;
@@ -92,7 +99,8 @@ static bool read_ahead(struct table *table, struct error *error) {
             return false;
         if (!line.text)
             break;
-        table->ahead[table->ahead_count] = (struct table_line){string_new("%s", line.text), line.number};
+        table->ahead[table->ahead_count] =
+            (struct table_line){string_new("%s", line.text), line.number};
         table->next_ahead = ++table->ahead_count;
         bytes += line.size;
     }
@@ -102,7 +110,9 @@ static bool read_ahead(struct table *table, struct error *error) {
 struct table *table_open(struct lines *lines, const struct table_options *options,
                          const char *const *names, struct error *error) {
     struct table *table = memory_new(1, sizeof *table);
-    *table = (struct table){.name = input_name(lines_input(lines)), .lines = lines, .skips_bad_rows = options->skips_bad_rows};
+    *table = (struct table){.name = input_name(lines_input(lines)),
+                            .lines = lines,
+                            .skips_bad_rows = options->skips_bad_rows};
     if (read_ahead(table, error) && table_find_dialect(table, options, names, error))
         return table;
     table_close(table);
@@ -134,14 +144,17 @@ bool table_next(struct table *table, bool *has_row, struct error *error) {
     while (table_read_record(table, has_row, error)) {
         if (!*has_row)
             return true;
-        if (table->is_json ? table->row.starts.count == 0 : table->columns > 1 && record_filled(&table->row) == 0)
+        if (table->is_json ? table->row.starts.count == 0
+                           : table->columns > 1 && record_filled(&table->row) == 0)
             continue;
         table->rows++;
         if (count_columns(table) == table->columns)
             return true;
         if (!table->skips_bad_rows)
-            return fail(error, "%s:%zu: expected %zu columns, found %zu; --skip-bad-rows passes over such rows",
-                        table->name, table->line, table->columns, count_columns(table));
+            return fail(
+                error,
+                "%s:%zu: expected %zu columns, found %zu; --skip-bad-rows passes over such rows",
+                table->name, table->line, table->columns, count_columns(table));
         table->skipped++;
     }
     return false;

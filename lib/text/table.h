@@ -10,7 +10,14 @@
 #define TABLE_MAX_ROW (256 * MIB)
 #define NO_COLUMN SIZE_MAX
 
-enum delimiter { DELIMITER_AUTO, DELIMITER_TAB, DELIMITER_COMMA, DELIMITER_SEMICOLON, DELIMITER_PIPE, DELIMITER_NONE };
+enum delimiter {
+    DELIMITER_AUTO,
+    DELIMITER_TAB,
+    DELIMITER_COMMA,
+    DELIMITER_SEMICOLON,
+    DELIMITER_PIPE,
+    DELIMITER_NONE
+};
 enum header { HEADER_AUTO, HEADER_YES, HEADER_NO };
 
 /* Zeroed, these are the defaults. */
@@ -47,8 +54,8 @@ struct table {
     bool only_ahead;
 };
 
-/* The lines stay the caller's. A first row that has one of `names`, which end with NULL, is a header.
- * After table_open, `raw` is the header's text. */
+/* The lines stay the caller's. A first row that has one of `names`, which end with NULL, is a
+ * header. After table_open, `raw` is the header's text. */
 struct table *table_open(struct lines *lines, const struct table_options *options,
                          const char *const *names, struct error *error);
 void table_close(struct table *table);

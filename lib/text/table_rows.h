@@ -1,4 +1,5 @@
-/* Between table.c, which reads rows, and dialect.c, which works out how from the lines read ahead. */
+/* Between table.c, which reads rows, and dialect.c, which works out how from the lines read ahead.
+ */
 #pragma once
 
 #include "text/table.h"

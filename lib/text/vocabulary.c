@@ -121,17 +121,26 @@ static const struct spm *spm_inside_word(struct vocabulary *vocabulary) {
     return vocabulary->spm_inside_word;
 }
 
-bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,
-                       bool inside_word, struct id_list *ids) {
-    const struct spm *spm = inside_word ? spm_inside_word(vocabulary) : vocabulary->spm;
-    size_t first = ids->count;
-    if (!spm || !spm_encode(spm, text, size, ids))
-        return false;
-    /* Word and character models look text up among the control pieces too. */
+/* Word and character models look text up among the control pieces too. */
+static bool keep_to_words(const struct vocabulary *vocabulary, struct id_list *ids, size_t first) {
     for (size_t i = first; i < ids->count; i++)
         if (!vocabulary_is_word(vocabulary, ids->ids[i]))
             ids->ids[i] = vocabulary->unknown;
     return true;
+}
+
+bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,
+                       bool inside_word, struct id_list *ids) {
+    const struct spm *spm = inside_word ? spm_inside_word(vocabulary) : vocabulary->spm;
+    size_t first = ids->count;
+    return spm && spm_encode(spm, text, size, ids) && keep_to_words(vocabulary, ids, first);
+}
+
+bool vocabulary_encode_placed(const struct vocabulary *vocabulary, const char *text,
+                              struct id_list *ids, struct id_list *places) {
+    size_t first = ids->count;
+    return spm_encode_placed(vocabulary->spm, text, ids, places) &&
+           keep_to_words(vocabulary, ids, first);
 }
 
 /* SentencePiece's own decoder takes whole documents, which need not fit in memory. */

@@ -45,6 +45,11 @@ const char *vocabulary_piece(const struct vocabulary *vocabulary, uint32_t id);
 bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,
                        bool inside_word, struct id_list *ids);
 
+/* Appends the ids, and to `places` two numbers for each: the bytes of `text` where it starts and
+ * ends. A word's first piece takes in the space before it. */
+bool vocabulary_encode_placed(const struct vocabulary *vocabulary, const char *text,
+                              struct id_list *ids, struct id_list *places);
+
 /* Appends the text of `ids`. A document's first piece loses the space that encoding gave it. */
 void vocabulary_decode(const struct vocabulary *vocabulary, const uint32_t *ids, size_t count,
                        bool opens_document, struct buffer *text);

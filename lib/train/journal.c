@@ -49,3 +49,20 @@ struct output *journal_begin(const char *path, struct error *error) {
 struct output *journal_resume(const char *path, size_t step, bool *has_valid, struct error *error) {
     return reopen(path, step, has_valid, error);
 }
+
+json_t *journal_line(const char *event, size_t step) {
+    return json_pack("{s:s,s:o}", "event", event, "step", json_size(step));
+}
+
+bool journals_write(struct output *const *journals, size_t count, json_t *line,
+                    struct error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        if (journals[i]) {
+            json_write_line(journals[i], json_incref(line));
+            ok = output_flush(journals[i], error);
+        }
+    }
+    json_decref(line);
+    return ok;
+}

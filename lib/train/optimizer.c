@@ -56,3 +56,8 @@ void optimizer_step(const struct optimizer *optimizer, struct model *model,
         device->run->adamw(device, &adamw);
     }
 }
+
+double scheduled_rate(double peak, size_t warmup, size_t steps, size_t step) {
+    return peak *
+           (step <= warmup ? share_of(step, warmup) : share_of(steps - step + 1, steps - warmup));
+}

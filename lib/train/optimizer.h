@@ -23,3 +23,6 @@ bool optimizer_measure(const struct optimizer *optimizer, const struct model *mo
 /* Takes step number `step`, from 1, along a gradient of that `norm`, and clears the gradient. */
 void optimizer_step(const struct optimizer *optimizer, struct model *model,
                     const struct adamw_settings *settings, size_t step, double norm);
+
+/* The rate at `step`, from 1: it rises linearly over the warm-up, and then falls linearly. */
+double scheduled_rate(double peak, size_t warmup, size_t steps, size_t step);

@@ -10,6 +10,7 @@
 
 #include "base/draft.h"
 #include "base/memory.h"
+#include "base/output.h"
 #include "base/path.h"
 
 #define CHECKPOINT_NAME "step-%07zu.ckpt"
@@ -52,8 +53,15 @@ void run_dir_close(struct run_dir *dir) {
     *dir = (struct run_dir){0};
 }
 
-char *run_dir_checkpoint_path(const struct run_dir *dir, size_t step) {
+static char *run_dir_checkpoint_path(const struct run_dir *dir, size_t step) {
     return string_new("%s/" CHECKPOINT_NAME, dir->path, step);
+}
+
+char *run_dir_saving_path(const struct run_dir *dir, const char *output, const char *program,
+                          size_t step) {
+    return dir->path ? run_dir_checkpoint_path(dir, step)
+                     : string_new("%s." CHECKPOINT_NAME,
+                                  output_would_replace(output, output) ? output : program, step);
 }
 
 static int newest_first(const void *a, const void *b) {

@@ -24,8 +24,10 @@ typedef void run_dir_warn_fn(const char *format, ...) PRINTF_LIKE(1);
 bool run_dir_newest(struct run_dir *dir, run_dir_warn_fn *warn, struct checkpoint **checkpoint,
                     struct error *error);
 
-/* The caller frees it. */
-char *run_dir_checkpoint_path(const struct run_dir *dir, size_t step);
+/* Where a run saves its state: in its folder or, if `dir` is zeroed, beside its `output` or else
+ * under the `program`'s name. The caller frees it. */
+char *run_dir_saving_path(const struct run_dir *dir, const char *output, const char *program,
+                          size_t step);
 
 /* Removes all but the last two checkpoints and those whose step `keep_every` divides. */
 void run_dir_prune(const struct run_dir *dir, size_t keep_every);

@@ -1,6 +1,7 @@
 #include "train/settings.h"
 
 #include "base/command.h"
+#include "train/optimizer.h"
 
 static const char *const preset_names[] = {"micro", "mini", "small", "base", NULL};
 static const char *const packing_names[] = {"stream", "document", NULL};
@@ -143,7 +144,5 @@ struct syllabus settings_syllabus(const struct settings *settings,
 }
 
 double settings_rate(const struct settings *settings, size_t step) {
-    return settings->lr * (step <= settings->warmup ? share_of(step, settings->warmup)
-                                                    : share_of(settings->steps - step + 1,
-                                                               settings->steps - settings->warmup));
+    return scheduled_rate(settings->lr, settings->warmup, settings->steps, step);
 }

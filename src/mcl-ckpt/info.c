@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
+#include "base/memory.h"
 #include "base/path.h"
 #include "base/program.h"
 #include "train/state.h"
@@ -32,6 +33,8 @@ static void info_as_json(const struct request *request, const struct architectur
         "vocab_size", json_size(checkpoint->vocabulary->size), "parameters",
         json_size(count_parameters(checkpoint)), "optimizer", checkpoint_has_optimizer(checkpoint),
         "bytes", json_size(checkpoint->file.size));
+    json_object_update_new(report,
+                           json_pack("{s:o?}", "task", checkpoint_object(checkpoint, "task")));
     if (request->lists_tensors) {
         json_t *shapes = json_object();
         for (size_t i = 0; i < checkpoint->tensor_count; i++)
@@ -43,23 +46,29 @@ static void info_as_json(const struct request *request, const struct architectur
     json_write_line(request->output, report);
 }
 
-/* As they would be typed, folded under their label. */
-static void write_options(struct output *output, const struct settings_options *settings) {
-    enum { INDENT = 12, WIDTH = 80 };
-    const struct option_group *groups[] = {&settings->batches, &settings->learning};
-    size_t column = INDENT - 1;
-    output_printf(output, "%-*s", INDENT - 1, "options");
-    for (size_t i = 0; i < COUNT_OF(groups); i++) {
-        for (const struct option_spec *spec = groups[i]->specs; spec->name; spec++) {
-            struct phrase value = option_format(spec, &settings->values);
-            size_t size = strlen(" -- ") + strlen(spec->name) + strlen(value.text);
-            if (column + size > WIDTH) {
-                output_printf(output, "\n%*s", INDENT - 1, "");
-                column = INDENT - 1;
-            }
-            output_printf(output, " --%s %s", spec->name, value.text);
-            column += size;
+/* An object's members as they would be typed, folded under a label. */
+static void write_members(struct output *output, const char *label, json_t *object,
+                          const char *dashes) {
+    enum { INDENT = 11, WIDTH = 80, LONGEST_VALUE = 200 };
+    size_t column = INDENT;
+    output_printf(output, "%-*s", INDENT, label);
+    const char *key;
+    json_t *value;
+    json_object_foreach (object, key, value) {
+        char *dumped = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(9));
+        const char *text = json_is_string(value) ? json_string_value(value) : dumped;
+        char *member = string_new(" %s%s %.*s%s", dashes, key, LONGEST_VALUE, text,
+                                  strlen(text) > LONGEST_VALUE ? "..." : "");
+        for (char *at = member; *dashes && (at = strchr(at, '_'));)
+            *at = '-';
+        if (column > INDENT && column + strlen(member) > WIDTH) {
+            output_printf(output, "\n%*s", INDENT, "");
+            column = INDENT;
         }
+        write_escaped(output, member, 0);
+        column += strlen(member);
+        free(member);
+        free(dumped);
     }
     output_write(output, "\n", 1);
 }
@@ -67,11 +76,8 @@ static void write_options(struct output *output, const struct settings_options *
 static void info_as_text(const struct request *request, const struct architecture *architecture) {
     const struct checkpoint *checkpoint = request->checkpoints[0];
     struct output *output = request->output;
-    struct settings_options settings;
-    struct settings recorded;
-    struct error error;
-    settings_options_init(&settings);
-    program_check(settings_default_to_checkpoint(&settings, checkpoint, &recorded, &error), &error);
+    json_t *options = checkpoint_object(checkpoint, "options"),
+           *task = checkpoint_object(checkpoint, "task");
     char *description = architecture_describe(architecture);
     output_printf(output,
                   "model       %s\n"
@@ -81,15 +87,20 @@ static void info_as_text(const struct request *request, const struct architectur
                   "lineage     %s\n"
                   "size        %s, in format version " CHECKPOINT_VERSION "\n",
                   description, units_count(count_parameters(checkpoint)).text,
-                  units_count(checkpoint->step).text, units_count(recorded.steps).text,
-                  checkpoint_has_optimizer(checkpoint) ? "saved, for --resume" : "none; use --init",
+                  units_count(checkpoint->step).text,
+                  units_count((size_t)json_integer_value(json_object_get(options, "steps"))).text,
+                  checkpoint_has_optimizer(checkpoint) ? "saved, for --resume" : "not saved",
                   digest_text(checkpoint->lineage).text, units_bytes(checkpoint->file.size).text);
-    free(description);
-    write_options(output, &settings);
+    if (task)
+        write_members(output, "task", task, "");
+    write_members(output, "options", options, "--");
     for (size_t i = 0; request->lists_tensors && i < checkpoint->tensor_count; i++) {
         write_escaped(output, checkpoint->tensors[i].name, 60);
         output_printf(output, " %s\n", stored_tensor_shape(&checkpoint->tensors[i]).text);
     }
+    free(description);
+    json_decref(options);
+    json_decref(task);
 }
 
 void info(const struct request *request) {

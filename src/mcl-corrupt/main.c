@@ -92,8 +92,9 @@ static void show_with_model(struct showing *showing, struct shard_set *shards,
                             struct trainer *trainer, struct checkpoint *checkpoint) {
     struct error error;
     struct plan plan;
-    program_check(trainer_fit(trainer, false, &plan, &error) && trainer_allocate(trainer, &error) &&
-                      trainer_load(trainer, checkpoint, false, &error),
+    program_check(engine_fit(&trainer->engine, false, &plan, &error) &&
+                      trainer_allocate(trainer, &error) &&
+                      engine_load(&trainer->engine, checkpoint, false, &error),
                   &error);
     const struct settings *settings = &trainer->settings;
     size_t unit = settings->micro_batch;
@@ -121,7 +122,7 @@ static struct checkpoint *settle(const struct options *options, struct settings_
                           vocabulary_check_same(shards->vocabulary, shards->files[0].name,
                                                 &checkpoint->vocabulary->model, checkpoint->name,
                                                 &error) &&
-                          architecture_read(architecture, checkpoint, &error) &&
+                          architecture_read_pretrained(architecture, checkpoint, &error) &&
                           settings_default_to_checkpoint(settings, checkpoint, &recorded, &error),
                       &error);
     }

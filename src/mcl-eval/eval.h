@@ -17,7 +17,8 @@ struct options {
 };
 
 /* match.c: puts each prediction beside its gold. Every example must have exactly one. */
-void match(const struct options *options, const char *predictions, struct labels *labels, struct judged *judged);
+void match(const struct options *options, const char *predictions, struct labels *labels,
+           struct judged *judged);
 
 /* report.c */
 void report(const struct options *options, const struct judged *judged, struct output *output);

@@ -18,7 +18,8 @@ static const struct option_spec specs[] = {
     {0},
 };
 
-static void check_usage(const struct command *command, const struct option_group *group, const struct options *options) {
+static void check_usage(const struct command *command, const struct option_group *group,
+                        const struct options *options) {
     command_expect_input(command, options->summary ? "file of results" : "file of predictions");
     command_protect_operands(command, "output", options->output);
     command_protect("output", options->output, options->gold);
@@ -26,7 +27,8 @@ static void check_usage(const struct command *command, const struct option_group
     if (options->summary)
         return;
     if (options->task == TASK_NONE || !options->gold)
-        program_exit(EXIT_USAGE, "give the --task and its --gold FILE, or --summary; --help has examples");
+        program_exit(EXIT_USAGE,
+                     "give the --task and its --gold FILE, or --summary; --help has examples");
     if (command->operand_count > 1)
         program_exit(EXIT_USAGE, "takes one file of predictions, not %zu", command->operand_count);
     if (options->null_scores && tasks[options->task].kind != TASK_SPAN)
@@ -59,7 +61,8 @@ int main(int argc, char **argv) {
         summarise(&command, options.format, output);
     } else {
         struct labels labels = {0};
-        struct judged judged = {&tasks[options.task], &labels, .null_threshold = options.null_threshold,
+        struct judged judged = {&tasks[options.task], &labels,
+                                .null_threshold = options.null_threshold,
                                 .has_null_scores = options.null_scores};
         match(&options, command.operands[0], &labels, &judged);
         report(&options, &judged, output);

@@ -14,7 +14,8 @@ static void warn_if_constant(const struct judged *judged) {
         guess_varies |= judged->verdicts[i].guess != judged->verdicts[0].guess;
     }
     if (judged->task->kind <= TASK_NUMBER && !(gold_varies && guess_varies))
-        program_warn("the %s are constant, so correlations are given as 0", guess_varies ? "gold labels" : "predictions");
+        program_warn("the %s are constant, so correlations are given as 0",
+                     guess_varies ? "gold labels" : "predictions");
 }
 
 static void write_metric(const char *name, json_t *scores, struct output *output) {
@@ -25,7 +26,7 @@ static void write_metric(const char *name, json_t *scores, struct output *output
     }
     struct buffer names = {0};
     const char *key;
-    json_object_foreach(scores, key, value) {
+    json_object_foreach (scores, key, value) {
         buffer_printf(&names, "%s%s", names.size ? ", " : "", key);
     }
     program_exit(EXIT_USAGE, "--metric: expected one of %s, not '%s'", names.data, name);
@@ -38,12 +39,15 @@ static int name_width(const struct labels *labels) {
     return (int)width;
 }
 
-static void write_classes(const struct labels *labels, const struct hits *hits, const char *heading, struct output *output) {
+static void write_classes(const struct labels *labels, const struct hits *hits, const char *heading,
+                          struct output *output) {
     int width = name_width(labels);
-    output_printf(output, "\n%-*s %10s %7s %7s %8s\n", width, heading, "precision", "recall", "f1", "gold");
+    output_printf(output, "\n%-*s %10s %7s %7s %8s\n", width, heading, "precision", "recall", "f1",
+                  "gold");
     for (size_t i = 0; i < labels->count; i++)
-        output_printf(output, "%-*s %10.2f %7.2f %7.2f %8zu\n", width, labels->names[i], hits_precision(hits[i]),
-                      hits_recall(hits[i]), hits_f1(hits[i]), hits[i].gold);
+        output_printf(output, "%-*s %10.2f %7.2f %7.2f %8zu\n", width, labels->names[i],
+                      hits_precision(hits[i]), hits_recall(hits[i]), hits_f1(hits[i]),
+                      hits[i].gold);
 }
 
 static void write_matrix(const struct judged *judged, struct output *output) {
@@ -52,7 +56,9 @@ static void write_matrix(const struct judged *judged, struct output *output) {
     for (size_t i = 0; i < judged->count; i++)
         counts[(size_t)judged->verdicts[i].gold][(size_t)judged->verdicts[i].guess]++;
     int width = name_width(labels), cell = labels->count > 4 ? 7 : width + 2;
-    output_printf(output, "\nconfusion: a row for each gold class, and a column for each prediction\n%*s", width, "");
+    output_printf(output,
+                  "\nconfusion: a row for each gold class, and a column for each prediction\n%*s",
+                  width, "");
     for (size_t guess = 0; guess < labels->count; guess++)
         output_printf(output, " %*.*s", cell, cell, labels->names[guess]);
     for (size_t gold = 0; gold < labels->count; gold++) {
@@ -66,37 +72,42 @@ static void write_matrix(const struct judged *judged, struct output *output) {
 /* With too many classes for a matrix, its largest cells off the diagonal. */
 static void write_confusions(const struct judged *judged, struct output *output) {
     json_t *counts = json_object(), *count;
-    for (const struct verdict *verdict = judged->verdicts; verdict < judged->verdicts + judged->count; verdict++) {
+    for (const struct verdict *verdict = judged->verdicts;
+         verdict < judged->verdicts + judged->count; verdict++) {
         if (verdict->gold == verdict->guess)
             continue;
         char *pair = string_new("%s taken for %s", judged->labels->names[(size_t)verdict->gold],
                                 judged->labels->names[(size_t)verdict->guess]);
-        json_object_set_new(counts, pair, json_integer(1 + json_integer_value(json_object_get(counts, pair))));
+        json_object_set_new(counts, pair,
+                            json_integer(1 + json_integer_value(json_object_get(counts, pair))));
         free(pair);
     }
     for (size_t shown = 0; shown < CONFUSIONS_SHOWN && json_object_size(counts) > 0; shown++) {
         const char *pair, *commonest = NULL;
         json_int_t most = 0;
-        json_object_foreach(counts, pair, count) {
+        json_object_foreach (counts, pair, count) {
             commonest = json_integer_value(count) > most ? pair : commonest;
             most = json_integer_value(json_object_get(counts, commonest));
         }
-        output_printf(output, "%s%6lld  %s\n", shown ? "" : "\ncommonest confusions\n", most, commonest);
+        output_printf(output, "%s%6lld  %s\n", shown ? "" : "\ncommonest confusions\n", most,
+                      commonest);
         json_object_del(counts, commonest);
     }
     json_decref(counts);
 }
 
-static void write_text(const struct options *options, const struct judged *judged, json_t *scores, struct output *output) {
+static void write_text(const struct options *options, const struct judged *judged, json_t *scores,
+                       struct output *output) {
     double interval[2];
     judged_interval(judged, options->seed, interval);
     const char *name;
     json_t *value;
-    json_object_foreach(scores, name, value) {
-        output_printf(output, json_is_integer(value) ? "%-18s %6.0f" : "%-18s %6.2f", name, json_number_value(value));
+    json_object_foreach (scores, name, value) {
+        output_printf(output, json_is_integer(value) ? "%-18s %6.0f" : "%-18s %6.2f", name,
+                      json_number_value(value));
         if (strcmp(name, judged->task->metric) == 0)
-            output_printf(output, "   95%% bootstrap interval %.2f to %.2f, over %s", interval[0], interval[1],
-                          units_of(judged->count, "example").text);
+            output_printf(output, "   95%% bootstrap interval %.2f to %.2f, over %s", interval[0],
+                          interval[1], units_of(judged->count, "example").text);
         output_write(output, "\n", 1);
     }
     if (judged->types.count > 0)
@@ -121,7 +132,9 @@ void report(const struct options *options, const struct judged *judged, struct o
         json_object_set_new(scores, "total", json_size(judged->count));
         json_object_set_new(scores, "task", json_string(task));
         if (strcmp(task, "mnli") == 0)
-            json_object_set_new(scores, "split", json_string(strstr(options->gold, "mismatched") ? "mismatched" : "matched"));
+            json_object_set_new(
+                scores, "split",
+                json_string(strstr(options->gold, "mismatched") ? "mismatched" : "matched"));
         json_write_exact(output, json_incref(scores));
     }
     json_decref(scores);

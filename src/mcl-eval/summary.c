@@ -8,8 +8,9 @@
 #include "score/statistics.h"
 
 /* The paper's columns. Its average is over the first nine, and so leaves WNLI out. */
-static const char *const columns[] = {"mnli-matched", "mnli-mismatched", "qqp", "qnli", "sst2", "cola", "rte",
-                                      "mrpc", "stsb", "wnli", "squad", "classify", "regress", "tag"};
+static const char *const columns[] = {
+    "mnli-matched", "mnli-mismatched", "qqp",      "qnli",    "sst2", "cola", "rte", "mrpc", "stsb",
+    "wnli",         "squad",           "classify", "regress", "tag"};
 enum { AVERAGED = 9 };
 
 struct column {
@@ -47,7 +48,8 @@ static void read_results(struct column *found, const char *path) {
             break;
         json_t *result = json_loads(line.text, 0, NULL);
         if (!text_is_blank(line.text, line.size) && !add_result(found, result))
-            program_die("%s:%zu: expected a result of mcl-eval --format json", input_name_of(path), line.number);
+            program_die("%s:%zu: expected a result of mcl-eval --format json", input_name_of(path),
+                        line.number);
         count += result != NULL;
         json_decref(result);
     }
@@ -64,9 +66,9 @@ static json_t *describe(const struct column *column) {
         mean += scores[i] / (double)runs;
     for (size_t i = 0; i < runs; i++)
         squares += (scores[i] - mean) * (scores[i] - mean);
-    return json_pack("{s:s,s:f,s:f,s:f,s:f,s:I}", "metric", column->metric, "median", median, "least", scores[0],
-                     "greatest", scores[runs - 1], "deviation", runs > 1 ? sqrt(squares / (double)(runs - 1)) : 0,
-                     "runs", (json_int_t)runs);
+    return json_pack("{s:s,s:f,s:f,s:f,s:f,s:I}", "metric", column->metric, "median", median,
+                     "least", scores[0], "greatest", scores[runs - 1], "deviation",
+                     runs > 1 ? sqrt(squares / (double)(runs - 1)) : 0, "runs", (json_int_t)runs);
 }
 
 static double figure(const json_t *row, const char *name) {
@@ -74,18 +76,21 @@ static double figure(const json_t *row, const char *name) {
 }
 
 static void write_table(json_t *rows, double average, size_t averaged, struct output *output) {
-    output_printf(output, "%-16s %-9s %7s %7s %8s %9s %5s\n", "task", "metric", "median", "least", "greatest", "deviation", "runs");
+    output_printf(output, "%-16s %-9s %7s %7s %8s %9s %5s\n", "task", "metric", "median", "least",
+                  "greatest", "deviation", "runs");
     const char *name;
     json_t *row;
-    json_object_foreach(rows, name, row) {
+    json_object_foreach (rows, name, row) {
         output_printf(output, "%-16s %-9s %7.2f %7.2f %8.2f %9.2f %5.0f\n", name,
-                      json_string_value(json_object_get(row, "metric")), figure(row, "median"), figure(row, "least"),
-                      figure(row, "greatest"), figure(row, "deviation"), figure(row, "runs"));
+                      json_string_value(json_object_get(row, "metric")), figure(row, "median"),
+                      figure(row, "least"), figure(row, "greatest"), figure(row, "deviation"),
+                      figure(row, "runs"));
     }
     if (averaged == AVERAGED)
         output_printf(output, "%-26s %7.2f\n", "GLUE average", average);
     else if (averaged > 0)
-        output_printf(output, "There is no GLUE average: %zu of its nine numbers are here.\n", averaged);
+        output_printf(output, "There is no GLUE average: %zu of its nine numbers are here.\n",
+                      averaged);
 }
 
 void summarise(const struct command *command, enum format format, struct output *output) {
@@ -105,7 +110,8 @@ void summarise(const struct command *command, enum format format, struct output 
         buffer_free(&found[i].scores);
     }
     if (format == FORMAT_JSON)
-        json_write_exact(output, json_pack("{s:O,s:o}", "tasks", rows, "average", json_figure(averaged == AVERAGED ? average : NAN)));
+        json_write_exact(output, json_pack("{s:O,s:o}", "tasks", rows, "average",
+                                           json_figure(averaged == AVERAGED ? average : NAN)));
     else
         write_table(rows, average, averaged, output);
     json_decref(rows);

@@ -11,7 +11,7 @@ static double count_epochs(const struct run *run) {
 }
 
 static void write_json(const struct run *run, struct output *output) {
-    const struct model *model = run->trainer->model;
+    const struct model *model = run->trainer->engine.model;
     const struct settings *settings = &run->trainer->settings;
     const struct plan *plan = &run->plan;
     json_t *report =
@@ -39,7 +39,7 @@ static void write_json(const struct run *run, struct output *output) {
 }
 
 static void write_text(const struct run *run, struct output *output) {
-    const struct model *model = run->trainer->model;
+    const struct model *model = run->trainer->engine.model;
     const struct settings *settings = &run->trainer->settings;
     const struct plan *plan = &run->plan;
     char *architecture = architecture_describe(&model->architecture);

@@ -13,22 +13,15 @@
 /* Validation always sees the corruption of this seed's first step, whatever the run's own seed. */
 enum { VALIDATION_SEED = 0, VALIDATION_STEP = 1 };
 
-/* Takes the output, which is NULL if it could not be opened. */
 static bool save_to(struct run *run, struct output *output, struct error *error) {
-    if (output && trainer_save(run->trainer, run->train.shards->digest, output, error))
-        return output_commit(output, error);
-    output_abandon(output);
-    return false;
+    return trainer_save(run->trainer, run->train.shards->digest, output, error);
 }
 
 /* Saves in the run directory or, for want of one, beside the output. The caller frees the path. */
 static char *save_state(struct run *run) {
     const struct options *options = &run->options;
-    size_t step = run->trainer->step;
-    bool is_beside = output_would_replace(options->output, options->output);
-    char *path = options->run_dir ? run_dir_checkpoint_path(&run->dir, step)
-                                  : string_new("%s.step-%07zu.ckpt",
-                                               is_beside ? options->output : program_name(), step);
+    size_t step = run->trainer->engine.step;
+    char *path = run_dir_saving_path(&run->dir, options->output, program_name(), step);
     struct error error;
     if (run->saved_step != step)
         program_check(save_to(run, output_open(path, OUTPUT_BINARY, &error), &error), &error);
@@ -44,10 +37,10 @@ static int stop(struct run *run, const char *reason) {
     output_abandon(run->output);
     if (run->options.run_dir)
         program_note("stopped by %s after step %zu; the same command goes on from %s", reason,
-                     run->trainer->step, path);
+                     run->trainer->engine.step, path);
     else
         program_warn("stopped by %s after step %zu; go on with --resume %s", reason,
-                     run->trainer->step, path);
+                     run->trainer->engine.step, path);
     free(path);
     return EXIT_RESUMABLE;
 }
@@ -59,7 +52,7 @@ static _Noreturn void give_up(struct run *run, enum pass term) {
         "step %zu: the %s%s is not finite; the state before it is in %s; see the batch with "
         "'mcl-corrupt --model %s SHARD...'; go on with '--resume %s --run-dir NEW' and a lower "
         "--lr or another --seed",
-        run->trainer->step + 1, term == PASS_ORIGINAL ? "gradient" : pass_name(term),
+        run->trainer->engine.step + 1, term == PASS_ORIGINAL ? "gradient" : pass_name(term),
         term == PASS_ORIGINAL ? "" : " loss", path, path, path);
 }
 
@@ -75,12 +68,12 @@ static bool observe_step(void *context, const struct lesson *lessons, size_t cou
     struct run *run = observer->run;
     for (size_t i = 0; i < count; i++) {
         if (run->trace)
-            trace_write(run->trace, run->trainer->step + 1, &lessons[i]);
+            trace_write(run->trace, run->trainer->engine.step + 1, &lessons[i]);
         run->tokens += lessons[i].sequence->length;
     }
     observer->done += count;
-    report_progress(run,
-                    (double)run->trainer->step + share_of(observer->done, run->train.batch.count));
+    report_progress(run, (double)run->trainer->engine.step +
+                             share_of(observer->done, run->train.batch.count));
     return !stop_reason();
 }
 
@@ -105,9 +98,11 @@ static bool take_step(struct run *run) {
     if (observer.done < trainer->settings.batch)
         return false;
     run->unlogged_tokens += run->train.batch.tokens;
-    read_batch(run, trainer->step + 2); /* while the device is in its last backward pass */
+    read_batch(run, trainer->engine.step + 2); /* while the device is in its last backward pass */
     double norm;
-    program_check(optimizer_measure(&trainer->optimizer, trainer->model, &norm, &error), &error);
+    program_check(
+        optimizer_measure(&trainer->engine.optimizer, trainer->engine.model, &norm, &error),
+        &error);
     if (tally_first_non_finite(&tally) != PASS_ORIGINAL || !isfinite(norm))
         give_up(run, tally_first_non_finite(&tally));
     trainer_update(trainer, norm);
@@ -161,10 +156,11 @@ static void begin(struct run *run) {
         program_check(run->output, &error);
     }
     program_check(trainer_allocate(run->trainer, &error) &&
-                      (run->origin ? trainer_load(run->trainer, run->origin, run->resumes, &error)
-                                   : trainer_start(run->trainer, run->train.shards, &error)),
+                      (run->origin
+                           ? engine_load(&run->trainer->engine, run->origin, run->resumes, &error)
+                           : trainer_start(run->trainer, run->train.shards, &error)),
                   &error);
-    read_batch(run, run->trainer->step + 1);
+    read_batch(run, run->trainer->engine.step + 1);
     report_open(run);
 }
 
@@ -173,7 +169,7 @@ int train(struct run *run) {
     stop_listen(run->deadline);
     begin(run);
     for (;;) {
-        size_t step = run->trainer->step;
+        size_t step = run->trainer->engine.step;
         bool is_last = step >= run->last_step;
         if (options->valid && run->validated_step != step &&
             (is_last || is_due(step, options->valid_every)) && !validate(run))

@@ -37,25 +37,6 @@ static const struct option_spec reporting_specs[] = {
     {0},
 };
 
-/* The result may replace the checkpoint that it comes from; nothing else may replace anything. */
-static void protect_files(const struct run *run) {
-    const struct options *options = &run->options;
-    const char *const names[] = {"output", "log", "trace"};
-    const char *const paths[] = {options->output, options->log, options->trace};
-    size_t standard = !options->output && !options->dry_run;
-    for (size_t i = 0; i < COUNT_OF(paths); i++) {
-        standard += paths[i] && output_is_standard(paths[i]);
-        command_protect_operands(&run->command, names[i], paths[i]);
-        command_protect(names[i], paths[i], options->valid);
-        for (size_t j = 0; j < i; j++)
-            command_protect(names[i], paths[i], paths[j]);
-        if (i > 0)
-            command_protect(names[i], paths[i], options->init ? options->init : options->resume);
-    }
-    if (standard > 1)
-        program_exit(EXIT_USAGE, "only one of -o, --log and --trace can be standard output");
-}
-
 static void check_usage(const struct run *run) {
     const struct options *options = &run->options;
     if (options->init && options->resume)
@@ -68,7 +49,9 @@ static void check_usage(const struct run *run) {
     if (!losses_check(run->settings.values.losses, &error))
         program_exit(EXIT_USAGE, "--losses: %s", error.message);
     command_expect_input(&run->command, "shard");
-    protect_files(run);
+    command_protect_training(
+        &run->command, (const char *[]){options->output, options->log, options->trace},
+        !options->dry_run, (const char *[]){options->init, options->resume, options->valid}, 3);
 }
 
 int main(int argc, char **argv) {

@@ -8,19 +8,12 @@
 #include "train/journal.h"
 
 static json_t *new_line(const struct run *run, const char *event) {
-    return json_pack("{s:s,s:o}", "event", event, "step", json_size(run->trainer->step));
+    return journal_line(event, run->trainer->engine.step);
 }
 
-/* Releases the line. */
 static void write_line(const struct run *run, json_t *line) {
     struct error error;
-    for (size_t i = 0; i < COUNT_OF(run->logs); i++) {
-        if (!run->logs[i])
-            continue;
-        json_write_line(run->logs[i], json_incref(line));
-        program_check(output_flush(run->logs[i], &error), &error);
-    }
-    json_decref(line);
+    program_check(journals_write(run->logs, COUNT_OF(run->logs), line, &error), &error);
 }
 
 static struct output *open_journal(struct run *run, const char *path) {
@@ -28,12 +21,12 @@ static struct output *open_journal(struct run *run, const char *path) {
         return NULL;
     struct error error;
     bool has_valid = false;
-    struct output *journal = run->resumes
-                                 ? journal_resume(path, run->trainer->step, &has_valid, &error)
-                                 : journal_begin(path, &error);
+    struct output *journal =
+        run->resumes ? journal_resume(path, run->trainer->engine.step, &has_valid, &error)
+                     : journal_begin(path, &error);
     program_check(journal, &error);
     if (has_valid)
-        run->validated_step = run->trainer->step;
+        run->validated_step = run->trainer->engine.step;
     return journal;
 }
 
@@ -41,7 +34,7 @@ static void introduce(const struct run *run) {
     const struct settings *settings = &run->trainer->settings;
     size_t sequences = run->train.sequences.count;
     char *architecture = architecture_describe(&run->architecture);
-    program_note("%s parameters: %s", units_count(model_count(run->trainer->model, "")).text,
+    program_note("%s parameters: %s", units_count(model_count(run->trainer->engine.model, "")).text,
                  architecture);
     free(architecture);
     program_note("%s of %zu x %zu tokens (%.2f epochs), in %s on %s",
@@ -51,7 +44,8 @@ static void introduce(const struct run *run) {
     if (*run->device->choice)
         program_note("using the CPU, since %s", run->device->choice);
     if (run->resumes)
-        program_note("going on after step %zu, from %s", run->trainer->step, run->origin->name);
+        program_note("going on after step %zu, from %s", run->trainer->engine.step,
+                     run->origin->name);
     const char *name;
     json_t *change;
     json_object_foreach (run->changes, name, change) {
@@ -83,7 +77,7 @@ void report_open(struct run *run) {
     json_object_update_new(line, json_pack("{s:o,s:o,s:o,s:f,s:s}", "architecture",
                                            architecture_to_json(&run->architecture), "options",
                                            settings_to_json(&run->trainer->settings), "parameters",
-                                           json_size(model_count(run->trainer->model, "")),
+                                           json_size(model_count(run->trainer->engine.model, "")),
                                            "unigram_entropy", run->watch.unigram_entropy, "device",
                                            run->device->description));
     if (run->resumes)
@@ -91,7 +85,7 @@ void report_open(struct run *run) {
     write_line(run, line);
     introduce(run);
     run->latest_loss = NAN;
-    run->progress = progress_begin(share_of(run->trainer->step, run->last_step));
+    run->progress = progress_begin(share_of(run->trainer->engine.step, run->last_step));
     run->unlogged_since = clock_seconds();
 }
 
@@ -101,7 +95,7 @@ void report_progress(struct run *run, double steps_done) {
     char loss[32] = "", text[256];
     if (!isnan(run->latest_loss))
         snprintf(loss, sizeof loss, ", loss %.4g", run->latest_loss);
-    snprintf(text, sizeof text, "step %zu/%zu%s, %s tokens/s", run->trainer->step + 1,
+    snprintf(text, sizeof text, "step %zu/%zu%s, %s tokens/s", run->trainer->engine.step + 1,
              run->last_step, loss,
              units_count((size_t)((double)run->tokens / progress_seconds(&run->progress))).text);
     progress_show(&run->progress, steps_done / (double)run->last_step, text);
@@ -109,7 +103,7 @@ void report_progress(struct run *run, double steps_done) {
 
 void report_step(struct run *run, const struct tally *tally, double norm) {
     const struct settings *settings = &run->trainer->settings;
-    size_t step = run->trainer->step;
+    size_t step = run->trainer->engine.step;
     struct error error;
     program_check(!run->trace || output_flush(run->trace, &error), &error);
     if (watch_step(&run->watch, settings, step, tally, &error))
@@ -142,7 +136,7 @@ void report_validation(struct run *run, const struct tally *tally, double rtd_au
     tally_to_json(tally, settings, line);
     json_object_set_new(line, "rtd_auc", json_figure(rtd_auc));
     write_line(run, line);
-    run->validated_step = run->trainer->step;
+    run->validated_step = run->trainer->engine.step;
 
     struct buffer text = {0};
     for (unsigned loss = 0; loss < LOSS_COUNT; loss++)
@@ -151,7 +145,7 @@ void report_validation(struct run *run, const struct tally *tally, double rtd_au
     if (isfinite(rtd_auc))
         buffer_printf(&text, "  rtd_auc %.3f", rtd_auc);
     program_note("step %*zu held out:%s", snprintf(NULL, 0, "%zu", run->last_step),
-                 run->trainer->step, text.data);
+                 run->trainer->engine.step, text.data);
     buffer_free(&text);
 }
 
@@ -163,7 +157,7 @@ void report_close(struct run *run, const char *stop_reason) {
         write_line(run, line);
     } else if (run->tokens > 0) {
         double seconds = progress_seconds(&run->progress);
-        program_note("reached step %zu in %s, at %s tokens/s", run->trainer->step,
+        program_note("reached step %zu in %s, at %s tokens/s", run->trainer->engine.step,
                      units_duration(seconds).text,
                      units_count((size_t)((double)run->tokens / seconds)).text);
     }

@@ -20,11 +20,12 @@ static void open_origin(struct run *run) {
     if (!run->origin)
         return;
     const struct shard_set *shards = run->train.shards;
-    program_check(vocabulary_check_same(shards->vocabulary, shards->files[0].name,
-                                        &run->origin->vocabulary->model, run->origin->name,
-                                        &error) &&
-                      state_check(run->origin, &error),
-                  &error);
+    program_check(
+        vocabulary_check_same(shards->vocabulary, shards->files[0].name,
+                              &run->origin->vocabulary->model, run->origin->name, &error) &&
+            architecture_read_pretrained(&(struct architecture){0}, run->origin, &error) &&
+            state_check(run->origin, &error),
+        &error);
     if (run->resumes && !checkpoint_has_optimizer(run->origin))
         program_die(
             "%s: has no optimiser state to resume from; --init starts anew from its weights",
@@ -131,7 +132,7 @@ static void plan_memory(struct run *run) {
                                run->train.shards->vocabulary, true);
     bool is_fixed = option_is_given(&run->settings.batches, "micro-batch");
     size_t recorded = run->settings.values.micro_batch;
-    bool fits = trainer_fit(run->trainer, is_fixed, &run->plan, &error);
+    bool fits = engine_fit(&run->trainer->engine, is_fixed, &run->plan, &error);
     program_check(fits || run->options.dry_run, &error);
     if (!fits)
         program_warn("%s", error.message);

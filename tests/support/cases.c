@@ -157,17 +157,21 @@ static void case_norm(struct trial *trial, const struct operation_case *shape) {
     trial_weigh(trial, "y", "dy");
 }
 
-static void case_gelu(struct trial *trial, const struct operation_case *shape) {
+/* `inner` is the curve. */
+static void case_activation(struct trial *trial, const struct operation_case *shape) {
     struct device *device = trial->device;
     enum element type = begin(trial, shape);
-    struct gelu gelu = {trial_input(trial, "x", shape->rows, shape->columns, type, 2),
-                        trial_output(trial, shape->rows, shape->columns, type),
-                        input_vector(trial, "bias", shape->columns)};
+    struct activation activation = {trial_input(trial, "x", shape->rows, shape->columns, type, 2),
+                                    trial_output(trial, shape->rows, shape->columns, type),
+                                    input_vector(trial, "bias", shape->columns),
+                                    (enum curve)shape->inner,
+                                    upload_dropout(trial, shape->rows, shape->dropout)};
     struct tensor dy = trial_input(trial, "dy", shape->rows, shape->columns, type, 1);
     struct tensor d_bias = trial_sums(trial, 1, shape->columns);
-    device->run->gelu_forward(device, &gelu);
-    device->run->gelu_backward(device, &gelu, &(struct gelu_gradients){dy, d_bias.data});
-    trial_result(trial, "y", gelu.y);
+    device->run->activation_forward(device, &activation);
+    device->run->activation_backward(device, &activation,
+                                     &(struct activation_gradients){dy, d_bias.data});
+    trial_result(trial, "y", activation.y);
     trial_result(trial, "d x", dy);
     trial_sums_result(trial, "d bias", d_bias);
     trial_weigh(trial, "y", "dy");
@@ -306,7 +310,9 @@ static void case_adamw(struct trial *trial, const struct operation_case *shape) 
     device->run->adamw(device, &(struct adamw){count, weights.data, gradients.data, m.data, v.data,
                                                type == ELEMENT_F32 ? NULL : after.data, 0.5f, 0.1f,
                                                0.02f, 0.3f, 1.5f, 1e-2f, 0.05f});
-    trial_result(trial, "weights", weights);
+    struct tensor copy = trial_output(trial, rows, width, ELEMENT_F32);
+    device->run->copy(device, copy.data, weights.data, count * sizeof(float));
+    trial_result(trial, "weights", copy);
     trial_result(trial, "gradients", gradients);
     trial_result(trial, "m", m);
     trial_result(trial, "v", v);
@@ -332,9 +338,11 @@ const struct operation_case operation_cases[] = {
     {"norm, residual, no dropout", case_norm, CASE_SMALL, 9, 264, 1},
     {"norm, many rows", case_norm, CASE_LARGE, 517, 768, 1, 0.1},
     {"norm, wide", case_norm, CASE_LARGE, 9, 2056, 1, 0.1},
-    {"gelu, odd", case_gelu, CASE_SMALL, 13, 21},
-    {"gelu, one row", case_gelu, CASE_SMALL, 1, 264},
-    {"gelu, many rows", case_gelu, CASE_LARGE, 517, 520},
+    {"gelu, odd", case_activation, CASE_SMALL, 13, 21},
+    {"gelu, one row", case_activation, CASE_SMALL, 1, 264},
+    {"tanh, dropout", case_activation, CASE_SMALL, 13, 21, CURVE_TANH, 0.2},
+    {"dropout alone", case_activation, CASE_SMALL, 5, 40, CURVE_NONE, 0.2},
+    {"gelu, many rows", case_activation, CASE_LARGE, 517, 520},
     {"attention, heads of 32", case_attention, CASE_SMALL, 1, 64, 2, 0.2, {1, 65, 7}, 1},
     {"attention, heads of 64", case_attention, CASE_SMALL, 1, 64, 1, 0.2, {63, 1, 64}, 1},
     {"attention, heads of 10", case_attention, CASE_SMALL, 1, 30, 3, 0.2, {1, 19, 2}, 1},
@@ -367,7 +375,7 @@ const struct operation_case operation_cases[] = {
     {"linear, base vocabulary", case_linear, CASE_BASE, 1232, 64000, 768},
     {"gather, base", case_gather, CASE_BASE, 16384, 768, 64000},
     {"norm, base", case_norm, CASE_BASE, 16384, 768, 1, 0.1},
-    {"gelu, base", case_gelu, CASE_BASE, 16384, 3072},
+    {"gelu, base", case_activation, CASE_BASE, 16384, 3072},
     {"attention, base", case_attention, CASE_BASE, 32, 768, 12, 0.1, {512}, 1},
     {"attention, base, few queries", case_attention, CASE_BASE, 32, 768, 12, 0, {512}, 7},
     {"cross-entropy, base", case_cross_entropy, CASE_BASE, 1232, 64000, 64000},

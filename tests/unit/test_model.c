@@ -37,7 +37,7 @@ static struct rig rig_new(size_t hidden, enum start start) {
         rig.histogram[id] = id * id;
     struct plan plan;
     require(
-        trainer_fit(rig.trainer, false, &plan, &problem) &&
+        engine_fit(&rig.trainer->engine, false, &plan, &problem) &&
         trainer_allocate(rig.trainer, &problem) &&
         trainer_start(rig.trainer,
                       &(struct shard_set){.vocabulary = rig.vocabulary, .histogram = rig.histogram},
@@ -102,7 +102,7 @@ static double measure_slope(struct rig *rig, float *weights, const float *direct
 static void every_gradient_matches_finite_differences_with_dropout(void **state) {
     (void)state;
     struct rig rig = rig_new(12, START_QUICK);
-    const struct model *model = rig.trainer->model;
+    const struct model *model = rig.trainer->engine.model;
     rig.trainer->settings.detection_weight =
         3; /* so that neither network's part is lost in the sum */
     uint64_t choices, plain_choices;
@@ -114,7 +114,7 @@ static void every_gradient_matches_finite_differences_with_dropout(void **state)
 
     for (size_t p = 0; p < model->parameter_count; p++) {
         const struct parameter *parameter = &model->parameters[p];
-        const float *gradient = parameter_in(rig.trainer->optimizer.gradients, parameter);
+        const float *gradient = parameter_in(rig.trainer->engine.optimizer.gradients, parameter);
         size_t count = stored_tensor_count(&parameter->stored);
         float *direction = memory_new(count, sizeof *direction);
         double norm = 0, predicted = 0, measured = NAN;
@@ -166,8 +166,8 @@ static void add_masks_of_pass(struct masks *masks, struct rig *rig, const struct
                                      lesson_key(lesson, pass, DRAW_DROPOUT)});
     struct layer_state layers[2];
     struct encoder_state encoder = {.layers = layers};
-    encoder_lay_out(&(struct pass_context){rig->trainer->model, &feed, &arena, NULL, 0.5},
-                    &rig->trainer->model->discriminator, &encoder);
+    encoder_lay_out(&(struct pass_context){rig->trainer->engine.model, &feed, &arena, NULL, 0.5},
+                    &rig->trainer->engine.model->discriminator, &encoder);
     add_mask(masks, &encoder.embedded.after, 0);
     for (size_t i = 0; i < COUNT_OF(layers); i++) {
         add_mask(masks, &layers[i].attention.dropout, 0);
@@ -237,7 +237,7 @@ static bool count_samples(void *context, const struct lesson *lessons, size_t co
 static void a_steps_samples_follow_the_generator_and_are_words(void **state) {
     (void)state;
     struct rig rig = rig_new(12, START_QUICK);
-    struct model *model = rig.trainer->model;
+    struct model *model = rig.trainer->engine.model;
     float *bias = parameter_in(model->weights, model->head_bias);
     memset(parameter_in(model->weights, model->token), 0, sizeof(float) * PIECES * 12);
     double chances[PIECES] = {0}, total = 0;
@@ -281,14 +281,14 @@ static void check_start(const struct model *model, double deviation) {
 static void the_papers_start(void **state) {
     (void)state;
     struct rig rig = rig_new(48, START_PAPER);
-    check_start(rig.trainer->model, 0.02);
+    check_start(rig.trainer->engine.model, 0.02);
     rig_free(&rig);
 }
 
 static void the_quick_start(void **state) {
     (void)state;
     struct rig rig = rig_new(48, START_QUICK);
-    const struct model *model = rig.trainer->model;
+    const struct model *model = rig.trainer->engine.model;
     check_start(model, 0.08);
     const float *bias = parameter_in(model->weights, model->head_bias);
     double total = 0;

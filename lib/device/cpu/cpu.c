@@ -108,6 +108,7 @@ struct device *cpu_open(size_t threads, enum cpu_kernels kernels, struct error *
                        .release_host = release,
                        .upload = copy,
                        .download = copy,
+                       .copy = copy,
                        .clear = clear,
                        .convert = convert,
                        .mark = mark,

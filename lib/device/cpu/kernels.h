@@ -22,10 +22,10 @@ struct kernels {
     /* Partial sums: gain, bias, x_bias. */
     void (*norm_backward)(const struct norm *norm, const struct norm_gradients *gradients,
                           struct share share);
-    void (*gelu_forward)(const struct gelu *gelu, struct share share);
+    void (*activation_forward)(const struct activation *activation, struct share share);
     /* Partial sums: bias. */
-    void (*gelu_backward)(const struct gelu *gelu, const struct gelu_gradients *gradients,
-                          struct share share);
+    void (*activation_backward)(const struct activation *activation,
+                                const struct activation_gradients *gradients, struct share share);
     /* One head of one sequence, in `scratch` of attention_scratch_floats. */
     void (*attention_forward)(const struct attention *attention, size_t sequence, size_t head,
                               float *scratch);

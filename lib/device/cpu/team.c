@@ -144,19 +144,22 @@ static void norm_backward(struct device *device, const struct norm *norm,
     }
 }
 
-static void gelu_forward(struct device *device, const struct gelu *gelu) {
-#pragma omp parallel num_threads(team_over(device, &gelu->x))
-    kernels_of(device)->gelu_forward(gelu, share_of_work(device, gelu->x.rows, 0));
+static void activation_forward(struct device *device, const struct activation *activation) {
+#pragma omp parallel num_threads(team_over(device, &activation->x))
+    kernels_of(device)->activation_forward(activation,
+                                           share_of_work(device, activation->x.rows, 0));
 }
 
-static void gelu_backward(struct device *device, const struct gelu *gelu,
-                          const struct gelu_gradients *gradients) {
-#pragma omp parallel num_threads(team_over(device, &gelu->x))
+static void activation_backward(struct device *device, const struct activation *activation,
+                                const struct activation_gradients *gradients) {
+#pragma omp parallel num_threads(team_over(device, &activation->x))
     {
-        kernels_of(device)->gelu_backward(gelu, gradients,
-                                          share_of_work(device, gelu->x.rows, gelu->x.columns));
+        kernels_of(device)->activation_backward(
+            activation, gradients,
+            share_of_work(device, activation->x.rows, activation->x.columns));
 #pragma omp barrier
-        add_partial_sums(device, gradients->bias, 0, gelu->x.columns);
+        if (activation->bias)
+            add_partial_sums(device, gradients->bias, 0, activation->x.columns);
     }
 }
 
@@ -235,8 +238,8 @@ void team_add_operations(struct device_operations *operations) {
     operations->scatter = scatter;
     operations->norm_forward = norm_forward;
     operations->norm_backward = norm_backward;
-    operations->gelu_forward = gelu_forward;
-    operations->gelu_backward = gelu_backward;
+    operations->activation_forward = activation_forward;
+    operations->activation_backward = activation_backward;
     operations->attention_forward = attention_forward;
     operations->attention_backward = attention_backward;
     operations->cross_entropy = cross_entropy;

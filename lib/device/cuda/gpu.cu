@@ -81,6 +81,10 @@ static void download(struct device *device, void *host, const void *from, size_t
     copy(gpu_of(device), host, from, bytes, cudaMemcpyDeviceToHost);
 }
 
+static void copy_within(struct device *device, void *to, const void *from, size_t bytes) {
+    copy(gpu_of(device), to, from, bytes, cudaMemcpyDeviceToDevice);
+}
+
 static void clear(struct device *device, void *block, size_t bytes) {
     Gpu *gpu = gpu_of(device);
     if (gpu_is_well(gpu))
@@ -140,6 +144,7 @@ static const struct device_operations operations = {
     .scratch_bytes = scratch_bytes,
     .upload = upload,
     .download = download,
+    .copy = copy_within,
     .clear = clear,
     .convert = gpu_convert,
     .mark = mark,
@@ -151,8 +156,8 @@ static const struct device_operations operations = {
     .scatter = gpu_scatter,
     .norm_forward = gpu_norm_forward,
     .norm_backward = gpu_norm_backward,
-    .gelu_forward = gpu_gelu_forward,
-    .gelu_backward = gpu_gelu_backward,
+    .activation_forward = gpu_activation_forward,
+    .activation_backward = gpu_activation_backward,
     .attention_forward = attention_forward,
     .attention_backward = attention_backward,
     .cross_entropy = gpu_cross_entropy,

@@ -117,9 +117,9 @@ void gpu_scatter(struct device *device, const struct scatter *scatter);
 void gpu_norm_forward(struct device *device, const struct norm *norm);
 void gpu_norm_backward(struct device *device, const struct norm *norm,
                        const struct norm_gradients *gradients);
-void gpu_gelu_forward(struct device *device, const struct gelu *gelu);
-void gpu_gelu_backward(struct device *device, const struct gelu *gelu,
-                       const struct gelu_gradients *gradients);
+void gpu_activation_forward(struct device *device, const struct activation *activation);
+void gpu_activation_backward(struct device *device, const struct activation *activation,
+                             const struct activation_gradients *gradients);
 void gpu_cross_entropy(struct device *device, const struct cross_entropy *loss);
 void gpu_detection(struct device *device, const struct detection *detection);
 void gpu_sum_squares(struct device *device, double *sum, const float *values, size_t count);

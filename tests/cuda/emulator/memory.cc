@@ -137,12 +137,14 @@ cudaError_t cudaFreeHost(void *block) {
 /* A copy reads its source as late as it may, so a host that rewrites that too soon is caught. */
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind direction,
                             cudaStream_t stream) {
-    bool is_upload = direction == cudaMemcpyHostToDevice;
-    if ((!is_upload && direction != cudaMemcpyDeviceToHost) ||
-        !is_device_memory(is_upload ? to : from, bytes))
+    bool to_device = direction != cudaMemcpyDeviceToHost,
+         from_device = direction != cudaMemcpyHostToDevice;
+    if ((to_device && !is_device_memory(to, bytes)) ||
+        (from_device && !is_device_memory(from, bytes)))
         violation(
             "a copy's direction does not match its pointers, or it overruns its device block");
-    if (!is_pinned_memory(is_upload ? from : to, bytes))
+    if ((!to_device && !is_pinned_memory(to, bytes)) ||
+        (!from_device && !is_pinned_memory(from, bytes)))
         violation("a copy's host side is not within a pinned block");
     enqueue(stream, [=] { memcpy(to, from, bytes); });
     return cudaSuccess;

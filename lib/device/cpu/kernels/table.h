@@ -1,16 +1,16 @@
 /* All the kernels, for the LANES that the including file defines. */
 #pragma once
 
+#include "device/cpu/kernels/activation.h"
 #include "device/cpu/kernels/adamw.h"
 #include "device/cpu/kernels/attention.h"
-#include "device/cpu/kernels/gelu.h"
 #include "device/cpu/kernels/loss.h"
 #include "device/cpu/kernels/norm.h"
 #include "device/cpu/kernels/rows.h"
 
 #define KERNEL_TABLE                                                                               \
     {                                                                                              \
-        add_bias, add_rows, gather, scatter, norm_forward, norm_backward, gelu_forward,            \
-            gelu_backward, attention_forward, attention_backward, cross_entropy, detection,        \
+        add_bias, add_rows, gather, scatter, norm_forward, norm_backward, activation_forward,      \
+            activation_backward, attention_forward, attention_backward, cross_entropy, detection,  \
             sum_squares, adamw                                                                     \
     }

@@ -1,0 +1,59 @@
+/* Bias, a curve and dropout. Each curve gives its value and its slope. */
+#pragma once
+
+#include "device/cpu/kernels/vector.h"
+#include "device/normal.h"
+
+INLINE vector magnitude(vector x) {
+    return (vector)((bits)x & 0x7fffffff);
+}
+
+/* gelu(x) = x·Φ(x) */
+INLINE vector gelu(vector x, vector *slope) {
+    vector density = NORMAL_PEAK * exponential(-0.5f * x * x);
+    vector t = 1.0f / (1.0f + NORMAL_TAIL_RATE * magnitude(x));
+    vector tail = density * NORMAL_TAIL_SERIES(t), below = choose(x < 0.0f, tail, 1.0f - tail);
+    *slope = below + x * density;
+    return x * below;
+}
+
+INLINE vector hyperbolic_tangent(vector x, vector *slope) {
+    vector small = exponential(-2.0f * magnitude(x)), size = (1.0f - small) / (1.0f + small);
+    *slope = 1.0f - size * size;
+    return choose(x < 0.0f, -size, size);
+}
+
+static void activation_forward(const struct activation *arguments, struct share share) {
+    const struct activation activation = *arguments;
+    size_t width = activation.x.columns;
+    for (size_t row = share.first; row < share.last; row++) {
+        float *in = row_of(&activation.x, row), *out = row_of(&activation.y, row);
+        uint32_t row_hash = dropout_row(&activation.dropout, row, 0);
+        for (size_t i = 0; i < width; i += LANES) {
+            vector x = load(in + i, width - i), slope = splat(1);
+            if (activation.bias)
+                x += load(activation.bias + i, width - i);
+            if (activation.curve == CURVE_GELU)
+                x = gelu(x, &slope);
+            else if (activation.curve == CURVE_TANH)
+                x = hyperbolic_tangent(x, &slope);
+            vector kept = dropout_factors(activation.dropout, row_hash, i);
+            store(out + i, width - i, x * kept);
+            store(in + i, width - i, slope * kept);
+        }
+    }
+}
+
+static void activation_backward(const struct activation *activation,
+                                const struct activation_gradients *gradients, struct share share) {
+    size_t width = activation->x.columns;
+    for (size_t row = share.first; row < share.last; row++) {
+        const float *slope = row_of(&activation->x, row);
+        float *gradient = row_of(&gradients->y, row);
+        for (size_t i = 0; i < width; i += LANES) {
+            vector value = load(gradient + i, width - i) * load(slope + i, width - i);
+            store(gradient + i, width - i, value);
+            add_to(share.scratch + i, width - i, value);
+        }
+    }
+}

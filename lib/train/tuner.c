@@ -1,0 +1,149 @@
+#include "train/tuner.h"
+
+#include "base/random.h"
+#include "task/outputs.h"
+
+struct network {
+    struct arena arena;
+    struct feed feed;
+    struct pass_context context;
+    struct encoder_state encoder;
+    struct task_head head;
+};
+
+static void network_lay_out(struct network *network, const struct tuner *tuner,
+                            struct layer_state *layers, double dropout) {
+    const struct model *model = tuner->engine.model;
+    feed_lay_out(&network->feed, &network->arena);
+    network->context = (struct pass_context){model, &network->feed, &network->arena,
+                                             tuner->engine.optimizer.gradients, dropout};
+    network->encoder.layers = layers;
+    encoder_lay_out(&network->context, &model->discriminator, &network->encoder);
+    network->head = task_head_lay_out(&network->context, &network->encoder);
+}
+
+static size_t bytes_of(struct tensor tensor) {
+    return tensor.rows * tensor.columns * element_size(tensor.type);
+}
+
+/* The largest pass has all its tokens scored but one, unless only the first of each sequence is. */
+static double lay_out(void *owner, struct arena *device_arena, struct arena *host_arena) {
+    struct tuner *tuner = owner;
+    const struct model *model = tuner->engine.model;
+    size_t length = tuner->engine.workload.length;
+    struct network largest = {0};
+    for (size_t i = 0; i < tuner->micro_batch; i++)
+        feed_count(&largest.feed, length,
+                   model->architecture.task_head == HEAD_SEQUENCE ? 1 : length);
+    struct arena feed = {0};
+    feed_lay_out(&largest.feed, &feed);
+    struct network fewer = largest;
+    fewer.feed.scored.count -= fewer.feed.scored.count > 1;
+    struct layer_state layers[MAX_LAYERS];
+    network_lay_out(&fewer, tuner, layers, 0);
+    network_lay_out(&largest, tuner, layers, 0);
+    size_t bytes = size_max(largest.arena.used, fewer.arena.used);
+
+    tuner->best = tuner->keeps_best ? arena_take(device_arena, model->size, sizeof(float)) : NULL;
+    tuner->activations = (struct arena){arena_take(device_arena, bytes, 1), bytes};
+    tuner->feed = (struct arena){arena_take(host_arena, feed.used, 1), feed.used};
+    tuner->layers = arena_take(host_arena, model->architecture.layers, sizeof *tuner->layers);
+    tuner->spare = arena_take(host_arena, largest.feed.tokens.count, sizeof *tuner->spare);
+    tuner->results = arena_take(host_arena, bytes_of(largest.head.results), 1);
+    return 3 * encoder_flops(&largest.context, &largest.encoder);
+}
+
+void tuner_init(struct tuner *tuner, struct device *device, const struct architecture *architecture,
+                const struct vocabulary *vocabulary, size_t batch, const size_t lengths[2],
+                bool learns) {
+    struct workload workload = {batch, lengths[0], lengths[1], &tuner->micro_batch, lay_out, tuner};
+    tuner->engine = (struct engine){device, vocabulary, model_new(architecture), workload, learns};
+}
+
+bool tuner_start(struct tuner *tuner, struct checkpoint *checkpoint, uint64_t seed,
+                 struct error *error) {
+    struct engine *engine = &tuner->engine;
+    engine->lineage = checkpoint->lineage;
+    return weights_load(engine->model, engine->staging, engine->model->weights, checkpoint, "",
+                        false, error) &&
+           weights_start_task(engine->model, engine->staging, seed, error) &&
+           weights_finish(engine->model, engine->staging, engine->vocabulary, error);
+}
+
+/* Leaves the head's results on the host. */
+static bool forward(struct tuner *tuner, struct network *network, const struct dataset *dataset,
+                    const uint32_t *features, size_t count, double dropout, uint64_t key,
+                    size_t first_index, struct error *error) {
+    struct device *device = tuner->engine.device;
+    *network = (struct network){tuner->activations};
+    for (size_t i = 0; i < count; i++)
+        feed_count(&network->feed, dataset->features[features[i]].length,
+                   dataset->features[features[i]].count);
+    tuner->feed.used = 0;
+    feed_lay_out(&network->feed, &tuner->feed);
+    for (size_t i = 0; i < count; i++) {
+        const struct feature *feature = &dataset->features[features[i]];
+        feed_put(&network->feed, i,
+                 &(struct feed_sequence){dataset->ids.ids + feature->first_id,
+                                         dataset->positions.ids + feature->first_row,
+                                         dataset->targets.ids + feature->first_row, feature->length,
+                                         feature->count, random_at(key, first_index + i)});
+    }
+    feed_group(&network->feed, tuner->spare);
+    network_lay_out(network, tuner, tuner->layers, dropout);
+    device->run->upload(device, network->arena.base, tuner->feed.base, tuner->feed.used);
+    encoder_forward(&network->context, &network->encoder);
+    task_head_forward(&network->context, &network->head);
+    device->run->download(device, tuner->results, network->head.results.data,
+                          bytes_of(network->head.results));
+    return device->run->sync(device, error);
+}
+
+bool tuner_learn(struct tuner *tuner, const struct dataset *dataset, const uint32_t *features,
+                 size_t count, double dropout, uint64_t key, size_t first_index, double scale,
+                 double *loss, struct error *error) {
+    struct device *device = tuner->engine.device;
+    struct network network;
+    if (!forward(tuner, &network, dataset, features, count, dropout, key, first_index, error))
+        return false;
+    float *logits = tuner->results;
+    size_t stride = network.head.results.stride;
+    for (size_t i = 0; i < count; logits += stride * dataset->features[features[i++]].count)
+        *loss += feature_loss(dataset, &dataset->features[features[i]], logits, stride, scale);
+    device->run->upload(device, network.head.results.data, tuner->results,
+                        bytes_of(network.head.results));
+    task_head_backward(&network.context, &network.head);
+    encoder_backward(&network.context, &network.encoder);
+    return true;
+}
+
+static float result_at(const struct tuner *tuner, struct tensor results, size_t row,
+                       size_t column) {
+    size_t size = element_size(results.type);
+    float value = 0; /* bf16 is its upper half */
+    memcpy((char *)&value + sizeof value - size,
+           (char *)tuner->results + (row * results.stride + column) * size, size);
+    return value;
+}
+
+bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t *features,
+                   size_t count, struct error *error) {
+    size_t width = tuner->engine.model->architecture.task_outputs;
+    bool embeds = width == 0;
+    width = embeds ? tuner->engine.model->architecture.hidden : width;
+    dataset_make_room(dataset, width);
+    for (size_t first = 0; first < count; first += tuner->micro_batch) {
+        size_t some = size_min(tuner->micro_batch, count - first), row = 0;
+        struct network network;
+        if (!forward(tuner, &network, dataset, features + first, some, 0, 0, 0, error))
+            return false;
+        for (size_t i = first; i < first + some; i++) {
+            const struct feature *feature = &dataset->features[features[i]];
+            float *outputs = dataset->outputs + feature->first_row * width;
+            for (size_t j = 0; j < feature->count * width; j++)
+                outputs[j] = result_at(tuner, network.head.results, row + j / width, j % width);
+            row += feature->count;
+        }
+    }
+    return true;
+}

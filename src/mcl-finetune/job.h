@@ -1,0 +1,72 @@
+/* One run of mcl-finetune. Every function here exits, with one line, if it fails. */
+#pragma once
+
+#include "base/command.h"
+#include "base/progress.h"
+#include "device/choose.h"
+#include "task/outputs.h"
+#include "train/run_dir.h"
+#include "train/state.h"
+#include "train/tuner.h"
+
+enum { MOST_DEVS = OPTION_LIST_SIZE };
+
+struct options {
+    const char *model, *train, *output, *resume, *run_dir, *log, *trace, *warmup;
+    struct option_list devs;
+    unsigned task;
+    size_t stop_at, save_every, log_every;
+    double time_limit;
+    struct source_options source;
+    struct device_options device;
+};
+
+/* What decides the result, and so is recorded in checkpoints. A 0 is settled once the data is read.
+ */
+struct recipe {
+    size_t epochs, batch, micro_batch, seq_len, seed;
+    double lr, dropout, weight_decay, dev_fraction;
+};
+
+extern const struct option_spec recipe_specs[];
+
+/* Some of a dataset's examples, and their features. */
+struct part {
+    const char *name;
+    struct dataset *dataset;
+    struct id_list examples, features;
+};
+
+struct job {
+    struct command command;
+    struct options options;
+    struct recipe recipe;
+    struct option_group recipe_group;
+    double deadline;
+
+    struct run_dir dir;
+    struct checkpoint *origin;
+    bool resumes;
+    struct assignment assignment;
+    struct source sources[1 + MOST_DEVS];
+    struct dataset datasets[1 + MOST_DEVS];
+    struct part train, devs[MOST_DEVS];
+    size_t dev_count;
+    uint64_t data_digest;
+    size_t epoch_steps, steps, warmup;
+    struct device *device;
+    struct tuner tuner;
+
+    struct output *output, *logs[2], *trace;
+    struct progress progress;
+    size_t saved_step, best_epoch, examples_done;
+    double best_score;
+};
+
+/* setup.c */
+void set_up(struct job *job);
+void tear_down(struct job *job);
+json_t *recipe_to_json(const struct job *job);
+
+/* loop.c: returns the exit status. */
+int fine_tune(struct job *job);

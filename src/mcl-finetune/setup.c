@@ -1,0 +1,230 @@
+#include <math.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/program.h"
+#include "base/random.h"
+#include "job.h"
+
+static void open_origin(struct job *job) {
+    const struct options *options = &job->options;
+    struct error error;
+    if (options->run_dir)
+        program_check(run_dir_open(&job->dir, options->run_dir, false, &error) &&
+                          run_dir_newest(&job->dir, program_warn, &job->origin, &error),
+                      &error);
+    job->resumes = job->origin || options->resume;
+    job->saved_step = job->origin ? job->origin->step : SIZE_MAX;
+    if (!job->origin) {
+        job->origin = checkpoint_open(options->resume ? options->resume : options->model, &error);
+        program_check(job->origin && checkpoint_verify(job->origin, &error), &error);
+    }
+    if (job->resumes &&
+        !(checkpoint_has_optimizer(job->origin) && checkpoint_text(job->origin, "task")))
+        program_die(
+            "%s: is not a stopped run of mcl-finetune; --model starts anew from its weights",
+            job->origin->name);
+}
+
+static void read_dataset(struct job *job, size_t number, const char *path) {
+    struct source *source = &job->sources[number];
+    struct dataset *dataset = &job->datasets[number];
+    struct source_needs needs = assignment_needs(&job->assignment, true);
+    struct error error;
+    *dataset = (struct dataset){&job->assignment, job->origin->vocabulary};
+    program_check(source_open(source, path, &job->options.source, &needs, &error), &error);
+    for (bool has_example = true; has_example;)
+        program_check(source_next(source, &has_example, &error) &&
+                          (!has_example || dataset_add(dataset, source, true, &error)),
+                      &error);
+    if (dataset->example_count == 0)
+        program_die("%s: has no examples", source->name);
+    if (number == 0) {
+        assignment_take_columns(&job->assignment, source);
+        dataset_settle(dataset);
+    }
+    source_tell_of_skips(source, program_warn);
+    if (dataset->cut)
+        program_warn("%s: cut %s to %zu tokens", source->name,
+                     units_of(dataset->cut, "example").text, job->assignment.seq_len);
+    job->data_digest = dataset_digest(dataset, job->data_digest);
+}
+
+static void add_example(struct part *part, size_t example) {
+    *id_list_extend(&part->examples, 1) = (uint32_t)example;
+    dataset_list_features(part->dataset, example, &part->features);
+}
+
+/* Selection sampling within each class, which always leaves the class something to train on. */
+static void hold_out(struct job *job) {
+    struct dataset *dataset = job->train.dataset;
+    bool has_classes = tasks[job->options.task].kind == TASK_CLASSES;
+    size_t classes = has_classes ? job->assignment.labels.count : 1;
+    size_t *left = memory_new(2 * classes, sizeof *left), *wanted = left + classes;
+    for (size_t i = 0; i < dataset->example_count; i++)
+        left[has_classes ? (size_t)dataset->examples[i].gold : 0]++;
+    for (size_t i = 0; i < classes; i++)
+        wanted[i] = size_min((size_t)(job->recipe.dev_fraction * (double)left[i] + 0.5),
+                             size_max(left[i], 1) - 1);
+    job->devs[0] = (struct part){"held out", dataset};
+    for (size_t i = 0; i < dataset->example_count; i++) {
+        size_t class = has_classes ? (size_t)dataset->examples[i].gold : 0;
+        bool is_held = random_below(random_at(random_key(job->recipe.seed, RANDOM_HOLDOUT), i),
+                                    left[class]--) < wanted[class];
+        wanted[class] -= is_held;
+        add_example(is_held ? &job->devs[0] : &job->train, i);
+    }
+    job->dev_count = job->devs[0].examples.count > 0;
+    if (job->recipe.dev_fraction > 0 && job->dev_count == 0)
+        program_die("--dev-fraction %g holds out none of the %s", job->recipe.dev_fraction,
+                    units_of(dataset->example_count, "example").text);
+    free(left);
+}
+
+static void read_data(struct job *job, size_t positions) {
+    struct assignment *assignment = &job->assignment;
+    const struct task *task = &tasks[job->options.task];
+    job->recipe.seq_len =
+        job->recipe.seq_len ? job->recipe.seq_len : size_max(positions, SHORTEST_SEQUENCE);
+    if (job->recipe.seq_len > positions)
+        program_exit(EXIT_USAGE, "--seq-len %zu is more than the model's %zu positions",
+                     job->recipe.seq_len, positions);
+    *assignment = (struct assignment){job->options.task, job->recipe.seq_len};
+    labels_fix(&assignment->labels, task->labels);
+    read_dataset(job, 0, job->options.train);
+    if (assignment_outputs(assignment) < 2 && task->kind != TASK_NUMBER)
+        program_die("%s: every label is '%s'; is --label the right column?", job->sources[0].name,
+                    assignment->labels.names[0]);
+    job->train = (struct part){job->sources[0].name, job->datasets};
+    hold_out(job);
+    for (size_t i = 0; i < job->options.devs.count; i++) {
+        read_dataset(job, 1 + i, job->options.devs.texts[i]);
+        struct part *dev = &job->devs[job->dev_count++];
+        *dev = (struct part){job->sources[1 + i].name, &job->datasets[1 + i]};
+        for (size_t example = 0; example < dev->dataset->example_count; example++)
+            add_example(dev, example);
+    }
+    const struct labels *labels = &assignment->labels;
+    if (labels->variant)
+        program_warn("took the labels '%s' and '%s' for one", labels->variant,
+                     labels->names[labels->variant_of]);
+}
+
+/* The default rate goes from 3e-5 at a width of 768 to 4.4e-4 at 128, which needs that much. */
+static void settle_schedule(struct job *job, size_t hidden) {
+    struct recipe *recipe = &job->recipe;
+    if (!option_is_given(&job->recipe_group, "lr"))
+        recipe->lr = round(30 * pow(fmax(1, 768 / (double)hidden), 1.5)) / 1e6;
+    job->epoch_steps = divide_up(job->train.features.count, recipe->batch);
+    job->steps = job->epoch_steps * recipe->epochs;
+    char *end;
+    double warmup = strtod(job->options.warmup, &end);
+    bool is_share = strcmp(end, "%") == 0;
+    if (end == job->options.warmup || !(warmup >= 0) ||
+        (is_share ? warmup > 100 : *end || warmup != floor(warmup) || warmup > 1e12))
+        program_exit(EXIT_USAGE,
+                     "--warmup: expected a number of steps or a share such as 6%%, not '%s'",
+                     job->options.warmup);
+    job->warmup = (size_t)(is_share ? round(warmup * (double)job->steps / 100) : warmup);
+}
+
+json_t *recipe_to_json(const struct job *job) {
+    json_t *options = options_to_json(recipe_specs, &job->recipe);
+    json_object_set_new(options, "warmup", json_size(job->warmup));
+    json_object_set_new(options, "steps", json_size(job->steps));
+    return options;
+}
+
+static void check_resumed(struct job *job) {
+    const struct checkpoint *origin = job->origin;
+    json_t *recorded = checkpoint_object(origin, "options"),
+           *task = checkpoint_object(origin, "task");
+    json_t *options = recipe_to_json(job), *assignment = assignment_to_json(&job->assignment),
+           *value;
+    const char *key, *data = checkpoint_text(origin, "corpus");
+    json_object_foreach (options, key, value) {
+        if (strcmp(key, "micro_batch") != 0 && strcmp(key, "steps") != 0 &&
+            !json_equal(value, json_object_get(recorded, key)))
+            program_die(
+                "%s: was trained with %s %g, not %g; to change that, start in a new --run-dir",
+                origin->name, key, json_number_value(json_object_get(recorded, key)),
+                json_number_value(value));
+    }
+    if (!json_equal(task, assignment) || !data ||
+        strcmp(data, digest_text(job->data_digest).text) != 0)
+        program_die("%s: was trained on another task or other data; to change that, start in a new "
+                    "--run-dir",
+                    origin->name);
+    if (origin->step > job->options.stop_at)
+        program_die("%s: is at step %zu, already past --stop-at %zu", origin->name, origin->step,
+                    job->options.stop_at);
+    if (!job->recipe.micro_batch)
+        job->recipe.micro_batch =
+            (size_t)json_integer_value(json_object_get(recorded, "micro_batch"));
+    json_t *best = checkpoint_object(origin, "best");
+    job->best_epoch = (size_t)json_integer_value(json_object_get(best, "epoch"));
+    job->best_score = json_number_value(json_object_get(best, "score"));
+    json_t *const objects[] = {recorded, task, options, assignment, best};
+    for (size_t i = 0; i < COUNT_OF(objects); i++)
+        json_decref(objects[i]);
+}
+
+static void plan_memory(struct job *job, struct architecture architecture) {
+    struct error error;
+    job->device = device_open(&job->options.device, &error);
+    program_check(job->device, &error);
+    enum task_kind kind = tasks[job->options.task].kind;
+    architecture.generator_layers = 0;
+    architecture.task_head = kind == TASK_SPAN   ? HEAD_SPAN
+                             : kind == TASK_TAGS ? HEAD_TOKEN
+                                                 : HEAD_SEQUENCE;
+    architecture.task_outputs = assignment_outputs(&job->assignment);
+    size_t lengths[2] = {0, job->datasets->ids.count / job->datasets->feature_count};
+    for (size_t i = 0; i <= job->options.devs.count; i++)
+        lengths[0] = size_max(lengths[0], job->datasets[i].longest);
+    struct tuner *tuner = &job->tuner;
+    *tuner =
+        (struct tuner){.micro_batch = job->recipe.micro_batch, .keeps_best = job->dev_count > 0};
+    tuner_init(tuner, job->device, &architecture, job->origin->vocabulary, job->recipe.batch,
+               lengths, true);
+    struct plan plan;
+    program_check(engine_fit(&tuner->engine, option_is_given(&job->recipe_group, "micro-batch"),
+                             &plan, &error) &&
+                      engine_allocate(&tuner->engine, &error),
+                  &error);
+    job->recipe.micro_batch = tuner->micro_batch;
+}
+
+void set_up(struct job *job) {
+    const struct options *options = &job->options;
+    struct error error;
+    if (options->output || !options->run_dir || !isatty(STDOUT_FILENO)) {
+        job->output = output_open(options->output, OUTPUT_BINARY, &error);
+        program_check(job->output, &error);
+    }
+    open_origin(job);
+    struct architecture architecture;
+    program_check(architecture_read(&architecture, job->origin, &error), &error);
+    read_data(job, architecture.positions);
+    settle_schedule(job, architecture.hidden);
+    if (job->resumes)
+        check_resumed(job);
+    plan_memory(job, architecture);
+}
+
+void tear_down(struct job *job) {
+    engine_free(&job->tuner.engine);
+    job->device->run->close(job->device);
+    for (size_t i = 0; i <= MOST_DEVS; i++) {
+        struct part *part = i < MOST_DEVS ? &job->devs[i] : &job->train;
+        id_list_free(&part->examples);
+        id_list_free(&part->features);
+        dataset_free(&job->datasets[i]);
+        source_close(&job->sources[i]);
+    }
+    assignment_free(&job->assignment);
+    checkpoint_close(job->origin);
+    run_dir_close(&job->dir);
+}

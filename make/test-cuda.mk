@@ -63,7 +63,7 @@ emulator: has-nvcc $(EMULATED)/layouts \
 
 test-cuda: emulator gpu-bundle $(PYTHON_PACKAGES) ## run the CUDA code under the emulator
 	find $(EMULATED) -name '*.gcda' -delete
-	BUILD=$(abspath $(BUILD)) NVCC=$(NVCC) CUDA_TOOLS=$(abspath $(CUDA_TOOLS)) PYTHON=$(PYTHON) $(BATS) tests/cuda
+	BUILD=$(abspath $(BUILD)) NVCC=$(NVCC) CUDA_TOOLS=$(abspath $(CUDA_TOOLS)) PYTHON=$(PYTHON) $(BATS) $(BATS_FILTER) tests/cuda
 
 # The demo's text, made by the demo's recipe.
 $(BUILD)/gpu/train.shard: $(BIN)/mcl-tokenize

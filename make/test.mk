@@ -36,8 +36,11 @@ $(VENV)/requirements.txt: tests/reference/requirements.txt
 	$(VENV)/bin/pip install --quiet -r $<
 	cp $< $@
 
-test-reference: programs $(PYTHON_PACKAGES) ## check steps against PyTorch, and real text if MCL_TEST_DATA is set
-	PYTHON=$(PYTHON) $(BATS) tests/reference
+$(BUILD)/gold_spans: $(BUILD)/tests/reference/gold_spans.o $(LIBRARY)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+test-reference: programs $(BUILD)/gold_spans $(PYTHON_PACKAGES) ## check steps against PyTorch, and real text if MCL_TEST_DATA is set
+	PYTHON=$(PYTHON) GOLD_SPANS=$(abspath $(BUILD))/gold_spans $(BATS) $(BATS_FILTER) tests/reference
 
 test-demo: programs ## run the demo afresh, and check what it learns
 	$(BATS) tests/demo

@@ -1,4 +1,4 @@
-# From raw text to a pre-trained model in a minute or two, in the current folder:
+# From raw text to a pre-trained model, and on to a scored classifier, in the current folder:
 #
 #     make -f demo.mk                   on WordNet's glosses
 #     make -f demo.mk CORPUS=mine.txt   on your own text, a megabyte or more of it
@@ -18,7 +18,9 @@ SUMMARY = def short: . * 1000 | round / 1000; map(select(.event == "valid")) | l
 	"held-out mlm loss  \(.losses.mlm | short)", \
 	"unigram entropy    \($$corpus.unigram_entropy | short)   (the loss without any context)"
 
-demo: model.ckpt
+demo: scores.txt
+	@head -1 $<
+	@echo "This shows the machinery, not a gain: a minute of pre-training does no better here than none."
 	@jq -rs --argjson corpus "$$(mcl-tokenize --info --format json train.shard)" '$(SUMMARY)' run/log.jsonl
 
 glosses.txt: $(addprefix $(WORDNET)/data.,noun verb adj adv)
@@ -35,3 +37,22 @@ train.shard valid.shard &: $(CORPUS) vocab.model
 model.ckpt: train.shard valid.shard
 	mcl-corrupt --preset micro --sequence 0 train.shard
 	mcl-train --preset micro --valid valid.shard --run-dir run -o $@ train.shard
+
+# The task: which of WordNet's 26 categories a noun is in, from its gloss. A category's number in
+# data.noun counts from 3, in the order of lexnames(5WN).
+CATEGORIES = Tops act animal artifact attribute body cognition communication event feeling food group \
+	location motive object person phenomenon plant possession process quantity relation shape state \
+	substance time
+NOUNS = BEGIN { split("$(CATEGORIES)", names); print "text\tlabel" } \
+	/^[0-9]/ && NR % every == first { category = names[$$2 - 2]; sub(/^[^|]*\| /, ""); print $$0 "\t" category }
+
+nouns-train.tsv: $(WORDNET)/data.noun
+	@awk -v every=4 -v first=0 '$(NOUNS)' $< >$@
+
+nouns-test.tsv: $(WORDNET)/data.noun
+	@awk -v every=40 -v first=1 '$(NOUNS)' $< >$@
+
+scores.txt: model.ckpt nouns-train.tsv nouns-test.tsv
+	mcl-finetune --model model.ckpt --task classify --train nouns-train.tsv | \
+	    mcl-predict --model - nouns-test.tsv | \
+	    mcl-eval --task classify --gold nouns-test.tsv -o $@

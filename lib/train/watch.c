@@ -19,7 +19,8 @@ static bool judge(struct watch *watch, const struct settings *settings, struct e
         return watch->told_of_plateau = true;
     }
     /* Healthy runs flag nothing at first, too. */
-    if (++watch->rounds > 1 && !watch->told_of_flags && watch->flags * REPLACED_A_FLAG < watch->replaced) {
+    if (++watch->rounds > 1 && !watch->told_of_flags &&
+        watch->flags * REPLACED_A_FLAG < watch->replaced) {
         error_set(
             warning,
             "the discriminator has flagged next to nothing for %d steps, so it calls every token "

@@ -104,3 +104,28 @@ on_gpu() {
     MCL_EMULATOR_FAULT=old-driver refused 1 'driver is for CUDA 11.4' on_gpu --device auto -o model "$SHARD"
     MCL_CUDA_PLUGIN=/dev/null refused 1 'plug-in does not load' on_gpu -o model "$SHARD"
 }
+
+@test "each task head agrees with PyTorch, and with the CPU with dropout on" {
+    replay_heads --device cuda --precision fp32
+    for task in classify:classes.csv regress:pairs.tsv tag:tags.conll squad:squad.json; do
+        options=(--task "${task%:*}" --train "${task#*:}" --batch 4 --stop-at 1)
+        tune "${options[@]}" -o cpu
+        for limit in fp32:1e-4 bf16:5e-2; do
+            tune "${options[@]}" --device cuda --precision "${limit%:*}" | mcl-ckpt diff --format json - cpu |
+                holds ".[0].tensors | with_entries(select(.key | test(\"^optimizer.m.*(weight|token)$\"))) |
+                    length > 10 and all(.relative < ${limit#*:})"
+        done
+    done
+}
+
+@test "fine-tuning keeps its best epoch there, and predictions and embeddings are the CPU's" {
+    make_task_files
+    head -9 classes.csv >few.csv
+    tune --task classify --train few.csv --dev few.csv --epochs 2 --device cuda -o model
+    for task in classify embed; do
+        for device in cpu cuda; do
+            mcl-predict --model model --task "$task" --device "$device" --seq-len 64 --micro-batch 4 few.csv | cut -f2 >"$device"
+        done
+        paste cpu cuda | awk '$1 != $2 && ($1 - $2) ^ 2 > 0.003 || $1 != $2 && $1 + 0 == 0 { exit 1 } END { exit NR != 9 }'
+    done
+}

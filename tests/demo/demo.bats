@@ -10,6 +10,8 @@ load ../programs/helpers
     assert_line --regexp '^held-out mlm loss +5\.[0-9]+$'
     assert_line --regexp '^unigram entropy +6\.[45]'
     refute_output --partial warning
+    assert_line --regexp '^accuracy +[4-9][0-9]\.'
+    assert_line --partial 'not a gain'
     holds 'last | .step == 1500 and .losses.mlm <= 5.6 and .rtd_auc >= 0.68' run/log.jsonl
     run demo
     refute_output --partial mcl-train

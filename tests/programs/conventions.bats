@@ -3,7 +3,7 @@
 
 load helpers
 
-PROGRAMS=(mcl-tokenize mcl-corrupt mcl-train mcl-ckpt)
+PROGRAMS=(mcl-tokenize mcl-corrupt mcl-train mcl-finetune mcl-predict mcl-eval mcl-ckpt)
 
 # Runs a command line on a terminal.
 on_terminal() {

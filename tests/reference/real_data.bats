@@ -49,3 +49,64 @@ same_ids() {
     says 'appended .*<mask>' mcl-tokenize --vocab "$MCL_TEST_DATA/vocab/no-mask-piece.model" -o shard "$books/wikipedia-valid.txt.gz"
     masks 1001
 }
+
+@test "SQuAD's scores are the official script's, and WNUT's the organisers'" {
+    cd "$MCL_TEST_DATA/squad/predictions"
+    for name in bert-single official-sample official-sample-with-null-scores; do
+        nulls=()
+        [[ $name != *null* ]] || nulls=(--null-scores random-null-scores.json)
+        mcl-eval --task squad --gold ../dev-v2.0.json.gz "${nulls[@]}" --format json "${name%-with*}.json" |
+            holds '.[0] as $got | .[1] | (keys == ($got | keys - ["task"])) and (to_entries | all(.value - $got[.key] | fabs < 1e-9))' \
+                - "$name.expected.json"
+    done
+    mcl-eval --task tag --gold "$MCL_TEST_DATA"/wnut17/{test,uh-ritual-predictions}.conll --format json |
+        holds '.[0] | [.precision, .recall, .f1 | . * 100 | round] == [5754, 3290, 4186]'
+}
+
+@test "every GLUE file is read with its number of rows, and test files give the leaderboard's" {
+    while read -r task file rows; do
+        says "^mcl-finetune: $rows examples" mcl-finetune --model "$MODEL" --task "$task" --epochs 0 \
+            --train "$MCL_TEST_DATA/$file" -o "$task.ckpt"
+    done <<'END'
+cola glue/CoLA/train.tsv 8,551
+cola glue/CoLA/dev.tsv 1,043
+sst2 glue/SST-2/train.tsv.gz 67,349
+sst2 glue/SST-2/dev.tsv 872
+mrpc glue/MRPC/train.tsv 3,668
+mrpc glue/MRPC/dev.tsv 408
+stsb glue/STS-B/train.tsv 5,749
+stsb glue/STS-B/dev.tsv 1,500
+rte glue/RTE/train.tsv 2,490
+rte glue/RTE/dev.tsv 277
+wnli glue/WNLI/train.tsv 635
+wnli glue/WNLI/dev.tsv 71
+qnli glue/QNLI/dev.tsv.gz 5,463
+mnli glue-samples/MNLI/train-9k.tsv.gz 8,999
+qqp glue-samples/QQP/dev-1k.tsv.gz 1,000
+tag wnut17/train.conll 3,394
+END
+    for test in "$MCL_TEST_DATA"/glue/*/test.tsv; do
+        task=$(basename "$(dirname "$test")" | tr -d - | tr '[:upper:]' '[:lower:]')
+        mcl-predict -q --model "$task.ckpt" "$test" >guesses
+        cmp <(cut -f1 guesses) <(cut -f1 "$test" | sed '1s/.*/index/')
+    done
+}
+
+@test "gold token spans decode to SQuAD's answers" {
+    run "$GOLD_SPANS" "$MCL_TEST_DATA/vocab/xlnet-cased.model" "$MCL_TEST_DATA/squad/train-v2.0-first10.json"
+    echo "# $output" >&3
+    holds '.[0] | .HasAns_total > 4000 and .HasAns_exact >= 99' <<<"$output"
+}
+
+@test "mini learns Banking77 and SST-2 from its starting weights" {
+    mcl-tokenize -q --learn --vocab-size 8000 --sample-bytes 8M -o vocab "$books/wikipedia-train.txt.gz"
+    mcl-tokenize -q --vocab vocab "$books/wikipedia-valid.txt.gz" | mcl-train -q --steps 0 --device cpu -o start
+    learns() {
+        mcl-finetune -q --model start --task "$1" --train "$MCL_TEST_DATA/$2" --epochs "$4" --lr 5e-4 --device cpu |
+            mcl-predict -q --model - --device cpu "$MCL_TEST_DATA/$3" |
+            mcl-eval --task "$1" --gold "$MCL_TEST_DATA/$3" --metric accuracy | tee accuracy | sed "s/^/# $1: /" >&3
+        holds ".[0] >= $5" accuracy
+    }
+    learns classify banking77/train.csv banking77/test.csv 5 79
+    learns sst2 glue/SST-2/train.tsv.gz glue/SST-2/dev.tsv 2 78
+}

@@ -22,3 +22,15 @@ replay() {
 make_trained_model() {
     mcl-train -q --preset micro --device cpu --steps 700 --pick-rate 0.5 --generator-layers 2 -o "$MODEL" "$SHARD"
 }
+
+# replay_heads [OPTION]...: has check_heads.py replay a step of each kind of task, from $MODEL.
+replay_heads() {
+    local task options
+    make_task_files
+    for task in classify:classes.csv regress:pairs.tsv tag:tags.conll squad:squad.json; do
+        options=(--task "${task%:*}" --train "${task#*:}" --dropout 0 --batch 7 --micro-batch 3 --seq-len 32 "$@")
+        tune "${options[@]}" --stop-at 0 -o before 2>/dev/null &&
+            tune "${options[@]}" --stop-at 1 --trace trace --log log -o after 2>/dev/null &&
+            "${PYTHON:-python3}" "$REFERENCE/check_heads.py" before after trace log || return
+    done
+}

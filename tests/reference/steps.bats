@@ -63,3 +63,11 @@ agrees() {
     "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/read_formats.py" shard joined >ids
     mcl-tokenize --decode --format ids joined | cmp - ids
 }
+
+@test "each task head's loss and gradients" {
+    replay_heads
+}
+
+@test "scores equal scikit-learn's and SciPy's" {
+    "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_scores.py"
+}

@@ -31,15 +31,25 @@ Every value is a string.
 
 *architecture*
 	A JSON object with *hidden* (H), *heads*, *ffn* (F), *layers*,
-	*generator_layers*, *positions* (P) and *vocab_size* (V). A reader refuses one
-	with a member that it does not know.
+	*generator_layers*, *positions* (P) and *vocab_size* (V). A fine-tuned model
+	has no generator, and in its place *task_head* (sequence, token or span) and
+	*task_outputs* (C). A reader refuses a member that it does not know.
 
 *options*
 	A JSON object with every option of *mcl-train*(1) under "Batches" and
-	"Learning", named with \_ for -.
+	"Learning", or those of *mcl-finetune*(1) under "Learning", named with \_ for -.
 
 *corpus*
-	16 hexadecimal digits: the digest of the shards (*mcl-shard*(5)).
+	16 hexadecimal digits: the digest of the shards (*mcl-shard*(5)), or of the
+	fine-tuning examples.
+
+*task*
+	If it is fine-tuned, a JSON object with the task's *name*, *seq_len*,
+	*text_columns*, *label_column*, *labels* (in the order of the outputs),
+	*range* (the numbers that outputs of 0 and 1 stand for) and *abstains*.
+
+*best*
+	If it had a dev set, a JSON object with the best *epoch* and its *score*.
 
 # TENSORS
 
@@ -77,12 +87,17 @@ dimension. Linear weights are [out, in].
 :  [V]
 |  discriminator.heads.rtd.\*, .std.\*, .itd.\*
 :  [1, H]
+|  discriminator.task.dense.\*
+:  [H, H], in a sequence head
+|  discriminator.task.out.\*
+:  [C, H]
 |  optimizer.m._NAME_, optimizer.v._NAME_
 :  as _NAME_
 
 The last are Adam's moments, before bias correction: there for every tensor or
 for none. With the step and the options they are the whole state of a run, since
-its random draws have none.
+its random draws have none. A stopped fine-tuning also has its best epoch's
+weights, as optimizer.best._NAME_.
 
 *vocabulary*
 	U8, one dimension: the same SentencePiece model as in the shards.

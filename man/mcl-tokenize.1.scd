@@ -37,7 +37,7 @@ its JSON has *documents*, *tokens* (without separators), *vocab_size*,
 
 Lines may end in LF, CRLF or CR. A file is UTF-8 unless a byte-order mark or
 *--encoding* says otherwise; a byte that does not fit is an error, with its
-line. A document never runs on into the next file. Each file has one of three
+line. A document never runs on into the next file. Each file has one of four
 layouts:
 
 *plain*
@@ -48,8 +48,12 @@ layouts:
 	left out.
 
 *jsonl*
-	The name ends in .jsonl, .ndjson or .json, the first line starts like a JSON
-	object, or *--text* is given. Each line is a document.
+	The name ends in .jsonl, .ndjson or .json, or the first line starts like a
+	JSON object. Each line is a document, from its member *--text* or "text".
+
+*table*
+	Any other file, if *--text* names its column (*mcl-data*(5)). Each row is a
+	document.
 
 # OPTIONS
 

@@ -18,7 +18,9 @@ mcl-tokenize --learn -o vocab.model corpus.txt
 mcl-tokenize --vocab vocab.model -o corpus.shard corpus.txt
 mcl-corrupt corpus.shard
 mcl-train --run-dir run -o mcl.ckpt corpus.shard
-mcl-ckpt info mcl.ckpt
+mcl-finetune --model mcl.ckpt --task classify --train train.csv |
+    mcl-predict --model - test.csv |
+    mcl-eval --task classify --gold test.csv
 ```
 
 # SEQUENCES
@@ -155,5 +157,5 @@ comments. A flag needs no value. Options are never abbreviated.
 
 # SEE ALSO
 
-*mcl-tokenize*(1), *mcl-corrupt*(1), *mcl-train*(1), *mcl-ckpt*(1),
-*mcl-shard*(5), *mcl-checkpoint*(5)
+*mcl-tokenize*(1), *mcl-corrupt*(1), *mcl-train*(1), *mcl-finetune*(1),
+*mcl-predict*(1), *mcl-eval*(1), *mcl-ckpt*(1), *mcl-data*(5), *mcl-shard*(5), *mcl-checkpoint*(5)

@@ -70,8 +70,12 @@ bool architecture_read_pretrained(struct architecture *architecture,
 }
 
 char *architecture_describe(const struct architecture *architecture) {
-    return string_new("hidden %zu, %s, ffn %zu, %zu + %zu layers, %s", architecture->hidden,
-                      units_of(architecture->heads, "head").text, architecture->ffn,
-                      architecture->layers, architecture->generator_layers,
-                      units_of(architecture->vocab_size, "piece").text);
+    struct buffer text = {0};
+    buffer_printf(&text, "hidden %zu, %s, ffn %zu, %zu", architecture->hidden,
+                  units_of(architecture->heads, "head").text, architecture->ffn,
+                  architecture->layers);
+    if (architecture->generator_layers)
+        buffer_printf(&text, " + %zu", architecture->generator_layers);
+    buffer_printf(&text, " layers, %s", units_of(architecture->vocab_size, "piece").text);
+    return text.data;
 }

@@ -1,11 +1,12 @@
 #include <stdlib.h>
+#include <utf8proc.h>
 
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/program.h"
 #include "eval.h"
 
-enum { MOST_IN_MATRIX = 12, CONFUSIONS_SHOWN = 10, WIDEST_NAME = 40 };
+enum { MOST_IN_MATRIX = 12, CONFUSIONS_SHOWN = 10, WIDEST_NAME = 60 };
 
 static void warn_if_constant(const struct judged *judged) {
     bool gold_varies = false, guess_varies = false;
@@ -32,11 +33,31 @@ static void write_metric(const char *name, json_t *scores, struct output *output
     program_exit(EXIT_USAGE, "--metric: expected one of %s, not '%s'", names.data, name);
 }
 
+/* Writes `name`, cut or padded to `width` columns of a terminal; on the right if that is below 0.
+ * Returns the columns that all of it takes. `output` may be NULL. */
+static int write_name(struct output *output, const char *name, int width) {
+    int taken = 0, shown = 0, bytes = 0;
+    utf8proc_int32_t code;
+    for (const char *at = name; *at;) {
+        at += utf8proc_iterate((const utf8proc_uint8_t *)at, -1, &code);
+        taken += utf8proc_charwidth(code);
+        if (taken <= abs(width)) {
+            shown = taken;
+            bytes = (int)(at - name);
+        }
+    }
+    int padding = abs(width) - shown;
+    if (output)
+        output_printf(output, "%*s%.*s%*s", width < 0 ? padding : 0, "", bytes, name,
+                      width < 0 ? 0 : padding, "");
+    return taken;
+}
+
 static int name_width(const struct labels *labels) {
     size_t width = strlen("class");
     for (size_t i = 0; i < labels->count; i++)
-        width = size_max(width, size_min(strlen(labels->names[i]), WIDEST_NAME));
-    return (int)width;
+        width = size_max(width, (size_t)write_name(NULL, labels->names[i], 0));
+    return (int)size_min(width, WIDEST_NAME);
 }
 
 static void write_classes(const struct labels *labels, const struct hits *hits, const char *heading,
@@ -44,10 +65,11 @@ static void write_classes(const struct labels *labels, const struct hits *hits, 
     int width = name_width(labels);
     output_printf(output, "\n%-*s %10s %7s %7s %8s\n", width, heading, "precision", "recall", "f1",
                   "gold");
-    for (size_t i = 0; i < labels->count; i++)
-        output_printf(output, "%-*s %10.2f %7.2f %7.2f %8zu\n", width, labels->names[i],
-                      hits_precision(hits[i]), hits_recall(hits[i]), hits_f1(hits[i]),
-                      hits[i].gold);
+    for (size_t i = 0; i < labels->count; i++) {
+        write_name(output, labels->names[i], width);
+        output_printf(output, " %10.2f %7.2f %7.2f %8zu\n", hits_precision(hits[i]),
+                      hits_recall(hits[i]), hits_f1(hits[i]), hits[i].gold);
+    }
 }
 
 static void write_matrix(const struct judged *judged, struct output *output) {
@@ -59,10 +81,13 @@ static void write_matrix(const struct judged *judged, struct output *output) {
     output_printf(output,
                   "\nconfusion: a row for each gold class, and a column for each prediction\n%*s",
                   width, "");
-    for (size_t guess = 0; guess < labels->count; guess++)
-        output_printf(output, " %*.*s", cell, cell, labels->names[guess]);
+    for (size_t guess = 0; guess < labels->count; guess++) {
+        output_write(output, " ", 1);
+        write_name(output, labels->names[guess], -cell);
+    }
     for (size_t gold = 0; gold < labels->count; gold++) {
-        output_printf(output, "\n%-*s", width, labels->names[gold]);
+        output_write(output, "\n", 1);
+        write_name(output, labels->names[gold], width);
         for (size_t guess = 0; guess < labels->count; guess++)
             output_printf(output, " %*zu", cell, counts[gold][guess]);
     }

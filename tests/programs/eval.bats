@@ -55,6 +55,10 @@ near() {
     assert_line --regexp '^accuracy +60.00 +95% bootstrap interval [0-9.]+ to 100.00, over 5 examples$'
     assert_line --regexp '^dog +66.67 +100.00 +80.00 +2$'
     assert_line --regexp '^cat +0 +1 +1$'
+    rows label 猫 Käse >gold
+    run mcl-eval --task classify --gold gold <(rows prediction 猫 Käse)
+    assert_line '         Käse      猫'
+    assert_line '猫          0       1'
 }
 
 @test "entities need their exact span and type, and a stray I- opens one" {

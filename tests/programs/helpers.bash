@@ -97,7 +97,7 @@ make_task_files() {
     tr -cs 'a-z\n' ' ' <"$TEXT" | awk 'NF >= 4 && NF <= 12 && !seen[$1 $2 $3]++ && ++n <= 100 { $1 = $1; print }' >glosses
     awk 'BEGIN { print "text,label" } { print $0 "," (NF > 8 ? "long" : "short") }' glosses >classes.csv
     awk 'BEGIN { print "text1\ttext2\tscore" } { print $0 "\t" $2 "\t" 100 + 10 * NF }' glosses >pairs.tsv
-    awk '{ for (i = 1; i <= NF; i++) print $i, length($i) > 6 ? "B-LONG" : length($i) < 3 ? "B-SHORT" : "O"; print "" }' \
+    awk '{ for (i = 1; i <= NF; i++) print $i, (length($i) > 6 ? "B-LONG" : length($i) < 3 ? "B-SHORT" : "O"); print "" }' \
         glosses >tags.conll
     jq -Rn '{data: [{paragraphs: [[inputs] | to_entries[] | (.value | split(" ")) as $words | {context: .value, qas: [{
         id: "q\(.key)", question: "after \($words[0])", answers: (if .key % 5 == 0 then [] else

@@ -1,0 +1,90 @@
+mcl-finetune(1) "MCL toolkit"
+
+# NAME
+
+mcl-finetune - train a pre-trained encoder for a task
+
+# SYNOPSIS
+
+*mcl-finetune --model* _CKPT_ *--task* _TASK_ *--train* _FILE_ [_OPTION_]...
+
+# DESCRIPTION
+
+Gives the checkpoint's discriminator a new head, trains both on labelled
+examples, and writes a checkpoint that knows its task, columns and labels.
+*mcl-data*(5) describes the files, and how their columns are found.
+
+The optimiser is AdamW with betas 0.9 and 0.98, epsilon 1e-6 and no clipping.
+The rate rises over the warm-up and then falls linearly. Narrow models need more
+than the usual 3e-5, so the default is that times (768 / width)^1.5.
+
+With *--dev* or *--dev-fraction*, each epoch is scored by the task's headline
+score (*mcl-eval*(1)), and the result has the weights of the best one. With
+several dev files, their mean decides.
+
+# TASKS
+
+*classify*, and GLUE's but for stsb
+	A text is <s> a </s>, and a pair <s> a </s></s> b </s>, of which the longer
+	side is cut first. The head reads position 0: dropout, linear, tanh, dropout,
+	linear.
+
+*regress*, *stsb*
+	The same, with a squared error. Targets are scaled to [0, 1] inside.
+
+*tag*
+	Dropout and a linear layer on each word's first piece. A sentence that is
+	longer than *--seq-len* is taken in parts.
+
+*squad*
+	The question, cut to 64 tokens, is paired with windows of the context that
+	advance by 128 tokens, or by their own length if that is less. A linear layer
+	gives start and end logits, and a window without the answer points at <s>. If
+	any training question has no answer, the model will abstain.
+
+# STOPPING AND GOING ON
+
+Signals, *--time-limit* and *--run-dir* work as in *mcl-train*(1). A resumed run
+needs the same options and data, and ends with the bytes of an unbroken one.
+
+# OPTIONS
+
+@OPTIONS@
+
+# THE LOG AND THE TRACE
+
+Each line of the log is a JSON object with an *event* and a *step*.
+
+*start*, *resume*
+	*task*, *options*, *examples* and *device*.
+
+*train*
+	*epoch*, *loss*, *lr*, *grad_norm* and *sequences_per_second*.
+
+*valid*
+	*epoch*, *dev* (which dev file, from 0) and its *scores*.
+
+*stop*
+	The *reason* for stopping early.
+
+The trace has a line for each sequence, with its *step*, *sequence* (in the
+batch), *example*, *input*, scored *positions* and *targets*. SQuAD's targets
+have 1 at the start and 2 at the end, added up.
+
+# LIMITS
+
+The examples are held in memory, at four bytes a token. There may be 8 dev
+files.
+
+# EXAMPLES
+
+```
+mcl-finetune --model mcl.ckpt --task classify --train tickets.csv \\
+    --text subject,body --label team --dev-fraction 0.1 -o tickets.ckpt
+mcl-finetune --model mcl.ckpt --task mnli --train MNLI/train.tsv \\
+    --dev MNLI/dev_matched.tsv --dev MNLI/dev_mismatched.tsv --run-dir run
+```
+
+# SEE ALSO
+
+*mcl*(7), *mcl-data*(5), *mcl-predict*(1), *mcl-eval*(1)

@@ -2,23 +2,30 @@
 
 #include <math.h>
 
+#include "base/lines.h"
+#include "base/numbers.h"
+
 static int write_part(const char *text, size_t size, void *output) {
     output_write(output, text, size);
     return 0;
 }
 
 static void write_with(struct output *output, json_t *value, size_t flags) {
-    json_dump_callback(value, write_part, output, JSON_COMPACT | flags);
+    json_dump_callback(value, write_part, output, flags);
     output_write(output, "\n", 1);
     json_decref(value);
 }
 
 void json_write_line(struct output *output, json_t *value) {
-    write_with(output, value, JSON_REAL_PRECISION(9));
+    write_with(output, value, JSON_COMPACT | JSON_REAL_PRECISION(9));
 }
 
 void json_write_exact(struct output *output, json_t *value) {
-    write_with(output, value, 0);
+    write_with(output, value, JSON_COMPACT);
+}
+
+void json_write_indented(struct output *output, json_t *value) {
+    write_with(output, value, JSON_INDENT(2) | JSON_REAL_PRECISION(15));
 }
 
 json_t *json_figure(double number) {
@@ -34,4 +41,36 @@ json_t *json_ids(const uint32_t *ids, size_t count) {
     for (size_t i = 0; i < count; i++)
         json_array_append_new(array, json_integer(ids[i]));
     return array;
+}
+
+json_t *json_read_file(const char *path, const char *encoding, struct error *error) {
+    struct lines *lines = lines_open(path, encoding, error);
+    struct buffer text = {0};
+    struct line line;
+    bool ok = lines;
+    while (ok && (ok = lines_next(lines, &line, error)) && line.text) {
+        buffer_printf(&text, line.is_unfinished ? "%s" : "%s\n", line.text);
+        ok = text.size <= GIB ||
+             fail(error, "%s: is larger than the limit of 1 GiB", input_name_of(path));
+    }
+    lines_close(lines);
+    json_error_t problem;
+    json_t *root =
+        ok ? json_loadb(text.size ? text.data : "", text.size, JSON_REJECT_DUPLICATES, &problem)
+           : NULL;
+    if (ok && !root)
+        error_set(error, "%s:%d: expected JSON: %s", input_name_of(path), problem.line,
+                  problem.text);
+    buffer_free(&text);
+    return root;
+}
+
+const char *json_text(const json_t *object, const char *key, const char *fallback) {
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : fallback;
+}
+
+bool json_says(const json_t *object, const char *key, const char *text) {
+    const char *value = json_text(object, key, NULL);
+    return value && strcmp(value, text) == 0;
 }

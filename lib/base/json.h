@@ -1,4 +1,4 @@
-/* JSON as our programs write it, over Jansson. */
+/* JSON as our programs read and write it, over Jansson. */
 #pragma once
 
 #include <jansson.h>
@@ -12,8 +12,18 @@ void json_write_line(struct output *output, json_t *value);
 /* The same, with numbers that read back exactly. */
 void json_write_exact(struct output *output, json_t *value);
 
+/* On many lines, with numbers that read back exactly as float32. */
+void json_write_indented(struct output *output, json_t *value);
+
 /* A number, or null if it is not finite. */
 json_t *json_figure(double number);
 
 json_t *json_size(size_t size);
 json_t *json_ids(const uint32_t *ids, size_t count);
+
+/* Any JSON file, up to 1 GiB, in any encoding that lines_open takes. Repeated keys are an error. */
+json_t *json_read_file(const char *path, const char *encoding, struct error *error);
+
+/* An object's member if that is a string, or else `fallback`; and whether it is that string. */
+const char *json_text(const json_t *object, const char *key, const char *fallback);
+bool json_says(const json_t *object, const char *key, const char *text);

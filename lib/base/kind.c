@@ -81,7 +81,7 @@ void kind_refuse(const char *name, enum kind kind, enum kind wanted, struct erro
     if (kind == KIND_TEXT && wanted == KIND_SHARD)
         remedy = "; make one with mcl-tokenize --vocab";
     else if (kind == KIND_TEXT && wanted == KIND_VOCABULARY)
-        remedy = "; learn one with mcl-tokenize --learn";
+        remedy = "; learn one with mcl-tokenize --learn, or name a Hugging Face model's folder";
     else if (kind == KIND_SHARD && wanted == KIND_TEXT)
         remedy = "; mcl-tokenize --decode gives its text";
     error_set(error, "%s: is %s, not %s%s", name, descriptions[kind].noun,

@@ -228,7 +228,9 @@ bool option_set(struct option_group *group, const struct option_spec *spec, cons
 struct phrase option_format(const struct option_spec *spec, const void *values) {
     union value value = load(spec, values);
     struct phrase phrase = {""};
-    if (spec->kind == OPTION_COUNT) {
+    if (spec->kind == OPTION_FLAG) {
+        snprintf(phrase.text, sizeof phrase.text, "%s", value.flag ? "true" : "false");
+    } else if (spec->kind == OPTION_COUNT) {
         snprintf(phrase.text, sizeof phrase.text, "%zu", value.count);
     } else if (spec->kind == OPTION_REAL) {
         for (int digits = 15; digits == 15 || strtod(phrase.text, NULL) != value.real; digits++)
@@ -265,7 +267,8 @@ static struct phrase member_name(const struct option_spec *spec) {
 json_t *options_to_json(const struct option_spec *specs, const void *values) {
     json_t *object = json_object();
     for (const struct option_spec *spec = specs; spec->name; spec++) {
-        json_t *member = spec->kind == OPTION_COUNT ? json_size(load(spec, values).count)
+        json_t *member = spec->kind == OPTION_FLAG    ? json_boolean(load(spec, values).flag)
+                         : spec->kind == OPTION_COUNT ? json_size(load(spec, values).count)
                          : spec->kind == OPTION_REAL
                              ? json_real(load(spec, values).real)
                              : json_string(option_format(spec, values).text);

@@ -54,7 +54,7 @@ bool option_is_given(const struct option_group *group, const char *name);
 bool option_set(struct option_group *group, const struct option_spec *spec, const char *text,
                 struct error *error);
 
-/* The rest is for groups that hold only numbers and choices. */
+/* The rest is for groups that hold only flags, numbers and choices. */
 
 /* The value of `spec` in `values`, as a user would type it. */
 struct phrase option_format(const struct option_spec *spec, const void *values);

@@ -22,13 +22,13 @@ struct matmul {
     struct tensor bias;
 };
 
-/* out[r] = the sum of table[rows[r]] over the one or two lookups, whose tables share a type. */
+/* out[r] = the sum of table[rows[r]] over up to three lookups, whose tables share a type. */
 struct gather {
     struct tensor out;
     struct lookup {
         struct tensor table;
         const uint32_t *rows;
-    } lookups[2];
+    } lookups[3];
 };
 
 /* Rows sorted by where they go, so that they can be added up in a fixed order with no atomics. */
@@ -62,7 +62,7 @@ struct norm_gradients {
     float *x_bias, *gain, *bias;
 };
 
-enum curve { CURVE_GELU, CURVE_TANH, CURVE_NONE };
+enum curve { CURVE_GELU, CURVE_TANH, CURVE_NONE, CURVE_RELU };
 
 /* y = dropout(curve(x + bias)), with GELU in the erf form. `x` is left holding the slope. */
 struct activation {
@@ -85,7 +85,7 @@ struct attention {
     const uint32_t *key_starts, *query_starts; /* [sequences + 1], as rows */
     const uint32_t *query_positions;           /* [queries], rising within each sequence */
     struct tensor query, key, value, out;      /* [queries or keys, heads × head size] */
-    const float *bias;                         /* [BUCKETS, heads] */
+    const float *bias;                         /* [BUCKETS, heads], or NULL for none */
     struct dropout dropout;                    /* a row is a query, a column a key's position */
     float *log_sums;                           /* [queries, heads], written */
 };

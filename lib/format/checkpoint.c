@@ -10,23 +10,6 @@
 #include "base/memory.h"
 #include "base/path.h"
 
-size_t stored_tensor_count(const struct stored_tensor *tensor) {
-    return tensor->shape[0] * (tensor->rank == 2 ? tensor->shape[1] : 1);
-}
-
-bool stored_tensor_same_shape(const struct stored_tensor *a, const struct stored_tensor *b) {
-    return a->rank == b->rank && memcmp(a->shape, b->shape, a->rank * sizeof *a->shape) == 0;
-}
-
-struct phrase stored_tensor_shape(const struct stored_tensor *tensor) {
-    struct phrase phrase;
-    if (tensor->rank == 1)
-        snprintf(phrase.text, sizeof phrase.text, "[%zu]", tensor->shape[0]);
-    else
-        snprintf(phrase.text, sizeof phrase.text, "[%zu, %zu]", tensor->shape[0], tensor->shape[1]);
-    return phrase;
-}
-
 struct phrase digest_text(uint64_t digest) {
     struct phrase phrase;
     snprintf(phrase.text, sizeof phrase.text, "%016" PRIx64, digest);
@@ -35,23 +18,6 @@ struct phrase digest_text(uint64_t digest) {
 
 static bool refuse(const struct checkpoint *checkpoint, const char *fault, struct error *error) {
     return fail(error, "%s: is damaged: %s", checkpoint->name, fault);
-}
-
-static bool has_text(const json_t *object, const char *key, const char *text) {
-    const char *value = json_string_value(json_object_get(object, key));
-    return value && strcmp(value, text) == 0;
-}
-
-/* `header` gets the file's bytes up to the first tensor. */
-static bool read_header(const struct checkpoint *checkpoint, struct buffer *header,
-                        struct error *error) {
-    const struct seekable *file = &checkpoint->file;
-    if (!seekable_read(file, 0, buffer_extend(header, 8), 8, error))
-        return false;
-    size_t size = read_u64(header->data);
-    if (size > CHECKPOINT_MAX_HEADER)
-        return refuse(checkpoint, "its header is over the limit of 16 MiB", error);
-    return seekable_read(file, 8, buffer_extend(header, size), size, error);
 }
 
 static bool read_number(const struct checkpoint *checkpoint, const char *key, int base,
@@ -65,10 +31,12 @@ static bool read_number(const struct checkpoint *checkpoint, const char *key, in
 static bool take_metadata(struct checkpoint *checkpoint, json_t *entries, struct error *error) {
     checkpoint->metadata = json_incref(json_object_get(entries, "__metadata__"));
     json_object_del(entries, "__metadata__");
-    if (!has_text(checkpoint->metadata, "format", CHECKPOINT_FORMAT))
+    if (!json_says(checkpoint->metadata, "format", CHECKPOINT_FORMAT))
         return json_object_get(entries, "checksums")
                    ? refuse(checkpoint, "its header does not name the format", error)
-                   : fail(error, "%s: is a safetensors file, but not an MCL checkpoint",
+                   : fail(error,
+                          "%s: is a safetensors file, but not an MCL checkpoint; mcl-ckpt import "
+                          "takes its folder",
                           checkpoint->name);
     const char *version = checkpoint_text(checkpoint, "version");
     if (version && strcmp(version, CHECKPOINT_VERSION) != 0)
@@ -85,22 +53,11 @@ static bool take_metadata(struct checkpoint *checkpoint, json_t *entries, struct
 /* Checks that an entry has the type `dtype` and starts at `*used`, which it then advances. */
 static bool parse_entry(json_t *entry, const char *dtype, size_t item_size, size_t *used,
                         struct stored_tensor *tensor) {
-    json_t *shape;
-    json_int_t start, end;
-    if (json_unpack(entry, "{s:o,s:[II!]}", "shape", &shape, "data_offsets", &start, &end) != 0)
+    if (!json_says(entry, "dtype", dtype) || !safetensors_parse_entry(entry, item_size, tensor) ||
+        tensor->offset != *used)
         return false;
-    tensor->rank = json_array_size(shape);
-    if (!has_text(entry, "dtype", dtype) || tensor->rank < 1 || tensor->rank > TENSOR_MAX_RANK)
-        return false;
-    for (size_t i = 0; i < tensor->rank; i++) {
-        json_int_t extent = json_integer_value(json_array_get(shape, i));
-        if (extent < 1 || extent > 1 << 28)
-            return false;
-        tensor->shape[i] = (size_t)extent;
-    }
     *used += stored_tensor_count(tensor) * item_size;
-    return start >= 0 && end > start && (size_t)end == *used &&
-           (size_t)(end - start) == stored_tensor_count(tensor) * item_size;
+    return true;
 }
 
 /* The float32 tensors, then the vocabulary, then the checksums: the last two also go in the list.
@@ -118,11 +75,11 @@ static bool parse_entries(struct checkpoint *checkpoint, json_t *entries, size_t
     json_object_foreach (entries, name, entry) {
         struct stored_tensor *tensor = &checkpoint->tensors[i];
         bool is_float = i < checkpoint->tensor_count;
-        tensor->offset = start + used;
         if (snprintf(tensor->name, sizeof tensor->name, "%s", name) >= TENSOR_NAME_BYTES ||
             !parse_entry(entry, is_float ? "F32" : "U8", is_float ? 4 : 1, &used, tensor) ||
             (!is_float && strcmp(name, closing[i - checkpoint->tensor_count]) != 0))
             return false;
+        tensor->offset += start;
         if (is_float)
             json_object_set_new(checkpoint->numbers, name, json_size(i));
         i++;
@@ -166,14 +123,10 @@ static bool read_vocabulary(struct checkpoint *checkpoint, struct error *error) 
 
 static bool load(struct checkpoint *checkpoint, struct error *error) {
     struct buffer header = {0};
-    json_t *entries = NULL;
-    bool ok = read_header(checkpoint, &header, error);
-    if (ok) {
-        entries = json_loadb(header.data + 8, header.size - 8, JSON_REJECT_DUPLICATES, NULL);
-        ok = entries || refuse(checkpoint, "its header is not JSON", error);
-    }
-    ok = ok && take_metadata(checkpoint, entries, error) &&
-         take_tensors(checkpoint, entries, &header, error) && read_vocabulary(checkpoint, error);
+    json_t *entries = safetensors_read_header(&checkpoint->file, &header, error);
+    bool ok = entries && take_metadata(checkpoint, entries, error) &&
+              take_tensors(checkpoint, entries, &header, error) &&
+              read_vocabulary(checkpoint, error);
     json_decref(entries);
     buffer_free(&header);
     return ok;
@@ -225,7 +178,7 @@ bool checkpoint_has_optimizer(const struct checkpoint *checkpoint) {
 }
 
 const char *checkpoint_text(const struct checkpoint *checkpoint, const char *key) {
-    return json_string_value(json_object_get(checkpoint->metadata, key));
+    return json_text(checkpoint->metadata, key, NULL);
 }
 
 json_t *checkpoint_object(const struct checkpoint *checkpoint, const char *key) {

@@ -2,29 +2,12 @@
  * the vocabulary, and nothing of what the tensors mean. */
 #pragma once
 
-#include <jansson.h>
-
-#include "base/input.h"
-#include "base/units.h"
+#include "format/safetensors.h"
 #include "text/vocabulary.h"
 
 #define CHECKPOINT_FORMAT "mcl"
 #define CHECKPOINT_VERSION "1"
-#define CHECKPOINT_MAX_HEADER (16 * MIB)
 #define OPTIMIZER_PREFIX "optimizer."
-
-enum { TENSOR_NAME_BYTES = 128, TENSOR_MAX_RANK = 2 };
-
-/* A float32 tensor. */
-struct stored_tensor {
-    char name[TENSOR_NAME_BYTES];
-    size_t rank, shape[TENSOR_MAX_RANK];
-    size_t offset; /* in the file; set by the reader */
-};
-
-size_t stored_tensor_count(const struct stored_tensor *tensor);
-bool stored_tensor_same_shape(const struct stored_tensor *a, const struct stored_tensor *b);
-struct phrase stored_tensor_shape(const struct stored_tensor *tensor); /* [4000, 64] */
 
 struct checkpoint {
     const char *name;

@@ -30,37 +30,20 @@ void metadata_set_object(json_t *metadata, const char *key, json_t *object) {
     json_decref(object);
 }
 
-static void add_entry(json_t *header, const struct stored_tensor *tensor, const char *dtype,
-                      size_t item_size, size_t *used) {
-    json_t *shape = json_array();
-    for (size_t i = 0; i < tensor->rank; i++)
-        json_array_append_new(shape, json_size(tensor->shape[i]));
-    size_t start = *used;
-    *used += stored_tensor_count(tensor) * item_size;
-    json_object_set_new(header, tensor->name,
-                        json_pack("{s:s,s:o,s:[o,o]}", "dtype", dtype, "shape", shape,
-                                  "data_offsets", json_size(start), json_size(*used)));
-}
-
 static void write_header(struct checkpoint_writer *writer, json_t *metadata) {
     json_t *header = json_pack("{s:O}", "__metadata__", metadata);
     size_t used = 0;
     for (size_t i = 0; i < writer->count; i++)
-        add_entry(header, &writer->tensors[i], "F32", sizeof(float), &used);
-    add_entry(header, &(struct stored_tensor){"vocabulary", 1, {writer->model->size}}, "U8", 1,
-              &used);
-    add_entry(header, &(struct stored_tensor){"checksums", 2, {writer->count + 2, 8}}, "U8", 1,
-              &used);
-    char *text = json_dumps(header, JSON_COMPACT);
-    size_t size = round_up(strlen(text), 8); /* so that a mapped file's floats are aligned */
+        safetensors_add_entry(header, &writer->tensors[i], "F32", sizeof(float), &used);
+    safetensors_add_entry(header, &(struct stored_tensor){"vocabulary", 1, {writer->model->size}},
+                          "U8", 1, &used);
+    safetensors_add_entry(header, &(struct stored_tensor){"checksums", 2, {writer->count + 2, 8}},
+                          "U8", 1, &used);
     struct buffer bytes = {0};
-    buffer_add_u64(&bytes, size);
-    buffer_printf(&bytes, "%-*s", (int)size, text);
+    safetensors_add_header(&bytes, header);
     output_write(writer->output, bytes.data, bytes.size);
     writer->header_checksum = XXH3_64bits(bytes.data, bytes.size);
     buffer_free(&bytes);
-    free(text);
-    json_decref(header);
 }
 
 struct checkpoint_writer *checkpoint_writer_new(struct output *output, json_t *metadata,

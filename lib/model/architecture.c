@@ -18,64 +18,125 @@ const struct option_spec architecture_option_specs[] = {
 };
 
 static const char *const head_names[] = {"none", "sequence", "token", "span", NULL};
+const char *const family_names[FAMILY_COUNT + 1] = {"mpnet", "bert", "distilbert", "electra"};
 
-/* What a fine-tuned model has in place of generator-layers. */
-static const struct option_spec task_specs[] = {
+/* Members that a checkpoint has only where they are not zero. */
+static const struct option_spec optional_specs[] = {
+    {"generator-layers", OPTION_COUNT, AT(generator_layers), .most = MAX_LAYERS},
     {"task-head", OPTION_CHOICE, AT(task_head), .choices = head_names},
-    {"task-outputs", OPTION_COUNT, AT(task_outputs), .least = 1, .most = 65536},
+    {"task-outputs", OPTION_COUNT, AT(task_outputs), .most = 65536},
+    {"family", OPTION_CHOICE, AT(family), .choices = family_names},
+    {"epsilon", OPTION_REAL, AT(epsilon), .most = 1},
+    {"token-types", OPTION_COUNT, AT(token_types), .most = 1024},
+    {"embedding-size", OPTION_COUNT, AT(embedding_size), .most = MAX_HIDDEN},
+    {"generator-hidden", OPTION_COUNT, AT(generator.hidden), .most = MAX_HIDDEN},
+    {"generator-heads", OPTION_COUNT, AT(generator.heads), .most = 256},
+    {"generator-ffn", OPTION_COUNT, AT(generator.ffn), .most = 65536},
+    {"one-separator", OPTION_FLAG, AT(has_one_separator)},
+    {"generator-embeddings", OPTION_FLAG, AT(has_generator_embeddings)},
+    {"pooler", OPTION_FLAG, AT(has_pooler)},
+    {"imported", OPTION_FLAG, AT(is_imported)},
+    {"word-head", OPTION_FLAG, AT(has_word_head)},
+    {"detector", OPTION_FLAG, AT(has_detector)},
     {0},
 };
 
+struct widths architecture_widths(const struct architecture *architecture, bool of_generator) {
+    return of_generator && architecture->generator.hidden
+               ? architecture->generator
+               : (struct widths){architecture->hidden, architecture->heads, architecture->ffn};
+}
+
+size_t architecture_embedding_size(const struct architecture *architecture) {
+    return architecture->embedding_size ? architecture->embedding_size : architecture->hidden;
+}
+
+double architecture_epsilon(const struct architecture *architecture) {
+    return architecture->epsilon > 0 ? architecture->epsilon : 1e-5;
+}
+
+struct architecture architecture_for_task(struct architecture architecture,
+                                          enum task_head_kind head, size_t outputs) {
+    architecture.generator_layers = 0;
+    architecture.generator = (struct widths){0};
+    architecture.has_generator_embeddings = architecture.has_pooler = architecture.is_imported =
+        false;
+    architecture.has_word_head = architecture.has_detector = false;
+    architecture.task_head = head;
+    architecture.task_outputs = outputs;
+    return architecture;
+}
+
+struct architecture architecture_for_courses(struct architecture architecture) {
+    if (architecture.generator_layers == 0)
+        architecture.generator_layers = divide_up(architecture.layers, 3);
+    architecture.is_imported = architecture.has_word_head = architecture.has_detector = false;
+    architecture.task_head = HEAD_NONE;
+    architecture.task_outputs = 0;
+    return architecture;
+}
+
 bool architecture_check(const struct architecture *architecture, struct error *error) {
-    return architecture->hidden % architecture->heads == 0 ||
-           fail(error, "--heads %zu does not divide --hidden %zu", architecture->heads,
-                architecture->hidden);
+    for (size_t i = 0; i < 2; i++) {
+        struct widths widths = architecture_widths(architecture, i);
+        if (widths.heads == 0 || widths.hidden % widths.heads != 0)
+            return fail(error, "--heads %zu does not divide --hidden %zu", widths.heads,
+                        widths.hidden);
+        if (widths.ffn == 0 || architecture->layers == 0 || architecture->positions == 0)
+            return fail(error, "one of its sizes is missing");
+    }
+    return (architecture->task_head == HEAD_NONE) == (architecture->task_outputs == 0) ||
+           fail(error, "its head and its outputs do not agree");
 }
 
 json_t *architecture_to_json(const struct architecture *architecture) {
     json_t *object = options_to_json(architecture_option_specs, architecture);
     json_object_set_new(object, "vocab_size", json_size(architecture->vocab_size));
-    if (architecture->task_head != HEAD_NONE) {
-        json_object_del(object, "generator_layers");
-        json_object_update_new(object, options_to_json(task_specs, architecture));
+    json_object_update_new(object, options_to_json(optional_specs, architecture));
+    json_t *zeros = options_to_json(optional_specs, &(struct architecture){0}), *zero;
+    const char *name;
+    json_object_foreach (zeros, name, zero) {
+        if (json_equal(json_object_get(object, name), zero))
+            json_object_del(object, name);
     }
+    json_decref(zeros);
     return object;
+}
+
+bool architecture_from_json(struct architecture *architecture, const json_t *object,
+                            size_t vocab_size, struct error *error) {
+    *architecture = (struct architecture){.vocab_size = vocab_size};
+    return options_from_json(&(struct option_group){NULL, architecture_option_specs, architecture},
+                             object, error) &&
+           options_from_json(&(struct option_group){NULL, optional_specs, architecture}, object,
+                             error) &&
+           architecture_check(architecture, error);
 }
 
 bool architecture_read(struct architecture *architecture, const struct checkpoint *checkpoint,
                        struct error *error) {
-    *architecture = (struct architecture){.vocab_size = checkpoint->vocabulary->size};
-    struct option_group group = {NULL, architecture_option_specs, architecture};
     json_t *stored = checkpoint_object(checkpoint, "architecture");
-    bool ok =
-        options_from_json(&group, stored, error) &&
-        options_from_json(&(struct option_group){NULL, task_specs, architecture}, stored, error);
+    bool ok = architecture_from_json(architecture, stored, checkpoint->vocabulary->size, error);
     /* A member that we do not know would be a feature that we do not compute. */
     json_t *understood = architecture_to_json(architecture);
-    ok = ok && (json_equal(stored, understood) || fail(error, "it has other members than ours")) &&
-         architecture_check(architecture, error);
+    ok = ok && (json_equal(stored, understood) || fail(error, "it has other members than ours"));
     json_decref(stored);
     json_decref(understood);
     return ok ||
            fail_within(error, "%s: this release cannot use its architecture: ", checkpoint->name);
 }
 
-bool architecture_read_pretrained(struct architecture *architecture,
-                                  const struct checkpoint *checkpoint, struct error *error) {
-    return architecture_read(architecture, checkpoint, error) &&
-           (architecture->task_head == HEAD_NONE ||
-            fail(error,
-                 "%s: is fine-tuned, and has no generator; use the checkpoint that it came from",
-                 checkpoint->name));
-}
-
 char *architecture_describe(const struct architecture *architecture) {
     struct buffer text = {0};
-    buffer_printf(&text, "hidden %zu, %s, ffn %zu, %zu", architecture->hidden,
-                  units_of(architecture->heads, "head").text, architecture->ffn,
-                  architecture->layers);
+    if (architecture->family != FAMILY_MPNET || architecture->is_imported)
+        buffer_printf(&text, "%s, ", family_names[architecture->family]);
+    buffer_printf(&text, "hidden %zu, %s, ffn %zu, ", architecture->hidden,
+                  units_of(architecture->heads, "head").text, architecture->ffn);
     if (architecture->generator_layers)
-        buffer_printf(&text, " + %zu", architecture->generator_layers);
-    buffer_printf(&text, " layers, %s", units_of(architecture->vocab_size, "piece").text);
+        buffer_printf(&text, "%zu + %zu layers", architecture->layers,
+                      architecture->generator_layers);
+    else
+        buffer_add_text(&text, units_of(architecture->layers, "layer").text);
+    buffer_printf(&text, ", %s", units_of(architecture->vocab_size, "piece").text);
     return text.data;
 }

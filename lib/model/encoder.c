@@ -65,7 +65,7 @@ static struct tensor layer_lay_out(const struct pass_context *context,
                                    struct layer_state *state) {
     const struct feed *feed = context->feed;
     const struct layer *layer = &encoder->layers[number];
-    size_t heads = context->model->architecture.heads;
+    size_t heads = encoder->widths.heads;
     state->is_selective = number + 1 == encoder->depth && feed->scored.count < feed->tokens.count;
     const struct rows *rows = state->is_selective ? &feed->scored : &feed->tokens;
     state->attention = (struct attention){
@@ -137,19 +137,60 @@ static void layer_backward(const struct pass_context *context, const struct enco
     }
 }
 
+/* Returns the first layer's input. */
+static struct tensor embeddings_lay_out(const struct pass_context *context,
+                                        struct encoder_state *state) {
+    const struct encoder *encoder = state->encoder;
+    const struct embeddings *tables = &encoder->embeddings;
+    const struct feed *feed = context->feed;
+    const float *weights = context->model->weights;
+    state->lookup =
+        (struct gather){tensor_new(context, feed->tokens.count, tables->token->columns),
+                        {{parameter_matrix(weights, tables->token), feed->ids},
+                         {parameter_matrix(weights, tables->position), feed->tokens.positions}}};
+    if (tables->type && tables->type->rows > 1)
+        state->lookup.lookups[2] =
+            (struct lookup){parameter_matrix(weights, tables->type), feed->types};
+    state->embedded = norm_lay_out(context, tables->norm, state->lookup.out);
+    state->embedded.after = dropout_in(context, &feed->tokens, 0, SITE_EMBEDDINGS);
+    if (tables->type && tables->type->rows == 1)
+        state->embedded.x_bias = parameter_in(weights, tables->type);
+    if (!encoder->projection.weight)
+        return state->embedded.y;
+    state->projection = (struct linear){
+        state->embedded.y, tensor_new(context, feed->tokens.count, encoder->widths.hidden),
+        encoder->projection.weight, encoder->projection.bias};
+    state->d_embedded = tensor_new(context, feed->tokens.count, tables->token->columns);
+    return state->projection.y;
+}
+
+static void embeddings_backward(const struct pass_context *context,
+                                const struct encoder_state *state) {
+    struct device *device = context->model->device;
+    const struct embeddings *tables = &state->encoder->embeddings;
+    struct tensor dy = state->d_tokens;
+    if (state->encoder->projection.weight) {
+        linear_backward(context, &state->projection, dy, state->d_embedded, false);
+        dy = state->d_embedded;
+    }
+    if (tables->token->pace == 0)
+        return;
+    norm_backward(context, &state->embedded, tables->norm,
+                  state->embedded.x_bias ? tables->type : NULL, dy, dy);
+    const struct parameter *const looked_up[] = {tables->token, tables->position, tables->type};
+    const struct groups groups[] = {context->feed->by_id, context->feed->by_position,
+                                    context->feed->by_type};
+    for (size_t i = 0; i < COUNT_OF(groups) && state->lookup.lookups[i].table.columns; i++)
+        device->run->scatter(
+            device,
+            &(struct scatter){parameter_matrix(context->gradients, looked_up[i]), dy, groups[i]});
+}
+
 void encoder_lay_out(const struct pass_context *context, const struct encoder *encoder,
                      struct encoder_state *state) {
-    const struct model *model = context->model;
-    const struct feed *feed = context->feed;
-    size_t tokens = feed->tokens.count, hidden = model->architecture.hidden;
+    size_t tokens = context->feed->tokens.count, hidden = encoder->widths.hidden;
     state->encoder = encoder;
-    state->lookup = (struct gather){
-        tensor_new(context, tokens, hidden),
-        {{parameter_matrix(model->weights, model->token), feed->ids},
-         {parameter_matrix(model->weights, model->position), feed->tokens.positions}}};
-    state->embedded = norm_lay_out(context, model->embedding_norm, state->lookup.out);
-    state->embedded.after = dropout_in(context, &feed->tokens, 0, SITE_EMBEDDINGS);
-    state->out = state->embedded.y;
+    state->out = embeddings_lay_out(context, state);
     for (size_t i = 0; i < encoder->depth; i++)
         state->out = layer_lay_out(context, encoder, i, state->out, &state->layers[i]);
 
@@ -158,30 +199,24 @@ void encoder_lay_out(const struct pass_context *context, const struct encoder *e
         state->out.rows < tokens ? tensor_new(context, state->out.rows, hidden) : state->d_tokens;
     state->d_branch = tensor_new(context, tokens, hidden);
     state->d_mixed = tensor_new(context, tokens, hidden);
-    state->d_wide = tensor_new(context, tokens, size_max(3 * hidden, model->architecture.ffn));
+    state->d_wide = tensor_new(context, tokens, size_max(3 * hidden, encoder->widths.ffn));
 }
 
 void encoder_forward(const struct pass_context *context, const struct encoder_state *state) {
     struct device *device = context->model->device;
     device->run->gather(device, &state->lookup);
     device->run->norm_forward(device, &state->embedded);
+    if (state->encoder->projection.weight)
+        linear_forward(context, &state->projection);
     for (size_t i = 0; i < state->encoder->depth; i++)
         layer_forward(context, &state->layers[i]);
 }
 
 void encoder_backward(const struct pass_context *context, const struct encoder_state *state) {
-    const struct model *model = context->model;
-    struct device *device = model->device;
     struct tensor dy = state->d_out;
     for (size_t i = state->encoder->depth; i-- > 0; dy = state->d_tokens)
         layer_backward(context, state, &state->layers[i], dy);
-    norm_backward(context, &state->embedded, model->embedding_norm, NULL, dy, dy);
-    device->run->scatter(device,
-                         &(struct scatter){parameter_matrix(context->gradients, model->token), dy,
-                                           context->feed->by_id});
-    device->run->scatter(device,
-                         &(struct scatter){parameter_matrix(context->gradients, model->position),
-                                           dy, context->feed->by_position});
+    embeddings_backward(context, state);
 }
 
 /* Attention is counted at the mean length, which is exact when the lengths are equal. */

@@ -1,8 +1,8 @@
 /* The post-norm transformer encoder, for the generator and the discriminator alike:
  *
- *     x = dropout(norm(token[id] + position[i]))
- *     x = norm(x + dropout(out(attention(qkv(x)))))      in each layer
- *     x = norm(x + dropout(down(gelu(up(x)))))
+ *     x = dropout(norm(token[id] + position[i] + type[t]))      then projected, if it is of another
+ * width x = norm(x + dropout(out(attention(qkv(x)))))      in each layer x = norm(x +
+ * dropout(down(gelu(up(x)))))
  *
  * Only the scored rows go through the last layer, past its keys and values.
  *
@@ -34,10 +34,12 @@ struct encoder_state {
     const struct encoder *encoder;
     struct gather lookup;
     struct norm embedded;
+    struct linear projection;
     struct layer_state *layers; /* the caller's room for the encoder's depth */
 
-    struct tensor out;                                 /* [scored, hidden] */
-    struct tensor d_out;                               /* its gradient, for the head to write */
+    struct tensor out;   /* [scored, hidden] */
+    struct tensor d_out; /* its gradient, for the head to write */
+    struct tensor d_embedded;
     struct tensor d_tokens, d_branch, d_mixed, d_wide; /* which all the layers use in turn */
 };
 

@@ -30,11 +30,13 @@ void feed_lay_out(struct feed *feed, struct arena *arena) {
     lay_out_rows(&feed->tokens, feed->sequences, arena);
     lay_out_rows(&feed->scored, feed->sequences, arena);
     feed->ids = take_numbers(arena, feed->tokens.count);
+    feed->types = take_numbers(arena, feed->tokens.count);
     feed->scored_rows = take_numbers(arena, feed->scored.count);
     feed->targets = take_numbers(arena, feed->scored.count);
     feed->draws = arena_take(arena, feed->scored.count, sizeof(float));
     lay_out_groups(&feed->by_id, feed->tokens.count, arena);
     lay_out_groups(&feed->by_position, feed->tokens.count, arena);
+    lay_out_groups(&feed->by_type, feed->tokens.count, arena);
     lay_out_groups(&feed->by_scored_row, feed->scored.count, arena);
 }
 
@@ -45,6 +47,7 @@ void feed_put(struct feed *feed, size_t number, const struct feed_sequence *sequ
     uint32_t row = tokens->starts[number];
     for (uint32_t position = 0; position < sequence->length; position++, row++) {
         feed->ids[row] = sequence->ids[position];
+        feed->types[row] = sequence->second > 0 && position >= sequence->second;
         tokens->positions[row] = position;
         tokens->keys[row] = (uint32_t)random_at(sequence->dropout_key, position);
     }
@@ -96,5 +99,6 @@ static void group(struct groups *groups, const uint32_t *targets, size_t count, 
 void feed_group(struct feed *feed, uint32_t *spare) {
     group(&feed->by_id, feed->ids, feed->tokens.count, spare);
     group(&feed->by_position, feed->tokens.positions, feed->tokens.count, spare);
+    group(&feed->by_type, feed->types, feed->tokens.count, spare);
     group(&feed->by_scored_row, feed->scored_rows, feed->scored.count, spare);
 }

@@ -18,17 +18,18 @@ struct rows {
 struct feed {
     size_t sequences;
     struct rows tokens, scored;
-    uint32_t *ids;         /* [tokens] */
+    uint32_t *ids, *types; /* [tokens] */
     uint32_t *scored_rows; /* [scored], among the tokens */
     uint32_t *targets;     /* [scored] */
     float *draws;          /* [scored], for sampling */
-    struct groups by_id, by_position, by_scored_row;
+    struct groups by_id, by_position, by_type, by_scored_row;
 };
 
 struct feed_sequence {
     const uint32_t *ids, *positions, *targets;
     size_t length, count; /* of the ids; of the scored positions and their targets, at least 1 */
     uint64_t dropout_key, sample_key;
+    size_t second; /* the position from which tokens have type 1, or 0 if none has */
 };
 
 /* A feed is made in three rounds. Starting from zero, count each sequence in; lay it out; then put

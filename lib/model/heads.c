@@ -6,12 +6,12 @@ struct vocabulary_head vocabulary_head_lay_out(const struct pass_context *contex
                                                const struct encoder_state *encoder) {
     const struct model *model = context->model;
     size_t rows = encoder->out.rows;
-    struct vocabulary_head head = {.d_out = encoder->d_out};
+    struct vocabulary_head head = {.token = encoder->encoder->embeddings.token,
+                                   .d_out = encoder->d_out};
     head.dense = expansion_lay_out(context, model->head_dense, encoder->out);
     head.norm = norm_lay_out(context, model->head_norm, head.dense.activation.y);
-    head.logits =
-        tensor_new(context, size_min(rows, model->device->logit_rows), model->token->rows);
-    head.d_normed = tensor_new(context, rows, encoder->out.columns);
+    head.logits = tensor_new(context, size_min(rows, model->device->logit_rows), head.token->rows);
+    head.d_normed = tensor_new(context, rows, head.token->columns);
     head.losses = arena_take(context->arena, rows, sizeof *head.losses);
     head.samples = arena_take(context->arena, rows, sizeof *head.samples);
     return head;
@@ -28,8 +28,7 @@ void vocabulary_head_run(const struct pass_context *context, const struct vocabu
     for (size_t first = 0; first < rows; first += chunk) {
         size_t count = size_min(chunk, rows - first);
         struct linear output = {tensor_rows(head->norm.y, first, count),
-                                tensor_rows(head->logits, 0, count), model->token,
-                                model->head_bias};
+                                tensor_rows(head->logits, 0, count), head->token, model->head_bias};
         struct cross_entropy loss = {.logits = output.y,
                                      .classes = model->architecture.vocab_size,
                                      .targets = scores ? context->feed->targets + first : NULL,
@@ -58,8 +57,16 @@ double vocabulary_head_flops(const struct vocabulary_head *head) {
 struct detection_head detection_head_lay_out(const struct pass_context *context,
                                              const struct encoder_state *encoder,
                                              enum course course) {
-    return (struct detection_head){context->model->detectors[course], encoder->out, encoder->d_out,
-                                   arena_take(context->arena, encoder->out.rows, sizeof(float))};
+    const struct model *model = context->model;
+    struct detection_head head = {model->detectors[course], .x = encoder->out, .dx = encoder->d_out,
+                                  .d_out = encoder->d_out};
+    head.logits = arena_take(context->arena, head.x.rows, sizeof(float));
+    if (model->detector_dense.weight) {
+        head.dense = expansion_lay_out(context, model->detector_dense, head.x);
+        head.x = head.dense.activation.y;
+        head.dx = tensor_new(context, head.x.rows, head.x.columns);
+    }
+    return head;
 }
 
 void detection_head_run(const struct pass_context *context, const struct detection_head *head,
@@ -72,11 +79,15 @@ void detection_head_run(const struct pass_context *context, const struct detecti
         .logits = head->logits,
         .targets = context->feed->targets,
         .scale = scale,
-        .x_gradient = head->d_out,
+        .x_gradient = head->dx,
         .weight_gradient = parameter_in(context->gradients, head->parameters.weight),
         .bias_gradient = parameter_in(context->gradients, head->parameters.bias),
     };
+    if (head->dense.linear.weight)
+        expansion_forward(context, &head->dense);
     device->run->detection(device, &detection);
+    if (head->dense.linear.weight && scale != 0)
+        expansion_backward(context, &head->dense, head->dx, head->d_out, false);
 }
 
 double detection_loss(float logit, bool is_original) {
@@ -86,6 +97,11 @@ double detection_loss(float logit, bool is_original) {
 
 /* Past those of any encoder's layers. */
 enum { SITE_BEFORE_HEAD = 4 * MAX_LAYERS, SITE_INSIDE_HEAD };
+
+static const enum curve sequence_curves[FAMILY_COUNT] = {[FAMILY_MPNET] = CURVE_TANH,
+                                                         [FAMILY_BERT] = CURVE_TANH,
+                                                         [FAMILY_DISTILBERT] = CURVE_RELU,
+                                                         [FAMILY_ELECTRA] = CURVE_GELU};
 
 struct task_head task_head_lay_out(const struct pass_context *context,
                                    const struct encoder_state *encoder) {
@@ -104,7 +120,7 @@ struct task_head task_head_lay_out(const struct pass_context *context,
     }
     if (kind == HEAD_SEQUENCE) {
         head.dense = expansion_lay_out(context, model->task_dense, x);
-        head.dense.activation.curve = CURVE_TANH;
+        head.dense.activation.curve = sequence_curves[model->architecture.family];
         head.dense.activation.dropout = dropout_at(keys, SITE_INSIDE_HEAD, context->dropout);
         head.d_inner = tensor_new(context, x.rows, x.columns);
         x = head.dense.activation.y;

@@ -8,6 +8,7 @@
 struct vocabulary_head {
     struct expansion dense;
     struct norm norm;
+    const struct parameter *token;
     struct tensor logits, d_normed, d_out;
     float *losses;     /* [scored] */
     uint32_t *samples; /* [scored] */
@@ -22,7 +23,8 @@ double vocabulary_head_flops(const struct vocabulary_head *head);
 /* One logit a row, which is positive for "original". */
 struct detection_head {
     struct affine parameters;
-    struct tensor x, d_out;
+    struct expansion dense; /* only ELECTRA has it */
+    struct tensor x, dx, d_out;
     float *logits; /* [scored] */
 };
 
@@ -35,7 +37,7 @@ void detection_head_run(const struct pass_context *context, const struct detecti
 /* The binary cross-entropy of one logit. */
 double detection_loss(float logit, bool is_original);
 
-/* A fine-tuned model's: dropout, linear, tanh, dropout and linear for a sequence; dropout and
+/* A fine-tuned model's: dropout, linear, a curve, dropout and linear for a sequence; dropout and
  * linear for tokens; linear alone for spans. A model with none gives the encoder's own states. */
 struct task_head {
     struct activation dropped;

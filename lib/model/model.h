@@ -24,6 +24,12 @@ struct parameter {
     enum role role;
     size_t rows, columns; /* padded; a vector is one row */
     size_t offset;
+    size_t depth; /* 0 below the layers, n + 1 in layer n, and above those in a head */
+
+    /* Its share of the learning rate, and the steps that it sat out. At a pace of 0 it is frozen.
+     */
+    double pace;
+    size_t idle_steps;
 };
 
 /* Of a linear layer, whose weight is [out, in], or of a norm. */
@@ -35,8 +41,16 @@ struct layer {
     struct affine qkv, out, attention_norm, up, down, ffn_norm;
 };
 
+struct embeddings {
+    const struct parameter *token, *position, *type; /* `type` may be NULL */
+    struct affine norm;
+};
+
 struct encoder {
-    const struct parameter *relative_bias;
+    struct widths widths;
+    struct embeddings embeddings;          /* the two encoders usually share theirs */
+    struct affine projection;              /* of embeddings of another width, or NULL */
+    const struct parameter *relative_bias; /* or NULL */
     struct layer *layers;
     size_t depth;
 };
@@ -48,12 +62,13 @@ struct model {
     size_t size,
         decayed_size; /* of the flat array, and of its start that weight decay applies to */
 
-    const struct parameter *token, *position;
-    struct affine embedding_norm;
     struct encoder generator, discriminator;
+
+    /* A head that the model lacks is NULL. The word head reads the generator, if there is one. */
     struct affine head_dense, head_norm;
     const struct parameter *head_bias;
-    struct affine detectors[COURSE_COUNT]; /* these and the generator are only in pre-training */
+    struct affine detector_dense, detectors[COURSE_COUNT];
+    struct affine pooler; /* never run: it is kept for export, and to start BERT's sequence head */
     struct affine task_dense, task_out;
 
     /* Set by model_lay_out. */
@@ -66,12 +81,17 @@ struct model {
 struct model *model_new(const struct architecture *architecture);
 void model_free(struct model *model);
 
+static inline size_t model_padded_vocabulary(const struct model *model) {
+    return model->discriminator.embeddings.token->rows;
+}
+
 void model_lay_out(struct model *model, struct device *device, struct arena *arena);
 
 /* How many weights the parameters have whose names start with `prefix`. */
 size_t model_count(const struct model *model, const char *prefix);
 
-/* A parameter's part of the weights or of an array like them, as floats and as a matrix. */
+/* A parameter's part of the weights or of an array like them, as floats and as a matrix. The floats
+ * of a NULL parameter are NULL. */
 float *parameter_in(const float *flat, const struct parameter *parameter);
 struct tensor parameter_matrix(const float *flat, const struct parameter *parameter);
 

@@ -28,8 +28,9 @@ void linear_backward(const struct pass_context *context, const struct linear *li
     if (linear->bias)
         device->run->add_rows(device,
                               parameter_in(context->gradients, linear->bias) + linear->first, &dy);
-    device->run->matmul(
-        device, &(struct matmul){d_weight, dy, linear->x, .transpose_a = true, .accumulate = true});
+    if (linear->weight->pace > 0)
+        device->run->matmul(device, &(struct matmul){d_weight, dy, linear->x, .transpose_a = true,
+                                                     .accumulate = true});
     device->run->matmul(
         device, &(struct matmul){dx, dy, weight_of(context, linear), .accumulate = accumulate});
 }
@@ -68,7 +69,7 @@ struct norm norm_lay_out(const struct pass_context *context, struct affine param
                         .y = tensor_new(context, x.rows, x.columns),
                         .gain = parameter_in(context->model->weights, parameters.weight),
                         .bias = parameter_in(context->model->weights, parameters.bias),
-                        .epsilon = NORM_EPSILON};
+                        .epsilon = (float)architecture_epsilon(&context->model->architecture)};
     norm.inverse_deviations = arena_take(context->arena, x.rows, sizeof(float));
     return norm;
 }
@@ -77,8 +78,7 @@ void norm_backward(const struct pass_context *context, const struct norm *norm,
                    struct affine parameters, const struct parameter *x_bias, struct tensor dy,
                    struct tensor dx) {
     struct device *device = context->model->device;
-    struct norm_gradients gradients = {dy, dx,
-                                       x_bias ? parameter_in(context->gradients, x_bias) : NULL,
+    struct norm_gradients gradients = {dy, dx, parameter_in(context->gradients, x_bias),
                                        parameter_in(context->gradients, parameters.weight),
                                        parameter_in(context->gradients, parameters.bias)};
     device->run->norm_backward(device, norm, &gradients);

@@ -39,56 +39,53 @@ static double first_value(const struct starting *starting, const struct paramete
     return parameter->role == ROLE_GAIN;
 }
 
-/* Draws the parameters whose names start with `scope`. */
 static bool draw(struct model *model, float *staging, const struct starting *starting,
-                 uint64_t seed, const char *scope, uint64_t *digest, struct error *error) {
-    for (size_t p = 0; p < model->parameter_count; p++) {
-        const struct parameter *parameter = &model->parameters[p];
-        const char *name = parameter->stored.name;
-        uint64_t key = random_at(random_key(seed, RANDOM_WEIGHTS), XXH3_64bits(name, strlen(name)));
-        size_t size = starts_with(name, scope) ? stored_tensor_count(&parameter->stored) : 0;
-        for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
-            size_t count = size_min(CHECKPOINT_PART, size - first);
-            for (size_t i = 0; i < count; i++)
-                staging[i] = (float)first_value(starting, parameter, key, first + i);
-            *digest = XXH3_64bits_withSeed(staging, count * sizeof *staging, *digest);
-            if (!send(model->device, parameter_in(model->weights, parameter) + first, staging,
-                      count, error))
-                return false;
-        }
+                 uint64_t seed, const struct parameter *parameter, uint64_t *digest,
+                 struct error *error) {
+    const char *name = parameter->stored.name;
+    uint64_t key = random_at(random_key(seed, RANDOM_WEIGHTS), XXH3_64bits(name, strlen(name)));
+    size_t size = stored_tensor_count(&parameter->stored);
+    for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
+        size_t count = size_min(CHECKPOINT_PART, size - first);
+        for (size_t i = 0; i < count; i++)
+            staging[i] = (float)first_value(starting, parameter, key, first + i);
+        *digest = XXH3_64bits_withSeed(staging, count * sizeof *staging, *digest);
+        if (!send(model->device, parameter_in(model->weights, parameter) + first, staging, count,
+                  error))
+            return false;
     }
     return true;
 }
 
-static double deviation_for_width(const struct model *model) {
-    return 0.02 * sqrt(768.0 / (double)model->architecture.hidden);
+static struct starting starting_of(const struct model *model, enum start start,
+                                   const uint64_t *histogram) {
+    double total = 0, for_width = 0.02 * sqrt(768.0 / (double)model->architecture.hidden);
+    for (size_t id = 0; histogram && id < model->architecture.vocab_size; id++)
+        total += (double)histogram[id] + 1;
+    return (struct starting){start == START_QUICK && histogram,
+                             start == START_QUICK ? for_width : 0.02, histogram, log(total)};
 }
 
 bool weights_start(struct model *model, float *staging, enum start start, uint64_t seed,
                    const uint64_t *histogram, uint64_t *lineage, struct error *error) {
-    double total = 0;
-    for (size_t id = 0; id < model->architecture.vocab_size; id++)
-        total += (double)histogram[id] + 1;
-    struct starting starting = {start == START_QUICK,
-                                start == START_QUICK ? deviation_for_width(model) : 0.02, histogram,
-                                log(total)};
+    struct starting starting = starting_of(model, start, histogram);
     *lineage = 0;
-    return draw(model, staging, &starting, seed, "", lineage, error);
+    for (size_t p = 0; p < model->parameter_count; p++)
+        if (!draw(model, staging, &starting, seed, &model->parameters[p], lineage, error))
+            return false;
+    return true;
 }
 
-bool weights_start_task(struct model *model, float *staging, uint64_t seed, struct error *error) {
-    return draw(model, staging, &(struct starting){.deviation = deviation_for_width(model)}, seed,
-                TASK_SCOPE, &(uint64_t){0}, error);
-}
-
+/* The tensor that is called `prefix` and `name`, which must be of the parameter's shape. */
 static const struct stored_tensor *find(const struct checkpoint *checkpoint, const char *prefix,
-                                        const struct parameter *parameter, struct error *error) {
-    char name[2 * TENSOR_NAME_BYTES];
-    snprintf(name, sizeof name, "%s%s", prefix, parameter->stored.name);
-    const struct stored_tensor *tensor = checkpoint_find(checkpoint, name);
+                                        const char *name, const struct parameter *parameter,
+                                        struct error *error) {
+    char path[2 * TENSOR_NAME_BYTES];
+    snprintf(path, sizeof path, "%s%s", prefix, name);
+    const struct stored_tensor *tensor = checkpoint_find(checkpoint, path);
     if (tensor && stored_tensor_same_shape(tensor, &parameter->stored))
         return tensor;
-    error_set(error, "%s: has no tensor %s of shape %s", checkpoint->name, name,
+    error_set(error, "%s: has no tensor %s of shape %s", checkpoint->name, path,
               stored_tensor_shape(&parameter->stored).text);
     return NULL;
 }
@@ -96,28 +93,64 @@ static const struct stored_tensor *find(const struct checkpoint *checkpoint, con
 bool weights_check(const struct model *model, const struct checkpoint *checkpoint,
                    const char *prefix, struct error *error) {
     for (size_t p = 0; p < model->parameter_count; p++)
-        if (!find(checkpoint, prefix, &model->parameters[p], error))
+        if (!find(checkpoint, prefix, model->parameters[p].stored.name, &model->parameters[p],
+                  error))
             return false;
     return true;
 }
 
+static bool load(const struct model *model, float *staging, float *to,
+                 struct checkpoint *checkpoint, const struct stored_tensor *tensor,
+                 struct error *error) {
+    size_t size = stored_tensor_count(tensor);
+    for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
+        size_t count = size_min(CHECKPOINT_PART, size - first);
+        if (!checkpoint_read(checkpoint, tensor, first, staging, count, error) ||
+            !send(model->device, to + first, staging, count, error))
+            return false;
+    }
+    return true;
+}
+
 bool weights_load(const struct model *model, float *staging, float *flat,
-                  struct checkpoint *checkpoint, const char *prefix, bool with_task,
-                  struct error *error) {
+                  struct checkpoint *checkpoint, const char *prefix, struct error *error) {
     for (size_t p = 0; p < model->parameter_count; p++) {
         const struct parameter *parameter = &model->parameters[p];
-        if (!with_task && starts_with(parameter->stored.name, TASK_SCOPE))
-            continue;
-        const struct stored_tensor *tensor = find(checkpoint, prefix, parameter, error);
-        if (!tensor)
+        const struct stored_tensor *tensor =
+            find(checkpoint, prefix, parameter->stored.name, parameter, error);
+        if (!tensor ||
+            !load(model, staging, parameter_in(flat, parameter), checkpoint, tensor, error))
             return false;
-        size_t size = stored_tensor_count(tensor);
-        for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
-            size_t count = size_min(CHECKPOINT_PART, size - first);
-            if (!checkpoint_read(checkpoint, tensor, first, staging, count, error) ||
-                !send(model->device, parameter_in(flat, parameter) + first, staging, count, error))
-                return false;
-        }
+    }
+    return true;
+}
+
+/* The tensor that a parameter starts from, if there is one. */
+static const struct stored_tensor *find_start(const struct model *model,
+                                              const struct checkpoint *checkpoint,
+                                              const struct parameter *parameter) {
+    const char *name = parameter->stored.name;
+    struct error ignored;
+    if (starts_with(name, TASK_SCOPE ".dense") && model->architecture.family == FAMILY_BERT)
+        return find(checkpoint, "discriminator.pooler", strrchr(name, '.'), parameter, &ignored);
+    if (starts_with(name, TASK_SCOPE))
+        return NULL;
+    const struct stored_tensor *own = find(checkpoint, "", name, parameter, &ignored);
+    return !own && starts_with(name, "generator.")
+               ? find(checkpoint, "discriminator", strchr(name, '.'), parameter, &ignored)
+               : own;
+}
+
+bool weights_adopt(struct model *model, float *staging, struct checkpoint *checkpoint,
+                   uint64_t seed, const uint64_t *histogram, struct error *error) {
+    struct starting starting = starting_of(model, START_QUICK, histogram);
+    for (size_t p = 0; p < model->parameter_count; p++) {
+        const struct parameter *parameter = &model->parameters[p];
+        const struct stored_tensor *tensor = find_start(model, checkpoint, parameter);
+        if (tensor ? !load(model, staging, parameter_in(model->weights, parameter), checkpoint,
+                           tensor, error)
+                   : !draw(model, staging, &starting, seed, parameter, &(uint64_t){0}, error))
+            return false;
     }
     return true;
 }

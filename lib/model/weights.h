@@ -12,17 +12,19 @@ enum start { START_QUICK, START_PAPER };
 bool weights_start(struct model *model, float *staging, enum start start, uint64_t seed,
                    const uint64_t *histogram, uint64_t *lineage, struct error *error);
 
-/* Draws only the task head's. */
-bool weights_start_task(struct model *model, float *staging, uint64_t seed, struct error *error);
+/* Starts from a checkpoint that has passed state_check, but may have other parts. A generator that
+ * it lacks is a copy of the discriminator's lower layers. Heads that it lacks are drawn, and so is
+ * a task head, but for the dense layer of BERT's, which is its pooler. `histogram` may be NULL. */
+bool weights_adopt(struct model *model, float *staging, struct checkpoint *checkpoint,
+                   uint64_t seed, const uint64_t *histogram, struct error *error);
 
 /* Fails unless the checkpoint has every parameter, in its shape, under `prefix` and its name. */
 bool weights_check(const struct model *model, const struct checkpoint *checkpoint,
                    const char *prefix, struct error *error);
 
-/* Reads those tensors into `flat`: the task head's too, if `with_task`. */
+/* Reads those tensors into `flat`. */
 bool weights_load(const struct model *model, float *staging, float *flat,
-                  struct checkpoint *checkpoint, const char *prefix, bool with_task,
-                  struct error *error);
+                  struct checkpoint *checkpoint, const char *prefix, struct error *error);
 
 /* Gives the writer every parameter's part of `flat`, in the list's order. */
 bool weights_save(const struct model *model, float *staging, const float *flat,

@@ -27,7 +27,7 @@ static char *copy_of(const json_t *text) {
     return json_is_string(text) ? string_new("%s", json_string_value(text)) : NULL;
 }
 
-static bool unpack(struct assignment *assignment, json_t *stored) {
+bool assignment_from_json(struct assignment *assignment, json_t *stored) {
     const char *name;
     json_int_t seq_len;
     json_t *texts, *label, *labels;
@@ -55,7 +55,7 @@ static bool unpack(struct assignment *assignment, json_t *stored) {
 }
 
 bool assignment_read(struct assignment *assignment, const struct checkpoint *checkpoint,
-                     struct error *error) {
+                     const struct architecture *architecture, struct error *error) {
     *assignment = (struct assignment){0};
     if (!checkpoint_text(checkpoint, "task"))
         return fail(
@@ -63,9 +63,16 @@ bool assignment_read(struct assignment *assignment, const struct checkpoint *che
             "%s: is not fine-tuned; mcl-finetune gives it a task, and --task embed needs none",
             checkpoint->name);
     json_t *stored = checkpoint_object(checkpoint, "task");
-    bool ok = unpack(assignment, stored);
+    bool ok = assignment_from_json(assignment, stored) &&
+              assignment_head(assignment) == architecture->task_head &&
+              assignment_outputs(assignment) == architecture->task_outputs;
     json_decref(stored);
     return ok || fail(error, "%s: this release cannot use its task", checkpoint->name);
+}
+
+enum task_head_kind assignment_head(const struct assignment *assignment) {
+    enum task_kind kind = tasks[assignment->task].kind;
+    return kind == TASK_SPAN ? HEAD_SPAN : kind == TASK_TAGS ? HEAD_TOKEN : HEAD_SEQUENCE;
 }
 
 size_t assignment_outputs(const struct assignment *assignment) {

@@ -1,7 +1,7 @@
 /* What a fine-tuned checkpoint knows of its task. */
 #pragma once
 
-#include "format/checkpoint.h"
+#include "model/architecture.h"
 #include "task/labels.h"
 #include "task/source.h"
 
@@ -19,11 +19,20 @@ struct assignment {
 void assignment_free(struct assignment *assignment);
 
 json_t *assignment_to_json(const struct assignment *assignment);
-bool assignment_read(struct assignment *assignment, const struct checkpoint *checkpoint,
-                     struct error *error);
+bool assignment_from_json(struct assignment *assignment, json_t *stored);
 
-/* How many numbers its head gives for a row. */
+/* Fails, too, unless the task suits the `architecture`'s head. */
+bool assignment_read(struct assignment *assignment, const struct checkpoint *checkpoint,
+                     const struct architecture *architecture, struct error *error);
+
+/* Its kind of head, and how many numbers that gives for a row. */
+enum task_head_kind assignment_head(const struct assignment *assignment);
 size_t assignment_outputs(const struct assignment *assignment);
+
+/* What a step of 1 in its output stands for. */
+static inline double assignment_range(const struct assignment *assignment) {
+    return assignment->greatest > assignment->least ? assignment->greatest - assignment->least : 1;
+}
 
 /* For opening another file like the training file. */
 struct source_needs assignment_needs(const struct assignment *assignment, bool needs_labels);

@@ -6,7 +6,7 @@
 
 #include "base/memory.h"
 
-enum { MOST_QUESTION_TOKENS = 64, WINDOW_STRIDE = 128, PAIR_SPECIALS = 4 };
+enum { MOST_QUESTION_TOKENS = 64, WINDOW_STRIDE = 128 };
 
 static void add_ids(struct dataset *dataset, const uint32_t *ids, size_t count) {
     for (size_t i = 0; i < count; i++)
@@ -36,8 +36,17 @@ static void close_feature(struct dataset *dataset) {
     dataset->longest = size_max(dataset->longest, current(dataset)->length);
 }
 
+/* The special tokens in a sequence of that many texts. */
+static size_t specials_for(const struct dataset *dataset, size_t texts) {
+    return texts == 1 ? 2 : dataset->has_one_separator ? 3 : 4;
+}
+
 static void add_separator(struct dataset *dataset) {
-    add_ids(dataset, (uint32_t[]){dataset->vocabulary->end, dataset->vocabulary->end}, 2);
+    add_ids(dataset, &dataset->vocabulary->end, 1);
+    if (dataset->has_one_separator)
+        current(dataset)->second = length_so_far(dataset);
+    else
+        add_ids(dataset, &dataset->vocabulary->end, 1);
 }
 
 static void score(struct dataset *dataset, size_t position, uint32_t target) {
@@ -57,7 +66,8 @@ static bool encode(struct dataset *dataset, const char *text, struct id_list *id
 }
 
 static bool add_texts(struct dataset *dataset, const struct source *source, struct error *error) {
-    size_t sizes[2] = {0}, room = dataset->assignment->seq_len - 2 * source->text_count;
+    size_t sizes[2] = {0},
+           room = dataset->assignment->seq_len - specials_for(dataset, source->text_count);
     for (size_t i = 0; i < source->text_count; i++) {
         if (!encode(dataset, source_field(source, source->texts[i]), &dataset->words[i], error))
             return false;
@@ -67,17 +77,15 @@ static bool add_texts(struct dataset *dataset, const struct source *source, stru
     while (sizes[0] + sizes[1] > room)
         sizes[sizes[1] >= sizes[0]]--;
     open_feature(dataset);
-    for (size_t i = 0;
-         i <
-         (source->task->kind == TASK_EMBEDDING ? sizes[0] + sizes[1] + 2 * source->text_count : 1);
-         i++)
-        score(dataset, i, 0);
     add_ids(dataset, dataset->words[0].ids, sizes[0]);
     if (source->text_count == 2) {
         add_separator(dataset);
         add_ids(dataset, dataset->words[1].ids, sizes[1]);
     }
     close_feature(dataset);
+    for (size_t i = 0; i < (source->task->kind == TASK_EMBEDDING ? current(dataset)->length : 1);
+         i++)
+        score(dataset, i, 0);
     return true;
 }
 
@@ -86,8 +94,8 @@ static bool add_row_label(struct dataset *dataset, const struct source *source, 
     if (source->task->kind == TASK_NUMBER)
         return source_number(source, gold, error);
     uint32_t number;
-    if (!labels_find(&dataset->assignment->labels, source_field(source, source->label), &number,
-                     error))
+    if (!labels_find(&dataset->assignment->labels,
+                     task_label(source->task, source_field(source, source->label)), &number, error))
         return source_fail_here(source, 0, error);
     *gold = number;
     return true;
@@ -177,7 +185,8 @@ static bool add_question(struct dataset *dataset, const struct source *source, b
         (is_labelled && json_array_size(question->answers) > 0 &&
          !find_answer(dataset, question, &answer, error)))
         return source_fail_here(source, 0, error);
-    size_t room = dataset->assignment->seq_len - PAIR_SPECIALS, count = dataset->context_ids.count;
+    size_t room = dataset->assignment->seq_len - specials_for(dataset, 2),
+           count = dataset->context_ids.count;
     size_t question_size =
         size_min(dataset->words[0].count, size_min(MOST_QUESTION_TOKENS, room / 2));
     room -= question_size;

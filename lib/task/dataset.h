@@ -8,6 +8,7 @@ struct feature {
     size_t example;
     size_t first_id, length;
     size_t first_row, count; /* its scored rows */
+    size_t second;           /* where token type 1 starts, or 0 */
 };
 
 struct example {
@@ -18,10 +19,11 @@ struct example {
 
 enum { SPAN_STARTS = 1, SPAN_ENDS = 2 }; /* bits in a span's targets */
 
-/* Zero it, and set the first two. */
+/* Zero it, and set the first three. */
 struct dataset {
     struct assignment *assignment;
     struct vocabulary *vocabulary;
+    bool has_one_separator; /* as the architecture says */
     struct example *examples;
     struct feature *features;
     size_t example_count, example_capacity, feature_count, feature_capacity;

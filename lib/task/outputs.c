@@ -31,10 +31,6 @@ static double cross_entropy(float *logits, size_t count, size_t step, size_t tar
     return loss;
 }
 
-static double range_of(const struct assignment *assignment) {
-    return assignment->greatest > assignment->least ? assignment->greatest - assignment->least : 1;
-}
-
 double feature_loss(const struct dataset *dataset, const struct feature *feature, float *logits,
                     size_t stride, double scale) {
     const struct assignment *assignment = dataset->assignment;
@@ -57,7 +53,7 @@ double feature_loss(const struct dataset *dataset, const struct feature *feature
         }
         return loss;
     default:
-        loss = *logits - (gold - assignment->least) / range_of(assignment);
+        loss = *logits - (gold - assignment->least) / assignment_range(assignment);
         *logits = (float)(2 * loss * scale);
         return loss * loss;
     }
@@ -84,8 +80,8 @@ double class_probability(const float *logits, size_t count, size_t number) {
 double predicted_number(const struct dataset *dataset, size_t example) {
     const struct assignment *assignment = dataset->assignment;
     size_t rows;
-    double number =
-        assignment->least + *example_outputs(dataset, example, &rows) * range_of(assignment);
+    double number = assignment->least +
+                    *example_outputs(dataset, example, &rows) * assignment_range(assignment);
     double greatest = tasks[assignment->task].greatest;
     return greatest > 0 ? fmax(0, fmin(number, greatest)) : number;
 }

@@ -13,7 +13,8 @@ struct task {
     const char *texts[2], *label;
     size_t text_numbers[2], label_number; /* SIZE_MAX is the last column */
     const char *labels[4];
-    double greatest; /* of a number, which is never below 0 */
+    double greatest;         /* of a number, which is never below 0 */
+    const char *meanings[2]; /* of the labels 0 and 1, as other people's models name them */
 };
 
 enum { TASK_COUNT = 14, TASK_NONE = TASK_COUNT, TASK_EMBED = TASK_COUNT - 1 };
@@ -23,6 +24,9 @@ extern const struct task tasks[TASK_COUNT];
  */
 extern const char *const task_names[TASK_COUNT + 1];
 extern const char *const scored_task_names[TASK_COUNT];
+
+/* The task's own name for a label that may go by its meaning, or as LABEL_0 or LABEL_1. */
+const char *task_label(const struct task *task, const char *name);
 
 #define TASK_HELP                                                                                  \
     "cola, sst2, mrpc, qqp, stsb, mnli, qnli, rte, wnli or squad; for your own data, classify, "   \

@@ -1,6 +1,4 @@
-/* The few changes that we make to serialised SentencePiece models. The library does not export its
- * protocol buffer classes, but a message is only a list of fields, in which a repeated field can be
- * added to, and a single field overridden, by appending. */
+/* The few changes that we make to serialised SentencePiece models. */
 #pragma once
 
 #include "base/buffer.h"

@@ -2,31 +2,10 @@
 
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/lines.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-
-json_t *json_read_file(const char *path, const char *encoding, struct error *error) {
-    struct lines *lines = lines_open(path, encoding, error);
-    struct buffer text = {0};
-    struct line line;
-    bool ok = lines;
-    while (ok && (ok = lines_next(lines, &line, error)) && line.text) {
-        buffer_printf(&text, line.is_unfinished ? "%s" : "%s\n", line.text);
-        ok = text.size <= GIB ||
-             fail(error, "%s: is larger than the limit of 1 GiB", input_name_of(path));
-    }
-    lines_close(lines);
-    json_error_t problem;
-    json_t *root =
-        ok ? json_loadb(text.size ? text.data : "", text.size, JSON_REJECT_DUPLICATES, &problem)
-           : NULL;
-    if (ok && !root)
-        error_set(error, "%s:%d: expected JSON: %s", input_name_of(path), problem.line,
-                  problem.text);
-    buffer_free(&text);
-    return root;
-}
 
 const char *question_answer(const struct question *question, size_t i) {
     return json_string_value(json_object_get(json_array_get(question->answers, i), "text"));

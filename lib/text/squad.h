@@ -26,6 +26,3 @@ const char *question_answer(const struct question *question, size_t i);
  * is not where its answer_start says. */
 bool question_locate(const struct question *question, size_t *start, size_t *end,
                      struct error *error);
-
-/* Any JSON file, up to 1 GiB, in any encoding that lines_open takes. Repeated keys are an error. */
-json_t *json_read_file(const char *path, const char *encoding, struct error *error);

@@ -7,8 +7,8 @@
 #include "base/units.h"
 #include "text/spm.h"
 #include "text/spm_edit.h"
-
-#define SPACE_MARK "\u2581"
+#include "text/unigram.h"
+#include "text/wordpiece.h"
 
 static uint32_t find_piece(const struct spm *spm, const char *piece) {
     uint32_t id = 0, size = (uint32_t)spm_size(spm);
@@ -47,25 +47,42 @@ static bool settle_specials(struct vocabulary *vocabulary) {
     return edited || next > size;
 }
 
+static void learn_of_sentencepiece(struct vocabulary *vocabulary) {
+    vocabulary->unknown = spm_unknown(vocabulary->spm);
+    for (uint32_t id = 0; id < vocabulary->size; id++)
+        if (spm_is_word(vocabulary->spm, id))
+            vocabulary->kinds[id] = spm_is_byte(vocabulary->spm, id) ? PIECE_BYTE : PIECE_TEXT;
+}
+
+static void learn_of_wordpiece(struct vocabulary *vocabulary) {
+    const uint32_t *roles = vocabulary->wordpiece->roles;
+    vocabulary->begin = roles[ROLE_BEGIN];
+    vocabulary->pad = roles[ROLE_PAD];
+    vocabulary->end = roles[ROLE_END];
+    vocabulary->unknown = roles[ROLE_UNKNOWN];
+    vocabulary->mask = roles[ROLE_MASK];
+    for (size_t id = 0; id < vocabulary->size; id++)
+        vocabulary->kinds[id] = vocabulary->wordpiece->is_special[id] ? PIECE_SPECIAL : PIECE_TEXT;
+}
+
 static bool load(struct vocabulary *vocabulary, const char *name, struct error *error) {
     struct buffer *model = &vocabulary->model;
-    if (spm_edit_is_whole(model))
+    if (model->size > 0 && *model->data == '{')
+        vocabulary->wordpiece = wordpiece_load(model);
+    else if (spm_edit_is_whole(model))
         vocabulary->spm = spm_load(model->data, model->size);
     if (vocabulary->spm && settle_specials(vocabulary)) {
         spm_free(vocabulary->spm);
         vocabulary->spm = spm_load(model->data, model->size);
     }
-    if (!vocabulary->spm)
+    if (!vocabulary->spm && !vocabulary->wordpiece)
         return fail(error, "%s: the vocabulary is damaged or cut short", name);
-    vocabulary->size = spm_size(vocabulary->spm);
+    vocabulary->size = vocabulary->spm ? spm_size(vocabulary->spm) : vocabulary->wordpiece->size;
     if (vocabulary->size > VOCABULARY_MAX_PIECES)
         return fail(error, "%s: the vocabulary has more than the limit of %s", name,
                     units_of(VOCABULARY_MAX_PIECES, "piece").text);
-    vocabulary->unknown = spm_unknown(vocabulary->spm);
     vocabulary->kinds = memory_new(vocabulary->size, 1);
-    for (uint32_t id = 0; id < vocabulary->size; id++)
-        if (spm_is_word(vocabulary->spm, id))
-            vocabulary->kinds[id] = spm_is_byte(vocabulary->spm, id) ? PIECE_BYTE : PIECE_TEXT;
+    (vocabulary->spm ? learn_of_sentencepiece : learn_of_wordpiece)(vocabulary);
     return true;
 }
 
@@ -84,6 +101,7 @@ void vocabulary_free(struct vocabulary *vocabulary) {
         return;
     spm_free(vocabulary->spm);
     spm_free(vocabulary->spm_inside_word);
+    wordpiece_free(vocabulary->wordpiece);
     buffer_free(&vocabulary->model);
     buffer_free(&vocabulary->added);
     free(vocabulary->kinds);
@@ -93,8 +111,9 @@ void vocabulary_free(struct vocabulary *vocabulary) {
 bool vocabulary_check_same(const struct vocabulary *vocabulary, const char *name,
                            const struct buffer *model, const char *model_name,
                            struct error *error) {
-    if (model->size == vocabulary->model.size &&
-        memcmp(model->data, vocabulary->model.data, model->size) == 0)
+    if ((model->size == vocabulary->model.size &&
+         memcmp(model->data, vocabulary->model.data, model->size) == 0) ||
+        (vocabulary->spm && unigram_is_same(model, &vocabulary->model)))
         return true;
     if (name == model_name)
         return fail(error, "%s: joins shards that have different vocabularies", name);
@@ -105,7 +124,12 @@ bool vocabulary_check_same(const struct vocabulary *vocabulary, const char *name
 }
 
 const char *vocabulary_piece(const struct vocabulary *vocabulary, uint32_t id) {
-    return spm_piece(vocabulary->spm, id);
+    return vocabulary->spm ? spm_piece(vocabulary->spm, id) : vocabulary->wordpiece->pieces[id];
+}
+
+bool vocabulary_continues(const struct vocabulary *vocabulary, uint32_t id) {
+    const char *piece = vocabulary_piece(vocabulary, id);
+    return vocabulary->spm ? !starts_with(piece, SPACE_MARK) : starts_with(piece, WORDPIECE_PREFIX);
 }
 
 /* Few corpora have a run of 64 KiB with no space, so this second model is loaded when one does. */
@@ -131,6 +155,10 @@ static bool keep_to_words(const struct vocabulary *vocabulary, struct id_list *i
 
 bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,
                        bool inside_word, struct id_list *ids) {
+    if (vocabulary->wordpiece) {
+        wordpiece_encode(vocabulary->wordpiece, text, size, ids, NULL);
+        return true;
+    }
     const struct spm *spm = inside_word ? spm_inside_word(vocabulary) : vocabulary->spm;
     size_t first = ids->count;
     return spm && spm_encode(spm, text, size, ids) && keep_to_words(vocabulary, ids, first);
@@ -138,6 +166,10 @@ bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t s
 
 bool vocabulary_encode_placed(const struct vocabulary *vocabulary, const char *text,
                               struct id_list *ids, struct id_list *places) {
+    if (vocabulary->wordpiece) {
+        wordpiece_encode(vocabulary->wordpiece, text, strlen(text), ids, places);
+        return true;
+    }
     size_t first = ids->count;
     return spm_encode_placed(vocabulary->spm, text, ids, places) &&
            keep_to_words(vocabulary, ids, first);
@@ -148,6 +180,12 @@ void vocabulary_decode(const struct vocabulary *vocabulary, const uint32_t *ids,
                        bool opens_document, struct buffer *text) {
     for (size_t i = 0; i < count; i++) {
         const char *piece = vocabulary_piece(vocabulary, ids[i]);
+        if (vocabulary->wordpiece) {
+            bool continues = vocabulary_continues(vocabulary, ids[i]);
+            buffer_printf(text, continues || (opens_document && i == 0) ? "%s" : " %s",
+                          piece + (continues ? strlen(WORDPIECE_PREFIX) : 0));
+            continue;
+        }
         if (vocabulary->kinds[ids[i]] == PIECE_BYTE) {
             *buffer_extend(text, 1) = (char)strtol(piece + strlen("<0x"), NULL, 16);
             continue;

@@ -21,11 +21,12 @@ struct vocabulary {
     uint8_t *kinds;                          /* [size], of enum piece_kind */
     struct buffer model;                     /* what shards and checkpoints store */
     struct buffer added;                     /* names the special pieces that it came without */
-    struct spm *spm, *spm_inside_word;
+    struct spm *spm, *spm_inside_word;       /* it has these, */
+    struct wordpiece *wordpiece;             /* or this */
 };
 
-/* From a SentencePiece model, which is copied. Special pieces that it lacks are appended, and those
- * that text could give are put out of text's reach. `name` is for the error. */
+/* From a stored form, which is copied. Special pieces that a SentencePiece model lacks are
+ * appended, and those that text could give are put out of text's reach. `name` is for the error. */
 struct vocabulary *vocabulary_new(const struct buffer *model, const char *name,
                                   struct error *error);
 void vocabulary_free(struct vocabulary *vocabulary);
@@ -40,13 +41,16 @@ static inline bool vocabulary_is_word(const struct vocabulary *vocabulary, uint3
 
 const char *vocabulary_piece(const struct vocabulary *vocabulary, uint32_t id);
 
+/* Whether the piece goes on from the one before it with no space between. */
+bool vocabulary_continues(const struct vocabulary *vocabulary, uint32_t id);
+
 /* Appends the ids of UTF-8 text. `inside_word` says that it goes on from a cut that was not at a
  * space. Threads may share the vocabulary. Fails only for want of memory. */
 bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,
                        bool inside_word, struct id_list *ids);
 
 /* Appends the ids, and to `places` two numbers for each: the bytes of `text` where it starts and
- * ends. A word's first piece takes in the space before it. */
+ * ends. In SentencePiece, a word's first piece takes in the space before it. */
 bool vocabulary_encode_placed(const struct vocabulary *vocabulary, const char *text,
                               struct id_list *ids, struct id_list *places);
 

@@ -1,29 +1,33 @@
 #include "train/engine.h"
 
-static struct plan lay_out(struct engine *engine, struct arena *arena, struct arena *host_arena) {
-    struct device *device = engine->device;
-    const struct model *model = engine->model;
-    const struct architecture *sizes = &model->architecture;
+static size_t scratch_bytes(const struct engine *engine, bool for_generator) {
+    const struct architecture *sizes = &engine->model->architecture;
     const struct workload *work = &engine->workload;
-    model_lay_out(engine->model, device, arena);
-    if (engine->learns)
-        engine->optimizer = optimizer_lay_out(model, arena, host_arena);
-    size_t model_bytes = arena->used, sequences = *work->micro_batch;
-
+    struct widths widths = architecture_widths(sizes, for_generator);
     size_t outputs =
-        size_max(model->token->rows, round_up(sizes->task_outputs, PARAMETER_ALIGNMENT));
-    struct extents extents = {sequences * work->length,
-                              sequences,
+        round_up(size_max(sizes->vocab_size, sizes->task_outputs), PARAMETER_ALIGNMENT);
+    size_t inner = size_max(3 * size_max(widths.hidden, sizes->embedding_size), widths.ffn);
+    struct extents extents = {*work->micro_batch * work->length,
+                              *work->micro_batch,
                               work->length,
-                              sizes->hidden,
-                              sizes->heads,
-                              size_max(outputs, size_max(3 * sizes->hidden, sizes->ffn))};
-    size_t scratch = device->run->scratch_bytes(device, &extents);
-    device->scratch = (struct arena){arena_take(arena, scratch, 1), scratch};
+                              widths.hidden,
+                              widths.heads,
+                              size_max(outputs, inner)};
+    return engine->device->run->scratch_bytes(engine->device, &extents);
+}
+
+static struct plan lay_out(struct engine *engine, struct arena *arena, struct arena *host_arena) {
+    const struct workload *work = &engine->workload;
+    model_lay_out(engine->model, engine->device, arena);
+    if (engine->learns)
+        engine->optimizer = optimizer_lay_out(engine->model, arena, host_arena);
+    size_t model_bytes = arena->used;
+    size_t scratch = size_max(scratch_bytes(engine, false), scratch_bytes(engine, true));
+    engine->device->scratch = (struct arena){arena_take(arena, scratch, 1), scratch};
     double flops = work->lay_out(work->owner, arena, host_arena);
     engine->staging = arena_take(host_arena, CHECKPOINT_PART, sizeof(float));
     return (struct plan){model_bytes, arena->used - model_bytes, host_arena->used,
-                         flops * share_of(work->batch, sequences)};
+                         flops * share_of(work->batch, *work->micro_batch)};
 }
 
 static struct plan count_plan(struct engine *engine) {

@@ -24,36 +24,55 @@ bool optimizer_measure(const struct optimizer *optimizer, const struct model *mo
     return true;
 }
 
+/* Moves the weights from `first`'s to number `end`, which are all treated as `first` is. */
+static void step_over(const struct optimizer *optimizer, struct model *model,
+                      const struct adamw_settings *settings, size_t step, double norm,
+                      const struct parameter *first, size_t end) {
+    struct device *device = model->device;
+    size_t at = first->offset;
+    if (first->pace == 0) {
+        device->run->clear(device, optimizer->gradients + at, (end - at) * sizeof(float));
+        return;
+    }
+    double rate = settings->rate * first->pace, taken = (double)(step - first->idle_steps);
+    struct adamw adamw = {
+        .count = end - at,
+        .weights = model->weights + at,
+        .gradients = optimizer->gradients + at,
+        .m = optimizer->m + at,
+        .v = optimizer->v + at,
+        .working = model->working == model->weights
+                       ? NULL
+                       : pointer_advance(model->working, at * element_size(device->working_type)),
+        .gradient_scale = settings->clip > 0 ? (float)fmin(1, settings->clip / (norm + 1e-6)) : 1,
+        .m_rate = (float)(1 - settings->beta1),
+        .v_rate = (float)(1 - settings->beta2),
+        .step_size = (float)(rate / (1 - pow(settings->beta1, taken))),
+        .root_scale = (float)(1 / sqrt(1 - pow(settings->beta2, taken))),
+        .epsilon = (float)settings->epsilon,
+        .shrink = first->role == ROLE_MATRIX ? (float)(rate * settings->weight_decay) : 0,
+    };
+    device->run->adamw(device, &adamw);
+}
+
+/* The matrices lie in the list's order, and then the rest do: so neighbours that go at one pace are
+ * one operation. */
 void optimizer_step(const struct optimizer *optimizer, struct model *model,
                     const struct adamw_settings *settings, size_t step, double norm) {
-    struct device *device = model->device;
-    const struct {
-        size_t first, last;
-        double decay;
-    } ranges[] = {{0, model->decayed_size, settings->weight_decay},
-                  {model->decayed_size, model->size}};
-    for (size_t i = 0; i < COUNT_OF(ranges); i++) {
-        size_t first = ranges[i].first;
-        struct adamw adamw = {
-            .count = ranges[i].last - first,
-            .weights = model->weights + first,
-            .gradients = optimizer->gradients + first,
-            .m = optimizer->m + first,
-            .v = optimizer->v + first,
-            .working =
-                model->working == model->weights
-                    ? NULL
-                    : pointer_advance(model->working, first * element_size(device->working_type)),
-            .gradient_scale =
-                settings->clip > 0 ? (float)fmin(1, settings->clip / (norm + 1e-6)) : 1,
-            .m_rate = (float)(1 - settings->beta1),
-            .v_rate = (float)(1 - settings->beta2),
-            .step_size = (float)(settings->rate / (1 - pow(settings->beta1, (double)step))),
-            .root_scale = (float)(1 / sqrt(1 - pow(settings->beta2, (double)step))),
-            .epsilon = (float)settings->epsilon,
-            .shrink = (float)(settings->rate * ranges[i].decay),
-        };
-        device->run->adamw(device, &adamw);
+    for (int decays = 1; decays >= 0; decays--) {
+        const struct parameter *first = NULL;
+        for (const struct parameter *next = model->parameters;
+             next < model->parameters + model->parameter_count; next++) {
+            if ((next->role == ROLE_MATRIX) != decays ||
+                (first && next->pace == first->pace && next->idle_steps == first->idle_steps))
+                continue;
+            if (first)
+                step_over(optimizer, model, settings, step, norm, first, next->offset);
+            first = next;
+        }
+        if (first)
+            step_over(optimizer, model, settings, step, norm, first,
+                      decays ? model->decayed_size : model->size);
     }
 }
 

@@ -3,7 +3,7 @@
 #include "base/command.h"
 #include "train/optimizer.h"
 
-static const char *const preset_names[] = {"micro", "mini", "small", "base", NULL};
+static const char *const preset_names[] = {"micro", "mini", "small", "base", "adapt", NULL};
 static const char *const packing_names[] = {"stream", "document", NULL};
 static const char *const start_names[] = {"quick", "paper", NULL};
 
@@ -18,12 +18,15 @@ static const struct {
     [PRESET_MINI] = {{128, 2, 512, 4, 2, 512}, 128, 16, 10000, 500, 1.5e-3, 0, START_QUICK},
     [PRESET_SMALL] = {{256, 4, 1024, 12, 4, 512}, 128, 128, 250000, 10000, 5e-4, 0.1, START_PAPER},
     [PRESET_BASE] = {{768, 12, 3072, 12, 4, 512}, 512, 2048, 125000, 10000, 5e-4, 0.1, START_PAPER},
+    [PRESET_ADAPT] = {{0}, 128, 16, 600, 40, 2e-5, 0.1, START_QUICK},
 };
 
 #define AT(field) offsetof(struct settings, field)
 static const struct option_spec batch_specs[] = {
     {"preset", OPTION_CHOICE, AT(preset), NULL,
-     "the sizes and rates that are not given one by one (default mini)", .choices = preset_names},
+     "the sizes and rates that are not given one by one (default: mini; with --init, the "
+     "checkpoint's or adapt)",
+     .choices = preset_names},
     {"seq-len", OPTION_COUNT, AT(seq_len), "N", "tokens in a sequence, with <s> and </s>", 3,
      MAX_POSITIONS},
     {"batch", OPTION_COUNT, AT(batch), "N", "sequences in a step", 1, 1 << 20},
@@ -51,6 +54,11 @@ static const struct option_spec learning_specs[] = {
      "steps over which the rate rises (default: the preset's, or its share of a shorter run)", 0,
      1e12},
     {"lr", OPTION_REAL, AT(lr), "X", "the peak learning rate"},
+    {"generator-warmup", OPTION_COUNT, AT(generator_warmup), "N",
+     "how many of the steps come before that, and train the generator alone (default: a third, up "
+     "to 2000, if --init had to make it)",
+     0, 1e12},
+    {"generator-lr", OPTION_REAL, AT(generator_lr), "X", "their peak rate (default 5e-4)"},
     {"clip", OPTION_REAL, AT(clip), "X", "the greatest gradient norm; 0 is no limit (default 2)"},
     {"weight-decay", OPTION_REAL, AT(weight_decay), "X", "AdamW's decay (default 0.01)"},
     {"beta1", OPTION_REAL, AT(beta1), "X", "AdamW's first beta (default 0.9)", 0, 0.999999},
@@ -90,6 +98,7 @@ void settings_default_to_preset(struct settings_options *options) {
                                            .steps = steps,
                                            .warmup = warmup,
                                            .lr = presets[preset].lr,
+                                           .generator_lr = 5e-4,
                                            .clip = 2,
                                            .weight_decay = 0.01,
                                            .beta1 = 0.9,
@@ -97,6 +106,25 @@ void settings_default_to_preset(struct settings_options *options) {
                                            .epsilon = 1e-6,
                                            .detection_weight = 50,
                                            .start = presets[preset].start});
+}
+
+void settings_default_for_init(struct settings_options *options,
+                               const struct checkpoint *checkpoint,
+                               const struct architecture *architecture) {
+    struct settings *values = &options->values;
+    if (!option_is_given(&options->batches, "preset")) {
+        struct settings recorded = {PRESET_ADAPT};
+        json_t *object = checkpoint_object(checkpoint, "options");
+        options_from_json(&(struct option_group){NULL, batch_specs, &recorded}, object,
+                          &(struct error){""});
+        json_decref(object);
+        values->preset = recorded.preset;
+    }
+    settings_default_to_preset(options);
+    if (!option_is_given(&options->batches, "seq-len"))
+        values->seq_len = size_min(values->seq_len, architecture->positions);
+    if (!option_is_given(&options->learning, "generator-warmup") && !architecture->generator_layers)
+        values->generator_warmup = size_min(values->steps / 3, 2000);
 }
 
 struct architecture preset_architecture(enum preset preset) {
@@ -124,6 +152,11 @@ bool settings_check(const struct settings *settings, const struct architecture *
                     struct error *error) {
     if (!losses_check(settings->losses, error))
         return fail_within(error, "--losses: ");
+    if (architecture->hidden == 0)
+        return fail(error, "--preset adapt has no architecture of its own, and needs a checkpoint");
+    if (settings->generator_warmup > settings->steps)
+        return fail(error, "--generator-warmup %zu is more than the %s", settings->generator_warmup,
+                    units_of(settings->steps, "step").text);
     if (settings->seq_len > architecture->positions)
         return fail(error, "--seq-len %zu is more than the model's %zu positions",
                     settings->seq_len, architecture->positions);
@@ -144,5 +177,13 @@ struct syllabus settings_syllabus(const struct settings *settings,
 }
 
 double settings_rate(const struct settings *settings, size_t step) {
-    return scheduled_rate(settings->lr, settings->warmup, settings->steps, step);
+    size_t alone = settings->generator_warmup;
+    return step <= alone ? scheduled_rate(settings->generator_lr, alone / 10, alone, step)
+                         : scheduled_rate(settings->lr, settings->warmup, settings->steps - alone,
+                                          step - alone);
+}
+
+unsigned settings_losses(const struct settings *settings, size_t step) {
+    unsigned generators = 1 << PASS_MLM | 1 << PASS_SLM;
+    return step <= settings->generator_warmup ? settings->losses & generators : settings->losses;
 }

@@ -4,7 +4,7 @@
 #include "course/lesson.h"
 #include "model/weights.h"
 
-enum preset { PRESET_MICRO, PRESET_MINI, PRESET_SMALL, PRESET_BASE };
+enum preset { PRESET_MICRO, PRESET_MINI, PRESET_SMALL, PRESET_BASE, PRESET_ADAPT };
 
 struct settings {
     /* What a step sees. */
@@ -18,6 +18,8 @@ struct settings {
 
     /* What is learned from it. */
     size_t steps, warmup;
+    size_t generator_warmup; /* the first steps, in which the generator learns alone */
+    double generator_lr;
     double lr, clip, weight_decay, beta1, beta2, epsilon, detection_weight;
     enum start start;
 };
@@ -34,6 +36,12 @@ void settings_options_init(struct settings_options *options);
 void settings_default_to_preset(struct settings_options *options);
 struct architecture preset_architecture(enum preset preset);
 
+/* The same for a new run from a checkpoint. The preset defaults to its own, or else to adapt, and a
+ * generator that has to be made is warmed up. */
+void settings_default_for_init(struct settings_options *options,
+                               const struct checkpoint *checkpoint,
+                               const struct architecture *architecture);
+
 /* Takes what was not given from the checkpoint. `recorded` gets all of the checkpoint's. */
 bool settings_default_to_checkpoint(struct settings_options *options,
                                     const struct checkpoint *checkpoint, struct settings *recorded,
@@ -49,5 +57,6 @@ struct syllabus settings_syllabus(const struct settings *settings,
                                   const struct architecture *architecture,
                                   const struct vocabulary *vocabulary);
 
-/* The learning rate at `step`, from 1. */
+/* The learning rate and the losses at `step`, from 1. */
 double settings_rate(const struct settings *settings, size_t step);
+unsigned settings_losses(const struct settings *settings, size_t step);

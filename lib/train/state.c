@@ -22,9 +22,17 @@ bool engine_load(struct engine *engine, struct checkpoint *checkpoint, bool resu
     engine->step = resumes ? checkpoint->step : 0;
     for (size_t i = 0; i < (resumes ? STATE_ARRAYS : 1); i++)
         if (!weights_load(engine->model, engine->staging, arrays[i].flat, checkpoint,
-                          arrays[i].prefix, true, error))
+                          arrays[i].prefix, error))
             return false;
     return weights_finish(engine->model, engine->staging, engine->vocabulary, error);
+}
+
+bool engine_adopt(struct engine *engine, struct checkpoint *checkpoint, uint64_t seed,
+                  const uint64_t *histogram, struct error *error) {
+    engine->lineage = checkpoint->lineage;
+    return state_check(checkpoint, error) &&
+           weights_adopt(engine->model, engine->staging, checkpoint, seed, histogram, error) &&
+           weights_finish(engine->model, engine->staging, engine->vocabulary, error);
 }
 
 json_t *engine_metadata(const struct engine *engine, json_t *options) {

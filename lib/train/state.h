@@ -17,6 +17,10 @@ void engine_arrays(const struct engine *engine, struct stored_array arrays[STATE
 bool engine_load(struct engine *engine, struct checkpoint *checkpoint, bool resumes,
                  struct error *error);
 
+/* Begins a new run from a checkpoint's weights and lineage, as weights_adopt describes. */
+bool engine_adopt(struct engine *engine, struct checkpoint *checkpoint, uint64_t seed,
+                  const uint64_t *histogram, struct error *error);
+
 /* Metadata with the step, the lineage, the architecture and these `options`, which it takes. */
 json_t *engine_metadata(const struct engine *engine, json_t *options);
 

@@ -46,10 +46,10 @@ static json_t *course_to_json(const size_t cells[CELL_COUNT]) {
 void tally_to_json(const struct tally *tally, const struct settings *settings, json_t *line) {
     json_t *losses = json_object(), *courses = json_object();
     for (unsigned loss = 0; loss < LOSS_COUNT; loss++)
-        if (pass_runs(settings->losses, loss))
+        if (pass_runs(tally->losses, loss))
             json_object_set_new(losses, pass_name(loss), json_figure(tally_loss(tally, loss)));
     for (size_t course = 0; course < COURSE_COUNT; course++)
-        if (pass_runs(settings->losses, course_detector[course]))
+        if (pass_runs(tally->losses, course_detector[course]))
             json_object_set_new(courses, pass_name(course_detector[course]),
                                 course_to_json(tally->cells[course]));
     json_object_set_new(line, "loss", json_figure(tally_total(tally, settings)));

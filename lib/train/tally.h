@@ -5,6 +5,7 @@
 
 /* Zeroed, it is ready for use. */
 struct tally {
+    unsigned losses;           /* those that ran */
     double sums[LOSS_COUNT];   /* of cross-entropies */
     size_t counts[LOSS_COUNT]; /* from batch_count */
     size_t cells[COURSE_COUNT][CELL_COUNT];

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "base/path.h"
 
 static double lay_out(void *owner, struct arena *device_arena, struct arena *host_arena) {
     struct trainer *trainer = owner;
@@ -39,9 +40,22 @@ bool trainer_allocate(struct trainer *trainer, struct error *error) {
     return engine_allocate(&trainer->engine, error);
 }
 
+/* While the generator learns alone, all that is not its own is frozen: shared embeddings too. */
+static void set_paces(struct model *model, size_t alone, size_t step) {
+    for (size_t i = 0; i < model->parameter_count; i++) {
+        struct parameter *parameter = &model->parameters[i];
+        parameter->idle_steps = starts_with(parameter->stored.name, "generator.") ? 0 : alone;
+        parameter->pace = step > parameter->idle_steps;
+    }
+}
+
 bool trainer_run(struct trainer *trainer, const struct batch *batch, enum run_mode mode,
                  struct tally *tally, lessons_fn *observe, void *context, struct error *error) {
     const struct settings *settings = &trainer->settings;
+    size_t step = trainer->engine.step + 1;
+    trainer->syllabus.losses = tally->losses =
+        mode == RUN_LEARN ? settings_losses(settings, step) : settings->losses;
+    set_paces(trainer->engine.model, settings->generator_warmup, step);
     batch_count(batch, &trainer->syllabus, tally->counts);
     for (size_t first = 0; first < batch->count; first += settings->micro_batch) {
         size_t count = size_min(settings->micro_batch, batch->count - first);

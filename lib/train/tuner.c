@@ -60,16 +60,6 @@ void tuner_init(struct tuner *tuner, struct device *device, const struct archite
     tuner->engine = (struct engine){device, vocabulary, model_new(architecture), workload, learns};
 }
 
-bool tuner_start(struct tuner *tuner, struct checkpoint *checkpoint, uint64_t seed,
-                 struct error *error) {
-    struct engine *engine = &tuner->engine;
-    engine->lineage = checkpoint->lineage;
-    return weights_load(engine->model, engine->staging, engine->model->weights, checkpoint, "",
-                        false, error) &&
-           weights_start_task(engine->model, engine->staging, seed, error) &&
-           weights_finish(engine->model, engine->staging, engine->vocabulary, error);
-}
-
 /* Leaves the head's results on the host. */
 static bool forward(struct tuner *tuner, struct network *network, const struct dataset *dataset,
                     const uint32_t *features, size_t count, double dropout, uint64_t key,
@@ -87,7 +77,8 @@ static bool forward(struct tuner *tuner, struct network *network, const struct d
                  &(struct feed_sequence){dataset->ids.ids + feature->first_id,
                                          dataset->positions.ids + feature->first_row,
                                          dataset->targets.ids + feature->first_row, feature->length,
-                                         feature->count, random_at(key, first_index + i)});
+                                         feature->count, random_at(key, first_index + i),
+                                         .second = feature->second});
     }
     feed_group(&network->feed, tuner->spare);
     network_lay_out(network, tuner, tuner->layers, dropout);

@@ -26,10 +26,6 @@ void tuner_init(struct tuner *tuner, struct device *device, const struct archite
                 const struct vocabulary *vocabulary, size_t batch, const size_t lengths[2],
                 bool learns);
 
-/* Loads a checkpoint's discriminator, and draws a new head. */
-bool tuner_start(struct tuner *tuner, struct checkpoint *checkpoint, uint64_t seed,
-                 struct error *error);
-
 /* Adds to the gradients `scale` times those of at most a micro-batch of features' summed losses,
  * and adds that sum to `loss`. Feature i's dropout is keyed by `key` and `first_index` + i. */
 bool tuner_learn(struct tuner *tuner, const struct dataset *dataset, const uint32_t *features,

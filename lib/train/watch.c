@@ -33,7 +33,7 @@ static bool judge(struct watch *watch, const struct settings *settings, struct e
 
 bool watch_step(struct watch *watch, const struct settings *settings, size_t step,
                 const struct tally *tally, struct error *warning) {
-    if (step <= settings->warmup)
+    if (step <= settings->generator_warmup + settings->warmup)
         return false;
     if (watch->steps == WATCH_STEPS) {
         if (judge(watch, settings, warning))

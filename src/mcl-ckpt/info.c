@@ -79,26 +79,30 @@ static void info_as_text(const struct request *request, const struct architectur
     json_t *options = checkpoint_object(checkpoint, "options"),
            *task = checkpoint_object(checkpoint, "task");
     char *description = architecture_describe(architecture);
+    char *step =
+        string_new("%s of %s", units_count(checkpoint->step).text,
+                   units_count((size_t)json_integer_value(json_object_get(options, "steps"))).text);
     output_printf(output,
                   "model       %s\n"
                   "parameters  %s\n"
-                  "step        %s of %s\n"
+                  "step        %s\n"
                   "optimiser   %s\n"
                   "lineage     %s\n"
                   "size        %s, in format version " CHECKPOINT_VERSION "\n",
                   description, units_count(count_parameters(checkpoint)).text,
-                  units_count(checkpoint->step).text,
-                  units_count((size_t)json_integer_value(json_object_get(options, "steps"))).text,
+                  options ? step : "none taken here",
                   checkpoint_has_optimizer(checkpoint) ? "saved, for --resume" : "not saved",
                   digest_text(checkpoint->lineage).text, units_bytes(checkpoint->file.size).text);
     if (task)
         write_members(output, "task", task, "");
-    write_members(output, "options", options, "--");
+    if (options)
+        write_members(output, "options", options, "--");
     for (size_t i = 0; request->lists_tensors && i < checkpoint->tensor_count; i++) {
         write_escaped(output, checkpoint->tensors[i].name, 60);
         output_printf(output, " %s\n", stored_tensor_shape(&checkpoint->tensors[i]).text);
     }
     free(description);
+    free(step);
     json_decref(options);
     json_decref(task);
 }

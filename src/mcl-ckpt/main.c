@@ -1,32 +1,46 @@
-/* mcl-ckpt: looks into checkpoints, checks and compares them, and makes them smaller. */
+/* mcl-ckpt: looks into checkpoints, checks and compares them, and takes models in and out. */
 #include <unistd.h>
 
 #include "base/program.h"
+#include "hub/export.h"
+#include "hub/import.h"
 #include "verbs.h"
+
+static void import(const struct request *request) {
+    struct error error;
+    program_check(
+        hub_import(request->paths[0], request->paths[1], request->output, program_note, &error),
+        &error);
+}
+
+static void export(const struct request *request) {
+    struct error error;
+    struct phrase class_name;
+    program_check(hub_export(request->checkpoints[0], request->of_generator, request->target,
+                             &class_name, &error),
+                  &error);
+    program_note("wrote %s to %s", class_name.text, request->target);
+}
 
 static const struct verb {
     const char *name;
     void (*run)(const struct request *request);
-    size_t inputs;
-    enum output_mode mode;
+    size_t checkpoints; /* with none, it takes one or two folders */
+    enum { WRITES_TEXT, WRITES_CHECKPOINT, WRITES_FOLDER } writes;
 } verbs[] = {
-    {"info", info, 1, OUTPUT_TEXT},
-    {"verify", verify, 1, OUTPUT_TEXT},
-    {"diff", diff, 2, OUTPUT_TEXT},
-    {"strip", strip, 1, OUTPUT_BINARY},
+    {"info", info, 1, WRITES_TEXT},           {"verify", verify, 1, WRITES_TEXT},
+    {"diff", diff, 2, WRITES_TEXT},           {"strip", strip, 1, WRITES_CHECKPOINT},
+    {"import", import, 0, WRITES_CHECKPOINT}, {"export", export, 1, WRITES_FOLDER},
 };
 
-struct options {
-    const char *output;
-    enum format format;
-    bool tensors;
-};
-
+#define AT(field) offsetof(struct request, field)
 static const struct option_spec specs[] = {
-    OUTPUT_OPTION(offsetof(struct options, output), "the result"),
-    FORMAT_OPTION(offsetof(struct options, format), "how info, verify and diff print"),
-    {"tensors", OPTION_FLAG, offsetof(struct options, tensors), NULL,
-     "list every tensor, in info and diff"},
+    {"output", OPTION_TEXT, AT(target), "PATH",
+     "write the result to this file, or export to this folder", .letter = 'o'},
+    FORMAT_OPTION(AT(format), "how info, verify and diff print"),
+    {"tensors", OPTION_FLAG, AT(lists_tensors), NULL, "list every tensor, in info and diff"},
+    {"generator", OPTION_FLAG, AT(of_generator), NULL,
+     "export the generator, as a masked-word model"},
     {0},
 };
 
@@ -38,7 +52,7 @@ static const struct verb *find_verb(const struct command *command) {
         names[i] = verbs[i].name;
     }
     struct error error;
-    error_set(&error, "expected info, verify, diff or strip");
+    error_set(&error, "expected info, verify, diff, strip, import or export");
     if (command->has_operands) {
         error_prefix(&error, "unknown verb '%s'; ", command->operands[0]);
         suggest_spelling(command->operands[0], names, "", &error);
@@ -46,40 +60,58 @@ static const struct verb *find_verb(const struct command *command) {
     program_exit(EXIT_USAGE, "%s", error.message);
 }
 
+static void check_usage(const struct command *command, const struct verb *verb,
+                        const struct request *request) {
+    size_t given = command->operand_count - 1;
+    if (verb->checkpoints == 0 && (given < 1 || given > 2))
+        program_exit(EXIT_USAGE, "import takes a model's folder, and then perhaps its generator's");
+    if (verb->checkpoints > 0 && given != verb->checkpoints &&
+        (given > 0 || verb->checkpoints > 1 || isatty(STDIN_FILENO)))
+        program_exit(EXIT_USAGE, "%s takes %s, not %zu", verb->name,
+                     units_of(verb->checkpoints, "checkpoint").text, given);
+    if (verb->writes == WRITES_FOLDER && output_is_standard(request->target))
+        program_exit(EXIT_USAGE, "export needs -o FOLDER");
+    if (verb->writes != WRITES_FOLDER && request->of_generator)
+        program_exit(EXIT_USAGE,
+                     "--generator goes with export; import takes a generator as its second folder");
+    if (verb->writes == WRITES_TEXT) /* strip may work in place */
+        command_protect_operands(command, "output", request->target);
+}
+
 int main(int argc, char **argv) {
-    struct options options = {0};
-    struct option_group group = {"Options", specs, &options};
+    struct request request = {.paths = {"-"}};
+    struct option_group group = {"Options", specs, &request};
     struct command command = {
         .name = "mcl-ckpt",
         .examples = "  mcl-ckpt info mcl.ckpt\n"
-                    "  mcl-ckpt verify run/step-0001000.ckpt\n"
                     "  mcl-ckpt diff before.ckpt after.ckpt\n"
-                    "  mcl-ckpt strip mcl.ckpt -o weights.ckpt\n",
+                    "  mcl-ckpt import all-MiniLM-L6-v2 -o minilm.ckpt\n"
+                    "  mcl-ckpt export tickets.ckpt -o tickets\n",
         .usage = "mcl-ckpt info|verify|strip [OPTION]... [CKPT]\n"
-                 "       mcl-ckpt diff [OPTION]... A B",
+                 "       mcl-ckpt diff [OPTION]... A B\n"
+                 "       mcl-ckpt import [OPTION]... FOLDER [GENERATOR-FOLDER]\n"
+                 "       mcl-ckpt export [OPTION]... [CKPT] -o FOLDER",
         .groups = {&group},
     };
     command_parse(&command, argc, argv);
     const struct verb *verb = find_verb(&command);
-    size_t given = command.operand_count - 1;
-    if (given != verb->inputs && (given > 0 || verb->inputs > 1 || isatty(STDIN_FILENO)))
-        program_exit(EXIT_USAGE, "%s takes %s, not %zu", verb->name,
-                     units_of(verb->inputs, "checkpoint").text, given);
-    if (verb->mode == OUTPUT_TEXT) /* strip may work in place */
-        command_protect_operands(&command, "output", options.output);
+    check_usage(&command, verb, &request);
+    memcpy(request.paths, command.operands + 1,
+           (command.operand_count - 1) * sizeof *request.paths);
 
     struct error error;
-    struct request request = {.output = output_open(options.output, verb->mode, &error),
-                              .format = options.format,
-                              .lists_tensors = options.tensors};
-    program_check(request.output, &error);
-    for (size_t i = 0; i < verb->inputs; i++) {
-        request.checkpoints[i] = checkpoint_open(given ? command.operands[1 + i] : "-", &error);
+    if (verb->writes != WRITES_FOLDER) {
+        request.output = output_open(
+            request.target, verb->writes == WRITES_TEXT ? OUTPUT_TEXT : OUTPUT_BINARY, &error);
+        program_check(request.output, &error);
+    }
+    for (size_t i = 0; i < verb->checkpoints; i++) {
+        request.checkpoints[i] = checkpoint_open(request.paths[i], &error);
         program_check(request.checkpoints[i], &error);
     }
     verb->run(&request);
     program_check(output_commit(request.output, &error), &error);
-    for (size_t i = 0; i < verb->inputs; i++)
+    for (size_t i = 0; i < verb->checkpoints; i++)
         checkpoint_close(request.checkpoints[i]);
     return 0;
 }

@@ -6,10 +6,11 @@
 #include "format/checkpoint.h"
 
 struct request {
+    const char *paths[2], *target;
     struct checkpoint *checkpoints[2];
     struct output *output;
     enum format format;
-    bool lists_tensors;
+    bool lists_tensors, of_generator;
 };
 
 void info(const struct request *request);

@@ -122,9 +122,13 @@ static struct checkpoint *settle(const struct options *options, struct settings_
                           vocabulary_check_same(shards->vocabulary, shards->files[0].name,
                                                 &checkpoint->vocabulary->model, checkpoint->name,
                                                 &error) &&
-                          architecture_read_pretrained(architecture, checkpoint, &error) &&
+                          architecture_read(architecture, checkpoint, &error) &&
                           settings_default_to_checkpoint(settings, checkpoint, &recorded, &error),
                       &error);
+        if (!architecture_has_courses(architecture))
+            program_die("%s: is not ready for the courses; mcl-train --init gives it a generator "
+                        "and their heads",
+                        checkpoint->name);
     }
     if (!checkpoint || settings->values.preset != recorded.preset)
         settings_default_to_preset(settings);

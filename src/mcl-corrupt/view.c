@@ -132,7 +132,8 @@ void view_write(struct view *view, size_t step, const struct lesson *lesson) {
 void view_close(struct view *view, size_t unshown) {
     if (!view)
         return;
-    output_printf(view->output, "\u2581 starts a word. [ ] marks a changed position%s.\n",
+    output_printf(view->output, "%s a word. [ ] marks a changed position%s.\n",
+                  view->shards->vocabulary->wordpiece ? "## continues" : "\u2581 starts",
                   view->has_verdicts ? ", or in a re- pass one that is scored again" : "");
     for (size_t cell = 0; view->has_verdicts && cell < CELL_COUNT; cell++)
         if (verdicts[cell].meaning)

@@ -1,6 +1,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/program.h"
 #include "eval.h"
@@ -21,7 +22,8 @@ static double read_label(const struct source *source, struct labels *labels) {
         program_check(source_number(source, &value, &error), &error);
         return value;
     }
-    program_check(labels_find(labels, source_field(source, source->label), &number, &error) ||
+    program_check(labels_find(labels, task_label(source->task, source_field(source, source->label)),
+                              &number, &error) ||
                       source_fail_here(source, 0, &error),
                   &error);
     return number;
@@ -99,7 +101,8 @@ static void match_rows(struct source *gold, const char *path, struct labels *lab
     }
     if (rows.count == 0)
         program_die("%s: has no rows", gold->name);
-    struct task unbounded = {gold->task->kind}; /* others' predictions need not keep to a range */
+    struct task unbounded = *gold->task;
+    unbounded.greatest = 0; /* others' predictions need not keep to a range */
     struct source guesses;
     open_guesses(&guesses, path, &unbounded);
     place_guesses(&guesses, &rows, labels, judged);

@@ -46,6 +46,7 @@ struct job {
 
     struct run_dir dir;
     struct checkpoint *origin;
+    struct architecture original; /* its own */
     bool resumes;
     struct assignment assignment;
     struct source sources[1 + MOST_DEVS];

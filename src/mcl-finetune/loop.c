@@ -227,11 +227,11 @@ static void begin(struct job *job) {
     struct engine *engine = &job->tuner.engine;
     struct error error;
     program_check(job->resumes ? engine_load(engine, job->origin, true, &error)
-                               : tuner_start(&job->tuner, job->origin, job->recipe.seed, &error),
+                               : engine_adopt(engine, job->origin, job->recipe.seed, NULL, &error),
                   &error);
     if (job->best_epoch)
         program_check(weights_load(engine->model, engine->staging, job->tuner.best, job->origin,
-                                   BEST_PREFIX, true, &error),
+                                   BEST_PREFIX, &error),
                       &error);
     job->logs[0] = open_journal(job, job->dir.log_path);
     if (!output_would_replace(job->options.log, job->dir.log_path))

@@ -33,7 +33,8 @@ static void read_dataset(struct job *job, size_t number, const char *path) {
     struct dataset *dataset = &job->datasets[number];
     struct source_needs needs = assignment_needs(&job->assignment, true);
     struct error error;
-    *dataset = (struct dataset){&job->assignment, job->origin->vocabulary};
+    *dataset = (struct dataset){&job->assignment, job->origin->vocabulary,
+                                job->original.has_one_separator};
     program_check(source_open(source, path, &job->options.source, &needs, &error), &error);
     for (bool has_example = true; has_example;)
         program_check(source_next(source, &has_example, &error) &&
@@ -171,16 +172,12 @@ static void check_resumed(struct job *job) {
         json_decref(objects[i]);
 }
 
-static void plan_memory(struct job *job, struct architecture architecture) {
+static void plan_memory(struct job *job) {
     struct error error;
     job->device = device_open(&job->options.device, &error);
     program_check(job->device, &error);
-    enum task_kind kind = tasks[job->options.task].kind;
-    architecture.generator_layers = 0;
-    architecture.task_head = kind == TASK_SPAN   ? HEAD_SPAN
-                             : kind == TASK_TAGS ? HEAD_TOKEN
-                                                 : HEAD_SEQUENCE;
-    architecture.task_outputs = assignment_outputs(&job->assignment);
+    struct architecture architecture = architecture_for_task(
+        job->original, assignment_head(&job->assignment), assignment_outputs(&job->assignment));
     size_t lengths[2] = {0, job->datasets->ids.count / job->datasets->feature_count};
     for (size_t i = 0; i <= job->options.devs.count; i++)
         lengths[0] = size_max(lengths[0], job->datasets[i].longest);
@@ -205,13 +202,12 @@ void set_up(struct job *job) {
         program_check(job->output, &error);
     }
     open_origin(job);
-    struct architecture architecture;
-    program_check(architecture_read(&architecture, job->origin, &error), &error);
-    read_data(job, architecture.positions);
-    settle_schedule(job, architecture.hidden);
+    program_check(architecture_read(&job->original, job->origin, &error), &error);
+    read_data(job, job->original.positions);
+    settle_schedule(job, job->original.hidden);
     if (job->resumes)
         check_resumed(job);
-    plan_memory(job, architecture);
+    plan_memory(job);
 }
 
 void tear_down(struct job *job) {

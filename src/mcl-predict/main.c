@@ -17,10 +17,13 @@ struct options {
     const char *model, *output;
     unsigned task;
     size_t seq_len, micro_batch;
+    bool has_null_threshold;
     struct writing writing;
     struct source_options source;
     struct device_options device;
 };
+
+static const char *const embedding_names[] = {"mean", "first", "tokens", NULL};
 
 #define AT(field) offsetof(struct options, field)
 static const struct option_spec specs[] = {
@@ -32,12 +35,19 @@ static const struct option_spec specs[] = {
     OUTPUT_OPTION(AT(output), "the predictions"),
     {"probabilities", OPTION_FLAG, AT(writing.has_probabilities), NULL,
      "add each class's probability, or each tag's"},
+    {"logits", OPTION_FLAG, AT(writing.has_logits), NULL, "add each class's logit instead"},
+    {"embedding", OPTION_CHOICE, AT(writing.embedding), NULL,
+     "with --task embed: the mean of the states (the default), the first token's, or a row for "
+     "each token",
+     .choices = embedding_names},
     {"append", OPTION_FLAG, AT(writing.appends), NULL,
      "write the input's own rows, in its dialect, with new columns"},
     {"null-scores", OPTION_TEXT, AT(writing.null_scores), "FILE",
      "write SQuAD's null scores to FILE, and blank no answer, so that a threshold can be tuned"},
     {"null-threshold", OPTION_REAL, AT(writing.null_threshold), "X",
-     "blank an answer whose null score is above this (default 0)", -1e300},
+     "blank an answer whose null score is above this (default: 0, if the model is known to "
+     "abstain)",
+     -1e300},
     {"seq-len", OPTION_COUNT, AT(seq_len), "N",
      "the most tokens in a sequence (default: as in fine-tuning)", SHORTEST_SEQUENCE,
      MAX_POSITIONS},
@@ -65,33 +75,39 @@ static void check_usage(const struct command *command, const struct options *opt
 
 /* Another task's files serve if it is of the same kind and, if it has labels, they are the model's.
  */
-static void change_task(struct assignment *assignment, unsigned task, const char *model) {
-    bool suits = tasks[task].kind == tasks[assignment->task].kind;
-    for (const char *const *name = tasks[task].labels; suits && *name; name++)
-        suits = labels_find(&assignment->labels, *name, &(uint32_t){0}, &(struct error){""});
-    if (!suits)
+static void change_task(struct assignment *assignment, unsigned number, const char *model) {
+    const struct task *task = &tasks[number];
+    struct labels renamed = {0};
+    struct error ignored;
+    bool suits = task->kind == tasks[assignment->task].kind;
+    for (size_t i = 0; i < assignment->labels.count; i++)
+        labels_find(&renamed, task_label(task, assignment->labels.names[i]), &(uint32_t){0},
+                    &ignored);
+    renamed.is_closed = true;
+    for (const char *const *name = task->labels; suits && *name; name++)
+        suits = labels_find(&renamed, *name, &(uint32_t){0}, &ignored);
+    if (!suits || renamed.count != assignment->labels.count)
         program_die("%s: was fine-tuned for %s, which does not suit --task %s", model,
-                    task_names[assignment->task], task_names[task]);
-    assignment->task = task;
+                    task_names[assignment->task], task_names[number]);
+    labels_free(&assignment->labels);
+    assignment->labels = renamed;
+    assignment->task = number;
 }
 
 static void settle(const struct options *options, const struct checkpoint *checkpoint,
                    struct assignment *assignment, struct architecture *architecture) {
     struct error error;
     program_check(architecture_read(architecture, checkpoint, &error), &error);
-    architecture->generator_layers = 0;
     if (options->task == TASK_EMBED) {
         *assignment =
             (struct assignment){TASK_EMBED, size_max(architecture->positions, SHORTEST_SEQUENCE)};
-        architecture->task_head = HEAD_NONE;
-        architecture->task_outputs = 0;
+        *architecture = architecture_for_task(*architecture, HEAD_NONE, 0);
     } else {
-        program_check(assignment_read(assignment, checkpoint, &error), &error);
-        if (assignment_outputs(assignment) != architecture->task_outputs)
-            program_die("%s: its task and its head do not agree", checkpoint->name);
+        program_check(assignment_read(assignment, checkpoint, architecture, &error), &error);
         if (options->task != TASK_NONE)
             change_task(assignment, options->task, checkpoint->name);
     }
+    assignment->abstains |= options->has_null_threshold;
     assignment->seq_len = options->seq_len ? options->seq_len : assignment->seq_len;
     if (assignment->seq_len > architecture->positions)
         program_exit(EXIT_USAGE, "--seq-len %zu is more than the model's %zu positions",
@@ -102,6 +118,10 @@ static void settle(const struct options *options, const struct checkpoint *check
         program_exit(EXIT_USAGE, "--null-scores is only for SQuAD, and --append for all else");
     if (writing->has_probabilities && kind != TASK_CLASSES && kind != TASK_TAGS)
         program_exit(EXIT_USAGE, "--probabilities is only for classes and tags");
+    if (writing->has_logits && (kind != TASK_CLASSES || writing->has_probabilities))
+        program_exit(EXIT_USAGE, "--logits is only for classes, and in place of --probabilities");
+    if (writing->embedding != EMBEDDING_MEAN && kind != TASK_EMBEDDING)
+        program_exit(EXIT_USAGE, "--embedding goes with --task embed");
 }
 
 static void predict_batch(struct tuner *tuner, struct dataset *dataset, struct writer *writer) {
@@ -169,7 +189,7 @@ static void predict(const struct options *options, const char *path, struct chec
                       engine_load(&tuner.engine, checkpoint, false, &error),
                   &error);
 
-    struct dataset dataset = {&assignment, checkpoint->vocabulary};
+    struct dataset dataset = {&assignment, checkpoint->vocabulary, architecture.has_one_separator};
     struct writer writer = {&options->writing, &source, &dataset, architecture.hidden, output};
     writer_begin(&writer);
     predict_all(&tuner, &source, &dataset, &writer);
@@ -198,6 +218,7 @@ int main(int argc, char **argv) {
     };
     command_parse(&command, argc, argv);
     check_usage(&command, &options);
+    options.has_null_threshold = option_is_given(&group, "null-threshold");
     struct error error;
     struct output *output = output_open(options.output, OUTPUT_TEXT, &error), *null_scores = NULL;
     program_check(

@@ -78,8 +78,9 @@ static char *column_name(const struct writer *writer, size_t i) {
         return i < writer->width ? string_new("e%zu", i) : NULL;
     if (i == 0)
         return string_new("prediction");
-    return writer->options->has_probabilities && i <= labels->count
-               ? string_new("p(%s)", labels->names[i - 1])
+    const struct writing *options = writer->options;
+    return (options->has_probabilities || options->has_logits) && i <= labels->count
+               ? string_new("%s(%s)", options->has_logits ? "logit" : "p", labels->names[i - 1])
                : NULL;
 }
 
@@ -121,21 +122,25 @@ void writer_remember(struct writer *writer) {
     }
 }
 
-/* An embedding is the mean of a sequence's last states. */
-static double figure_of(const struct writer *writer, size_t example, size_t column) {
+static double figure_of(const struct writer *writer, size_t example, size_t token, size_t column) {
     const struct dataset *dataset = writer->dataset;
     size_t rows;
     const float *outputs = example_outputs(dataset, example, &rows);
+    if (writer->options->has_logits)
+        return outputs[column - 1];
     if (kind_of_task(writer) != TASK_EMBEDDING)
         return column ? class_probability(outputs, dataset->width, column - 1)
                       : predicted_number(dataset, example);
+    if (writer->options->embedding != EMBEDDING_MEAN)
+        return outputs[token * dataset->width + column];
     double sum = 0;
     for (size_t row = 0; row < rows; row++)
         sum += outputs[row * dataset->width + column];
     return sum / (double)rows;
 }
 
-static void write_row(const struct writer *writer, size_t example, const char *own_text) {
+static void write_row(const struct writer *writer, size_t example, size_t token,
+                      const char *own_text) {
     const struct dataset *dataset = writer->dataset;
     char *index =
              string_new("%zu", (size_t)read_u64(writer->rows.data + example * sizeof(uint64_t))),
@@ -148,7 +153,7 @@ static void write_row(const struct writer *writer, size_t example, const char *o
                 dataset->assignment->labels
                     .names[best_class(example_outputs(dataset, example, &rows), dataset->width)]);
         else
-            row_add_number(&row, name, figure_of(writer, example, i));
+            row_add_number(&row, name, figure_of(writer, example, token, i));
         free(name);
     }
     row_end(writer, &row);
@@ -194,7 +199,11 @@ void writer_flush(struct writer *writer) {
         } else if (kind_of_task(writer) == TASK_TAGS) {
             text = write_sentence(writer, example, text);
         } else {
-            write_row(writer, example, writer->options->appends ? text : NULL);
+            size_t rows = 1;
+            if (writer->options->embedding == EMBEDDING_TOKENS)
+                example_outputs(writer->dataset, example, &rows);
+            for (size_t token = 0; token < rows; token++)
+                write_row(writer, example, token, writer->options->appends ? text : NULL);
             text = writer->options->appends ? text + strlen(text) + 1 : text;
         }
     }

@@ -4,10 +4,13 @@
 #include "base/output.h"
 #include "task/outputs.h"
 
+enum embedding { EMBEDDING_MEAN, EMBEDDING_FIRST, EMBEDDING_TOKENS };
+
 struct writing {
     const char *null_scores;
     double null_threshold;
-    bool appends, has_probabilities;
+    bool appends, has_probabilities, has_logits;
+    enum embedding embedding;
 };
 
 struct writer {

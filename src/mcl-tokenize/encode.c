@@ -6,6 +6,8 @@
 #include "base/random.h"
 #include "format/shard_writer.h"
 #include "format/vocabulary_file.h"
+#include "hub/folder.h"
+#include "hub/tokenizer.h"
 #include "text/learn.h"
 #include "text/tokenize.h"
 #include "tokenize.h"
@@ -147,7 +149,10 @@ static void report(const struct encoding *encoding) {
 
 void encode(const struct command *command, const struct options *options) {
     struct error error;
-    struct encoding encoding = {options, vocabulary_read(options->vocab, &error)};
+    struct encoding encoding = {options,
+                                folder_has(options->vocab, ".")
+                                    ? tokenizer_read(options->vocab, 0, &(bool){false}, &error)
+                                    : vocabulary_read(options->vocab, &error)};
     program_check(encoding.vocabulary, &error);
     struct destination *kept = &encoding.kept, *held = &encoding.held_out;
     *kept = destination_open(options->output, &encoding);

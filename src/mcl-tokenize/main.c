@@ -12,7 +12,8 @@ static const char *const tokenize_format_names[] = {"text", "json", "ids", NULL}
 static const struct option_spec mode_specs[] = {
     {"learn", OPTION_FLAG, AT(learn), NULL, "learn a vocabulary from the text"},
     {"vocab", OPTION_TEXT, AT(vocab), "FILE",
-     "encode the text with this vocabulary, or with the one in this shard or checkpoint"},
+     "encode the text with this vocabulary, or with the one in this shard, checkpoint or Hugging "
+     "Face folder"},
     {"decode", OPTION_FLAG, AT(decode), NULL, "print the shards' text, a document a line"},
     {"info", OPTION_FLAG, AT(info), NULL, "verify and describe the shards"},
     {0},

@@ -155,10 +155,13 @@ static void begin(struct run *run) {
         run->output = output_open(options->output, OUTPUT_BINARY, &error);
         program_check(run->output, &error);
     }
-    program_check(trainer_allocate(run->trainer, &error) &&
-                      (run->origin
-                           ? engine_load(&run->trainer->engine, run->origin, run->resumes, &error)
-                           : trainer_start(run->trainer, run->train.shards, &error)),
+    struct engine *engine = &run->trainer->engine;
+    const struct shard_set *shards = run->train.shards;
+    program_check(trainer_allocate(run->trainer, &error), &error);
+    program_check(run->resumes  ? engine_load(engine, run->origin, true, &error)
+                  : run->origin ? engine_adopt(engine, run->origin, run->trainer->settings.seed,
+                                               shards->histogram, &error)
+                                : trainer_start(run->trainer, shards, &error),
                   &error);
     read_batch(run, run->trainer->engine.step + 1);
     report_open(run);

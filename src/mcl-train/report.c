@@ -30,6 +30,16 @@ static struct output *open_journal(struct run *run, const char *path) {
     return journal;
 }
 
+static void tell_what_was_made(const struct run *run) {
+    const struct architecture *original = &run->original;
+    if (original->generator_layers == 0)
+        program_note("made a generator from the embeddings, the lowest %s and %s masked-word head",
+                     units_of(run->architecture.generator_layers, "layer").text,
+                     original->has_word_head ? "the" : "a fresh");
+    program_note("the %sstd and itd heads start fresh%s", original->has_detector ? "" : "rtd, ",
+                 original->task_head != HEAD_NONE ? ", and the task's head is dropped" : "");
+}
+
 static void introduce(const struct run *run) {
     const struct settings *settings = &run->trainer->settings;
     size_t sequences = run->train.sequences.count;
@@ -41,6 +51,10 @@ static void introduce(const struct run *run) {
                  units_of(settings->steps, "step").text, settings->batch, settings->seq_len,
                  share_of(settings->steps * settings->batch, sequences),
                  units_bytes(plan_bytes(&run->plan)).text, run->device->description);
+    if (run->origin && !architecture_has_courses(&run->original))
+        tell_what_was_made(run);
+    if (run->trainer->engine.step < settings->generator_warmup)
+        program_note("the generator learns alone up to step %zu", settings->generator_warmup);
     if (*run->device->choice)
         program_note("using the CPU, since %s", run->device->choice);
     if (run->resumes)

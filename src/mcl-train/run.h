@@ -34,7 +34,8 @@ struct run {
 
     struct data train, valid;
     struct run_dir dir;
-    struct checkpoint *origin; /* of the weights, unless they are drawn */
+    struct checkpoint *origin;    /* of the weights, unless they are drawn */
+    struct architecture original; /* its own */
     bool resumes;
     json_t *changes; /* the options that a resumed run changes, each with its old and new value */
     struct device *device;

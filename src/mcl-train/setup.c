@@ -20,31 +20,34 @@ static void open_origin(struct run *run) {
     if (!run->origin)
         return;
     const struct shard_set *shards = run->train.shards;
-    program_check(
-        vocabulary_check_same(shards->vocabulary, shards->files[0].name,
-                              &run->origin->vocabulary->model, run->origin->name, &error) &&
-            architecture_read_pretrained(&(struct architecture){0}, run->origin, &error) &&
-            state_check(run->origin, &error),
-        &error);
-    if (run->resumes && !checkpoint_has_optimizer(run->origin))
-        program_die(
-            "%s: has no optimiser state to resume from; --init starts anew from its weights",
-            run->origin->name);
+    program_check(vocabulary_check_same(shards->vocabulary, shards->files[0].name,
+                                        &run->origin->vocabulary->model, run->origin->name,
+                                        &error) &&
+                      architecture_read(&run->original, run->origin, &error) &&
+                      state_check(run->origin, &error),
+                  &error);
+    if (run->resumes &&
+        !(checkpoint_has_optimizer(run->origin) && architecture_has_courses(&run->original)))
+        program_die("%s: has no optimiser state of pre-training to resume from; --init starts anew "
+                    "from its weights",
+                    run->origin->name);
 }
 
 static void settle_architecture(struct run *run) {
-    struct architecture defaults = preset_architecture(run->settings.values.preset);
-    struct error error;
-    if (run->origin)
-        program_check(architecture_read(&defaults, run->origin, &error), &error);
+    struct architecture defaults = run->origin ? architecture_for_courses(run->original)
+                                               : preset_architecture(run->settings.values.preset);
     options_default_to(&run->architecture_group, &defaults);
     run->architecture.vocab_size = run->train.shards->vocabulary->size;
-    for (const struct option_spec *spec = architecture_option_specs; run->origin && spec->name;
-         spec++)
+    if (!run->origin)
+        return;
+    if (run->original.generator_layers == 0)
+        defaults.generator_layers = size_min(run->architecture.generator_layers, defaults.layers);
+    for (const struct option_spec *spec = architecture_option_specs; spec->name; spec++)
         if (!option_is_equal(spec, &run->architecture, &defaults))
             program_die("%s: has --%s %s, not %s; the architecture is the checkpoint's",
                         run->origin->name, spec->name, option_format(spec, &defaults).text,
                         option_format(spec, &run->architecture).text);
+    run->architecture = defaults;
 }
 
 static bool may_change_in_branch(const char *name) {
@@ -97,6 +100,8 @@ static void settle_settings(struct run *run) {
     run->changes = json_object();
     if (run->resumes)
         settle_resumed_settings(run);
+    else if (run->origin)
+        settings_default_for_init(&run->settings, run->origin, &run->original);
     else
         settings_default_to_preset(&run->settings);
     settle_architecture(run);

@@ -65,7 +65,7 @@ same_ids() {
 
 @test "every GLUE file is read with its number of rows, and test files give the leaderboard's" {
     while read -r task file rows; do
-        says "^mcl-finetune: $rows examples" mcl-finetune --model "$MODEL" --task "$task" --epochs 0 \
+        says "mcl-finetune: $rows examples" mcl-finetune --model "$MODEL" --task "$task" --epochs 0 \
             --train "$MCL_TEST_DATA/$file" -o "$task.ckpt"
     done <<'END'
 cola glue/CoLA/train.tsv 8,551

@@ -95,7 +95,7 @@ static struct groups upload_groups(struct trial *trial, size_t rows, size_t boun
     return groups;
 }
 
-/* The embeddings' lookup in two float32 tables, and a selection from the working type. */
+/* The embeddings' lookup in three float32 tables, and a selection from the working type. */
 static void case_gather(struct trial *trial, const struct operation_case *shape) {
     struct device *device = trial->device;
     enum element type = begin(trial, shape);
@@ -109,8 +109,10 @@ static void case_gather(struct trial *trial, const struct operation_case *shape)
                   selected = trial_output(trial, rows, width, type);
     struct tensor d_table = trial_sums(trial, shape->inner, width);
     struct groups groups = upload_groups(trial, rows, shape->inner);
-    device->run->gather(
-        device, &(struct gather){y, {{table, picks}, {other, upload_picks(trial, rows, 3)}}});
+    device->run->gather(device, &(struct gather){y,
+                                                 {{table, picks},
+                                                  {other, upload_picks(trial, rows, 3)},
+                                                  {other, upload_picks(trial, rows, 2)}}});
     device->run->gather(device, &(struct gather){selected, {{states, picks}}});
     device->run->scatter(device, &(struct scatter){d_table, dy, groups});
     device->run->scatter(device, &(struct scatter){states, dy, groups});
@@ -131,7 +133,7 @@ static void case_norm(struct trial *trial, const struct operation_case *shape) {
                         .y = trial_output(trial, rows, width, type),
                         .gain = input_vector(trial, "gain", width),
                         .bias = input_vector(trial, "bias", width),
-                        .epsilon = NORM_EPSILON,
+                        .epsilon = 1e-5f,
                         .inverse_deviations = trial_output(trial, 1, rows, ELEMENT_F32).data};
     *(shape->inner ? &norm.before : &norm.after) = upload_dropout(trial, rows, shape->dropout);
     if (shape->inner) {
@@ -222,7 +224,7 @@ void case_attention(struct trial *trial, const struct operation_case *shape) {
     attention.key = tensor_columns(pairs, 0, hidden);
     attention.value = tensor_columns(pairs, hidden, hidden);
     attention.out = trial_output(trial, queries, hidden, type);
-    attention.bias = input_vector(trial, "bias", BUCKETS * heads);
+    attention.bias = shape->has_no_bias ? NULL : input_vector(trial, "bias", BUCKETS * heads);
     attention.dropout = upload_dropout(trial, queries, shape->dropout);
     attention.log_sums = trial_output(trial, queries, heads, ELEMENT_F32).data;
     struct attention_gradients gradients = {trial_input(trial, "dy", queries, hidden, type, 1),
@@ -234,7 +236,8 @@ void case_attention(struct trial *trial, const struct operation_case *shape) {
     trial_result(trial, "y", attention.out);
     trial_result(trial, "d query", gradients.query);
     trial_result(trial, "d keys and values", d_pairs);
-    trial_sums_result(trial, "d bias", d_bias);
+    if (attention.bias)
+        trial_sums_result(trial, "d bias", d_bias);
     trial_weigh(trial, "y", "dy");
 }
 
@@ -341,6 +344,7 @@ const struct operation_case operation_cases[] = {
     {"gelu, odd", case_activation, CASE_SMALL, 13, 21},
     {"gelu, one row", case_activation, CASE_SMALL, 1, 264},
     {"tanh, dropout", case_activation, CASE_SMALL, 13, 21, CURVE_TANH, 0.2},
+    {"relu, dropout", case_activation, CASE_SMALL, 3, 21, CURVE_RELU, 0.2},
     {"dropout alone", case_activation, CASE_SMALL, 5, 40, CURVE_NONE, 0.2},
     {"gelu, many rows", case_activation, CASE_LARGE, 517, 520},
     {"attention, heads of 32", case_attention, CASE_SMALL, 1, 64, 2, 0.2, {1, 65, 7}, 1},
@@ -348,6 +352,8 @@ const struct operation_case operation_cases[] = {
     {"attention, heads of 10", case_attention, CASE_SMALL, 1, 30, 3, 0.2, {1, 19, 2}, 1},
     {"attention, few queries", case_attention, CASE_SMALL, 1, 64, 2, 0.2, {1, 100, 17}, 7},
     {"attention, no dropout", case_attention, CASE_SMALL, 1, 64, 1, 0, {66}, 1},
+    {"attention, no bias", case_attention, CASE_SMALL, 1, 64, 2, 0.2, {20, 3}, 1, true},
+    {"attention, no bias, odd", case_attention, CASE_SMALL, 1, 20, 2, 0, {9}, 1, true},
     {"attention, ragged, 32", case_attention, CASE_LARGE, 1, 64, 2, 0.1, {1, 63, 64, 65, 512}, 1},
     {"attention, ragged, 64", case_attention, CASE_LARGE, 1, 128, 2, 0.1, {512, 65, 64, 63, 1}, 1},
     {"attention, ragged, few queries",

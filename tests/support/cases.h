@@ -19,6 +19,7 @@ struct operation_case {
     double dropout;
     size_t lengths[6];   /* attention's sequences; a 0 ends them */
     size_t query_stride; /* every so many keys is a query */
+    bool has_no_bias;
 };
 
 extern const struct operation_case operation_cases[];

@@ -239,7 +239,8 @@ static void a_steps_samples_follow_the_generator_and_are_words(void **state) {
     struct rig rig = rig_new(12, START_QUICK);
     struct model *model = rig.trainer->engine.model;
     float *bias = parameter_in(model->weights, model->head_bias);
-    memset(parameter_in(model->weights, model->token), 0, sizeof(float) * PIECES * 12);
+    memset(parameter_in(model->weights, model->generator.embeddings.token), 0,
+           sizeof(float) * PIECES * 12);
     double chances[PIECES] = {0}, total = 0;
     for (size_t id = 0; id < PIECES; id++) {
         bias[id] = id < FIRST_WORD ? 5 : bias[id];

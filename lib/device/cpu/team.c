@@ -184,7 +184,8 @@ static void attention_backward(struct device *device, const struct attention *at
             kernels_of(device)->attention_backward(attention, gradients, task / heads, task % heads,
                                                    share.scratch + sums, share.scratch);
 #pragma omp barrier
-        add_partial_sums(device, gradients->bias, 0, sums);
+        if (attention->bias)
+            add_partial_sums(device, gradients->bias, 0, sums);
     }
 }
 

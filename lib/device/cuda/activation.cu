@@ -23,6 +23,14 @@ DEVICE_INLINE void apply_tanh(Eight &x, Eight &slope) {
     }
 }
 
+DEVICE_INLINE void apply_relu(Eight &x, Eight &slope) {
+    UNROLLED
+    for (int i = 0; i < 8; i++) {
+        slope.at[i] = x.at[i] > 0 ? 1.0f : 0.0f;
+        x.at[i] *= slope.at[i];
+    }
+}
+
 template <typename T>
 static __global__ void activation_forward_kernel(struct activation activation) {
     Columns columns = strip_columns(activation.x.columns);
@@ -34,6 +42,8 @@ static __global__ void activation_forward_kernel(struct activation activation) {
             apply_gelu(x, slope);
         else if (activation.curve == CURVE_TANH)
             apply_tanh(x, slope);
+        else if (activation.curve == CURVE_RELU)
+            apply_relu(x, slope);
         columns.put(row_of<T>(activation.y, row), dropped(x, activation.dropout, row, columns));
         columns.put(row_of<T>(activation.x, row), dropped(slope, activation.dropout, row, columns));
     }

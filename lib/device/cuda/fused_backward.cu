@@ -265,6 +265,7 @@ void fused_attention_backward(struct device *device, const struct attention *att
            {"attention backward, keys", by_keys, TILE_THREADS,
             SHARED_FOR_HEADS(*attention, QueryTiles)},
            FOR_HEADS(*attention, keys_kernel), *attention, *gradients, handover);
-    add_partial_sums(device, handover.bias_partial, by_keys.x, BUCKETS * attention->heads,
-                     {gradients->bias});
+    if (attention->bias)
+        add_partial_sums(device, handover.bias_partial, by_keys.x, BUCKETS * attention->heads,
+                         {gradients->bias});
 }

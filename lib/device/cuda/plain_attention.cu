@@ -196,6 +196,8 @@ void plain_attention_backward(struct device *device, const struct attention *att
     mix(device, *attention, {gradients->key, matrices.gradients, attention->query, true, true});
     mix(device, *attention,
         {gradients->value, matrices.probabilities, gradients->out, true, false});
+    if (!attention->bias)
+        return;
     launch(device, {"plain attention, bias", span_grid(*attention, BUCKETS), WARP},
            FOR_TYPE(type, bias_gradient_kernel), *attention, matrices);
     add_partial_sums(device, matrices.bias_partial, attention->sequences,

@@ -85,8 +85,11 @@ static __global__ void gather_kernel(struct gather gather) {
     Columns columns = strip_columns(gather.out.columns);
     for (size_t row = blockIdx.x; row < gather.out.rows; row += gridDim.x) {
         Eight values = table_row<T>(gather.lookups[0].table, gather.lookups[0].rows[row], columns);
-        if (gather.lookups[1].table.columns)
-            values += table_row<T>(gather.lookups[1].table, gather.lookups[1].rows[row], columns);
+        UNROLLED
+        for (int i = 1; i < 3; i++)
+            if (gather.lookups[i].table.columns)
+                values +=
+                    table_row<T>(gather.lookups[i].table, gather.lookups[i].rows[row], columns);
         columns.put(row_of<T>(gather.out, row), values);
     }
 }

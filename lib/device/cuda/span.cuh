@@ -25,6 +25,8 @@ inline dim3 span_grid(const struct attention &attention, size_t pieces) {
 }
 
 DEVICE_INLINE float bias_at(const struct attention &attention, int distance) {
+    if (!attention.bias)
+        return 0;
     return attention.bias[static_cast<size_t>(bucket_of(distance)) * attention.heads + blockIdx.y];
 }
 

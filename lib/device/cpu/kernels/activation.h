@@ -23,6 +23,11 @@ INLINE vector hyperbolic_tangent(vector x, vector *slope) {
     return choose(x < 0.0f, -size, size);
 }
 
+INLINE vector rectify(vector x, vector *slope) {
+    *slope = choose(x > 0.0f, splat(1), splat(0));
+    return x * *slope;
+}
+
 static void activation_forward(const struct activation *arguments, struct share share) {
     const struct activation activation = *arguments;
     size_t width = activation.x.columns;
@@ -37,6 +42,8 @@ static void activation_forward(const struct activation *arguments, struct share 
                 x = gelu(x, &slope);
             else if (activation.curve == CURVE_TANH)
                 x = hyperbolic_tangent(x, &slope);
+            else if (activation.curve == CURVE_RELU)
+                x = rectify(x, &slope);
             vector kept = dropout_factors(activation.dropout, row_hash, i);
             store(out + i, width - i, x * kept);
             store(in + i, width - i, slope * kept);

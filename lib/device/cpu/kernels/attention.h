@@ -36,8 +36,11 @@ static struct head head_begin(const struct attention *attention, size_t sequence
     head.bias_gradient = head.bias + 2 * head.stride;
     for (size_t i = 0; i < head.keys + head.padded; i++)
         head.bias[i] =
-            attention
-                ->bias[(size_t)bucket_of((int)i + 1 - (int)head.keys) * attention->heads + number];
+            attention->bias
+                ? attention
+                      ->bias[(size_t)bucket_of((int)i + 1 - (int)head.keys) * attention->heads +
+                             number]
+                : 0;
     transpose(head.keys_across, head.stride,
               head_part(attention->key, head.first_key, head.keys, number, head.size), head.scale);
     return head;
@@ -161,7 +164,7 @@ static void attention_backward(const struct attention *attention,
         over_queries(&head, d_keys, head.score_gradients, queries, done > 0);
         over_queries(&head, d_values, head.scores, d_out, done > 0);
     }
-    for (size_t i = 0; i + 1 < 2 * head.keys; i++)
+    for (size_t i = 0; attention->bias && i + 1 < 2 * head.keys; i++)
         bias_sums[(size_t)bucket_of((int)i + 1 - (int)head.keys) * attention->heads + number] +=
             head.bias_gradient[i];
 }

@@ -19,12 +19,12 @@ static void add_rows(const struct tensor *rows, struct share share) {
 }
 
 static void gather(const struct gather *gather, struct share share) {
-    const struct lookup *first = &gather->lookups[0], *second = &gather->lookups[1];
+    const struct lookup *first = gather->lookups, *end = first + COUNT_OF(gather->lookups);
     for (size_t row = share.first; row < share.last; row++) {
         float *out = row_of(&gather->out, row);
         memcpy(out, row_of(&first->table, first->rows[row]), gather->out.columns * sizeof *out);
-        if (second->table.columns)
-            add_row(out, row_of(&second->table, second->rows[row]), gather->out.columns);
+        for (const struct lookup *next = first + 1; next < end && next->table.columns; next++)
+            add_row(out, row_of(&next->table, next->rows[row]), gather->out.columns);
     }
 }
 

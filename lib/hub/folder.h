@@ -1,0 +1,19 @@
+/* The small files of a Hugging Face folder. */
+#pragma once
+
+#include <jansson.h>
+
+#include "base/error.h"
+
+#define CONFIG_FILE "config.json"
+#define WEIGHTS_FILE "model.safetensors"
+
+bool folder_has(const char *folder, const char *name);
+
+/* Reads a file that holds a JSON object. Unless it `is_needed`, one that is absent gives NULL. */
+bool folder_read_object(const char *folder, const char *name, bool is_needed, json_t **object,
+                        struct error *error);
+
+/* Says that the folder's file has a setting that we cannot run exactly, and is false. */
+bool folder_refuse(const char *folder, const char *name, const char *key, const json_t *value,
+                   struct error *error);

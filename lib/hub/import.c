@@ -1,0 +1,278 @@
+#include "hub/import.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/path.h"
+#include "format/checkpoint_writer.h"
+#include "hub/config.h"
+#include "hub/folder.h"
+#include "hub/tensors.h"
+#include "hub/tokenizer.h"
+
+/* One folder: the discriminator's, or its generator's. */
+struct side {
+    const char *folder;
+    json_t *config;
+    struct architecture architecture;
+    struct tensors tensors;
+    struct links links;
+};
+
+struct import {
+    struct side sides[2];
+    size_t side_count;
+    struct architecture architecture;
+    struct vocabulary *vocabulary;
+    struct assignment assignment;
+    struct model *model;
+    struct error *error;
+};
+
+/* By the tensors, since a config's class is often that of the model that this one came from. */
+static void find_heads(struct side *side) {
+    struct architecture *sizes = &side->architecture;
+    const struct family_facts *names = &families[sizes->family];
+    const struct tensors *tensors = &side->tensors;
+    const char *class =
+        json_string_value(json_array_get(json_object_get(side->config, "architectures"), 0));
+    const char *out = !class                                          ? NULL
+                      : ends_with(class, "ForSequenceClassification") ? names->task_out
+                      : ends_with(class, "ForTokenClassification")    ? TOKEN_HEAD_NAME
+                                                                      : NULL;
+    if (tensors_rows(tensors, SPAN_HEAD_NAME))
+        *sizes = architecture_for_task(*sizes, HEAD_SPAN, tensors_rows(tensors, SPAN_HEAD_NAME));
+    else if (out && tensors_rows(tensors, out))
+        *sizes = architecture_for_task(
+            *sizes, ends_with(class, "ForTokenClassification") ? HEAD_TOKEN : HEAD_SEQUENCE,
+            size_min(tensors_rows(tensors, out), MAX_LABELS));
+    else if (tensors_rows(tensors, names->word_dense))
+        sizes->has_word_head = true;
+    else
+        sizes->has_detector =
+            sizes->family == FAMILY_ELECTRA && tensors_rows(tensors, DETECTOR_NAME);
+    sizes->has_pooler = sizes->task_head == HEAD_NONE && tensors_rows(tensors, POOLER_NAME);
+    sizes->is_imported = true;
+}
+
+static bool open_side(struct side *side, struct error *error) {
+    if (!folder_has(side->folder, CONFIG_FILE))
+        return fail(error, "%s: is not a folder with a " CONFIG_FILE "; download the model first",
+                    side->folder);
+    if (!folder_read_object(side->folder, CONFIG_FILE, true, &side->config, error) ||
+        !config_read_sizes(side->folder, side->config, &side->architecture, error) ||
+        !tensors_open(&side->tensors, side->folder, family_names[side->architecture.family], error))
+        return false;
+    find_heads(side);
+    return true;
+}
+
+static bool join_generator(struct import *import) {
+    struct architecture *ours = &import->architecture;
+    const struct side *side = &import->sides[1];
+    const struct architecture *its = &side->architecture;
+    if (!its->has_word_head || ours->has_word_head || ours->task_head != HEAD_NONE)
+        return fail(import->error,
+                    "expected a pre-trained discriminator and then a masked-word model, its "
+                    "generator, not %s and %s",
+                    import->sides[0].folder, side->folder);
+    if (its->family != ours->family || its->vocab_size != ours->vocab_size ||
+        its->positions != ours->positions || its->token_types != ours->token_types ||
+        its->epsilon != ours->epsilon ||
+        architecture_embedding_size(its) != architecture_embedding_size(ours))
+        return fail(
+            import->error,
+            "%s: differs from %s in its family, its epsilon or the shapes of its embeddings",
+            side->folder, import->sides[0].folder);
+    ours->generator_layers = its->layers;
+    if (its->hidden != ours->hidden || its->heads != ours->heads || its->ffn != ours->ffn)
+        ours->generator = architecture_widths(its, false);
+    return true;
+}
+
+static bool read_vocabulary(struct import *import) {
+    struct architecture *sizes = &import->architecture;
+    const char *folder = import->sides[0].folder;
+    import->vocabulary =
+        tokenizer_read(folder, sizes->vocab_size, &sizes->has_one_separator, import->error);
+    if (!import->vocabulary)
+        return false;
+    if (import->vocabulary->size > sizes->vocab_size)
+        return fail(import->error, "%s: the tokenizer has %s, and the model only %zu", folder,
+                    units_of(import->vocabulary->size, "piece").text, sizes->vocab_size);
+    return sizes->family != FAMILY_MPNET || import->vocabulary->pad == 1 ||
+           fail(import->error,
+                "%s: cannot represent an MPNet whose pad id is not 1: it would skip that id's "
+                "positions",
+                folder);
+}
+
+/* The name that the file has the tensor under, of its own and its twin's. */
+static const char *name_in(const struct side *side, const struct link *link) {
+    bool has_only_twin = !json_object_get(side->tensors.entries, link->theirs.name) &&
+                         json_object_get(side->tensors.entries, link->twin);
+    return has_only_twin ? link->twin : link->theirs.name;
+}
+
+/* Sets `is_same` if two tensors, which must be of the link's shape, have the same values. */
+static bool compare(struct side *const sides[2], const char *const names[2],
+                    const struct link *link, bool *is_same, struct error *error) {
+    size_t count = stored_tensor_count(&link->theirs);
+    if (!tensors_check(&sides[0]->tensors, names[0], &link->theirs, error) ||
+        !tensors_check(&sides[1]->tensors, names[1], &link->theirs, error))
+        return false;
+    float *values = memory_new(2 * count, sizeof *values);
+    bool ok = tensors_read(&sides[0]->tensors, names[0], values, error) &&
+              tensors_read(&sides[1]->tensors, names[1], values + count, error);
+    *is_same = memcmp(values, values + count, count * sizeof *values) == 0;
+    free(values);
+    return ok;
+}
+
+static bool check_links(struct side *side, import_note_fn *note, struct error *error) {
+    for (const struct link *link = side->links.items; link < side->links.items + side->links.count;
+         link++) {
+        const char *name = name_in(side, link);
+        bool is_tied = true;
+        if (!tensors_check(&side->tensors, name, &link->theirs, error) ||
+            (json_object_get(side->tensors.unread, link->twin) &&
+             !compare((struct side *[]){side, side}, (const char *[]){name, link->twin}, link,
+                      &is_tied, error)))
+            return false;
+        if (!is_tied)
+            return fail(error, "%s: cannot represent tensor %s, which is not tied to %s",
+                        side->tensors.path, link->twin, name);
+    }
+    const char *name;
+    json_t *entry;
+    json_object_foreach (side->tensors.unread, name, entry) {
+        bool is_idle =
+            starts_with(name, "cls.seq_relationship.") || starts_with(name, POOLER_NAME ".");
+        if (is_idle && ends_with(name, ".weight"))
+            note("left out the %s, which nothing here runs",
+                 *name == 'c' ? "next-sentence head" : "pooler");
+        else if (!is_idle && !ends_with(name, ".position_ids") &&
+                 !ends_with(name, ".token_type_ids"))
+            return fail(error, "%s: cannot represent tensor %s", side->tensors.path, name);
+    }
+    return true;
+}
+
+static void link_up(struct import *import) {
+    model_free(import->model);
+    import->model = model_new(&import->architecture);
+    for (size_t i = 0; i < import->side_count; i++) {
+        free(import->sides[i].links.items);
+        import->sides[i].links =
+            links_new(import->model, i ? &import->model->generator : &import->model->discriminator);
+    }
+}
+
+/* A generator keeps embeddings of its own only if they are not the discriminator's. */
+static bool part_embeddings(struct import *import) {
+    struct side *const sides[2] = {&import->sides[0], &import->sides[1]};
+    bool are_same = true;
+    for (const struct link *link = sides[0]->links.items;
+         are_same && starts_with(link->theirs.name, "embeddings."); link++)
+        if (!compare(sides, (const char *[]){name_in(sides[0], link), name_in(sides[1], link)},
+                     link, &are_same, import->error))
+            return false;
+    import->architecture.has_generator_embeddings = !are_same;
+    link_up(import);
+    return true;
+}
+
+/* A parameter's values, for the caller to free, from the first folder that has it. */
+static float *read_parameter(const struct import *import, const struct parameter *parameter) {
+    float *values = memory_new(stored_tensor_count(&parameter->stored), sizeof *values);
+    bool ok = true, is_found = false;
+    for (const struct side *side = import->sides;
+         !is_found && side < import->sides + import->side_count; side++) {
+        for (const struct link *link = side->links.items;
+             ok && link < side->links.items + side->links.count; link++) {
+            if (link->ours != parameter)
+                continue;
+            size_t count = stored_tensor_count(&link->theirs);
+            float *theirs = memory_new(count, sizeof *theirs);
+            ok = tensors_read(&side->tensors, name_in(side, link), theirs, import->error);
+            for (size_t i = link->skipped; i < count; i++)
+                values[link->first + i - link->skipped] = link->is_negated ? -theirs[i] : theirs[i];
+            free(theirs);
+            is_found = true;
+        }
+    }
+    assert(is_found);
+    if (!ok)
+        free(values);
+    return ok ? values : NULL;
+}
+
+/* Reads all the weights, to digest them and, if there is a writer, to write them. */
+static bool pour(const struct import *import, struct checkpoint_writer *writer, uint64_t *digest) {
+    for (size_t i = 0; i < import->model->parameter_count; i++) {
+        const struct parameter *parameter = &import->model->parameters[i];
+        size_t count = stored_tensor_count(&parameter->stored);
+        float *values = read_parameter(import, parameter);
+        if (!values)
+            return false;
+        *digest = XXH3_64bits_withSeed(values, count * sizeof *values, *digest);
+        if (writer)
+            checkpoint_writer_add(writer, values, count);
+        free(values);
+    }
+    return true;
+}
+
+static bool write_checkpoint(const struct import *import, struct output *output) {
+    const struct model *model = import->model;
+    uint64_t lineage = 0;
+    if (!pour(import, NULL, &lineage))
+        return false;
+    json_t *metadata = metadata_new(0, lineage);
+    metadata_set_object(metadata, "architecture", architecture_to_json(&import->architecture));
+    if (import->architecture.task_head != HEAD_NONE)
+        metadata_set_object(metadata, "task", assignment_to_json(&import->assignment));
+    struct stored_tensor *tensors = memory_new(model->parameter_count, sizeof *tensors);
+    for (size_t i = 0; i < model->parameter_count; i++)
+        tensors[i] = model->parameters[i].stored;
+    struct checkpoint_writer *writer = checkpoint_writer_new(
+        output, metadata, tensors, model->parameter_count, import->vocabulary);
+    bool ok = pour(import, writer, &lineage);
+    checkpoint_writer_close(writer);
+    free(tensors);
+    json_decref(metadata);
+    return ok;
+}
+
+static bool prepare(struct import *import, import_note_fn *note) {
+    struct side *first = &import->sides[0], *second = import->side_count == 2 ? first + 1 : NULL;
+    struct error *error = import->error;
+    if (!open_side(first, error) || (second && !open_side(second, error)))
+        return false;
+    import->architecture = first->architecture;
+    if ((second && !join_generator(import)) || !read_vocabulary(import) ||
+        (import->architecture.task_head != HEAD_NONE &&
+         !config_read_task(first->folder, first->config, &import->architecture, &import->assignment,
+                           error)))
+        return false;
+    link_up(import);
+    return check_links(first, note, error) &&
+           (!second || (part_embeddings(import) && check_links(second, note, error)));
+}
+
+bool hub_import(const char *folder, const char *generator, struct output *output,
+                import_note_fn *note, struct error *error) {
+    struct import import = {{{folder}, {generator}}, generator ? 2 : 1, .error = error};
+    bool ok = prepare(&import, note) && write_checkpoint(&import, output);
+    for (struct side *side = import.sides; side < import.sides + import.side_count; side++) {
+        json_decref(side->config);
+        tensors_close(&side->tensors);
+        free(side->links.items);
+    }
+    vocabulary_free(import.vocabulary);
+    assignment_free(&import.assignment);
+    model_free(import.model);
+    return ok;
+}

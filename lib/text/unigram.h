@@ -1,0 +1,30 @@
+/* What decides the ids that a SentencePiece model gives, out of its serialised form and back. */
+#pragma once
+
+#include "text/proto.h"
+
+#define SPACE_MARK "\u2581"
+
+/* Its texts point into whatever it was made from, and have no NUL. Free `entries`. */
+struct unigram {
+    struct unigram_entry {
+        const char *text;
+        size_t size;
+        float score;
+        enum entry_type type;
+    } * entries;
+    size_t count, capacity;
+    const char *character_map;
+    size_t map_size;
+    bool has_byte_fallback, adds_prefix, removes_spaces;
+    bool is_plain; /* a unigram model, with SPACE_MARK before its words */
+};
+
+struct unigram unigram_read(const struct buffer *model);
+void unigram_add(struct unigram *unigram, struct unigram_entry entry);
+
+/* Appends a plain model, which has nothing but this. */
+void unigram_write(const struct unigram *unigram, struct buffer *model);
+
+/* Whether two serialised models are plain, and differ only in what does not decide their ids. */
+bool unigram_is_same(const struct buffer *first, const struct buffer *second);

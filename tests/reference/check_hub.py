@@ -1,0 +1,171 @@
+#!/usr/bin/env python3
+"""Compares the toolkit with transformers. Each command fails unless they agree.
+
+    fetch NAME...                   downloads models, and prints their folders
+    make FOLDER CLASS [KEY=JSON]... saves a small random model, with the vocabulary in vocab.txt
+    ids FOLDER VOCABULARY TEXT      the ids of each line
+    states FOLDER CKPT TEXT         the last hidden states of each line, or tab-separated pair
+    logits FOLDER CKPT TEXT         a classifier's logits, or a regressor's numbers
+    tags FOLDER CKPT CONLL          the tag of each word
+    answers FOLDER SQUAD            prints their answers
+    course FOLDER GENERATOR LOG TRACE   the mlm and rtd losses of mcl-train's first step
+"""
+
+import json
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+import transformers
+from check_steps import require
+from huggingface_hub import snapshot_download
+
+TOLERANCE = 1e-4
+FILES = ["config.json", "model.safetensors", "tokenizer*.json", "vocab.txt", "*_tokens*.json"]
+
+
+def run(*command):
+    return subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout.decode()
+
+
+def lines_of(path):
+    return [line for line in Path(path).read_bytes().decode().split("\n") if line]
+
+
+def load(folder, kind):
+    model, report = getattr(transformers, f"AutoModel{kind}").from_pretrained(
+        folder, output_loading_info=True, dtype=torch.float32)
+    missing = [key for key in report["missing_keys"] if kind or "pooler" not in key]
+    require(not missing, f"transformers misses {missing}")
+    return model.eval(), transformers.AutoTokenizer.from_pretrained(folder)
+
+
+def predict(checkpoint, text, *options):
+    pairs = ["--delimiter", "tab", "--text", "0,1"] if "\t" in lines_of(text)[0] else ["--delimiter", "none"]
+    rows = run("mcl-predict", "-q", "--model", checkpoint, "--header", "no", *pairs, *options, text)
+    return [row.split("\t") for row in rows.splitlines()]
+
+
+def outputs(model, tokenizer, text):
+    for line in lines_of(text):
+        yield model(**tokenizer(*line.split("\t"), truncation=True, max_length=512, return_tensors="pt"))
+
+
+def agree(ours, theirs, what):
+    ours = torch.tensor([[float(field) for field in row] for row in ours])
+    require(ours.shape == theirs.shape, f"the {what} are {list(ours.shape)}, not {list(theirs.shape)}")
+    error = (ours - theirs).abs().max().item()
+    require(error < TOLERANCE, f"the {what} are off by {error:.1e}")
+    print(f"OK: {len(ours)} rows of {what} agree within {error:.1e}")
+
+
+def fetch(*names):
+    for name in names:
+        print(snapshot_download(name, allow_patterns=FILES))
+
+
+def make(folder, name, *settings):
+    model_class = getattr(transformers, name)
+    sizes = {"vocab_size": len(lines_of("vocab.txt")) + 3, "hidden_size": 32, "num_attention_heads": 2,
+             "num_hidden_layers": 2, "hidden_dim" if "Distil" in name else "intermediate_size": 48}
+    sizes |= {key: json.loads(value) for key, value in (setting.split("=") for setting in settings)}
+    dtype = getattr(torch, sizes.pop("dtype", "float32"))
+    torch.manual_seed(sizes.pop("seed", 0))
+    model = model_class(model_class.config_class(**sizes))
+    for key, tensor in model.named_parameters():
+        if "embeddings." in key:  # the same for the same seed, whatever the other sizes
+            torch.manual_seed(torch.initial_seed() % 1000 + 1000 * len(key.split("embeddings.", 1)[1]))
+        tensor.copy_(0.2 * torch.randn_like(tensor) + ("orm.weight" in key))
+    model.to(dtype).save_pretrained(folder)
+    shutil.copy("vocab.txt", folder)
+
+
+def ids(folder, vocabulary, text):
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    lines = lines_of(text)
+    theirs = [(line, found) for line, found in zip(lines, tokenizer(lines, add_special_tokens=False).input_ids) if found]
+    ours = run("mcl-tokenize", "-q", "--vocab", vocabulary, "--documents", "line", "--layout", "plain",
+               "--format", "ids", text).splitlines()
+    for (line, found), got in zip(theirs, ours, strict=True):
+        require(got == " ".join(map(str, found)), f"{line[:200]!a} gives {got[:200]}, not {found[:40]}")
+    print(f"OK: the ids of {len(ours)} lines agree")
+
+
+def states(folder, checkpoint, text):
+    theirs = torch.cat([output.last_hidden_state[0] for output in outputs(*load(folder, ""), text)])
+    ours = predict(checkpoint, text, "--task", "embed", "--embedding", "tokens")
+    agree([row[1:] for row in ours[1:]], theirs, "states")
+
+
+def logits(folder, checkpoint, text):
+    model, tokenizer = load(folder, "ForSequenceClassification")
+    theirs = torch.cat([output.logits for output in outputs(model, tokenizer, text)])
+    if model.config.num_labels == 1:
+        ours = [[float(row[1]) / theirs.abs().max()] for row in predict(checkpoint, text)[1:]]
+        return agree(ours, theirs / theirs.abs().max(), "numbers")
+    header, *ours = predict(checkpoint, text, "--logits")
+    require(header[2:] == [f"logit({name})" for _, name in sorted(model.config.id2label.items())], f"{header}")
+    return agree([row[2:] for row in ours], theirs, "logits")
+
+
+def tags(folder, checkpoint, conll):
+    model, tokenizer = load(folder, "ForTokenClassification")
+    count = 0
+    for sentence in run("mcl-predict", "-q", "--model", checkpoint, conll).strip().split("\n\n"):
+        words, ours = zip(*(line.split("\t") for line in sentence.split("\n")))
+        encoding = tokenizer(list(words), is_split_into_words=True, return_tensors="pt")
+        if len(set(encoding.word_ids())) <= len(words):
+            continue  # they give a word of nothing but dropped characters no token, and so no tag
+        best = model(**encoding).logits[0].argmax(-1).tolist()
+        theirs = tuple(model.config.id2label[best[encoding.word_to_tokens(i).start]] for i in range(len(words)))
+        require(ours == theirs, f"{words} gets {ours}, not {theirs}")
+        count += len(words)
+    print(f"OK: the tags of {count} words agree")
+
+
+def answers(folder, squad):
+    model, tokenizer = load(folder, "ForQuestionAnswering")
+    found = {}
+    for paragraph in (p for article in json.loads(Path(squad).read_text())["data"] for p in article["paragraphs"]):
+        for question in paragraph["qas"]:
+            windows = tokenizer(question["question"], paragraph["context"], truncation="only_second", max_length=384,
+                                stride=128, return_overflowing_tokens=True, return_offsets_mapping=True)
+            spans = []
+            for i, offsets in enumerate(windows.offset_mapping):
+                output = model(**{key: torch.tensor([windows[key][i]]) for key in tokenizer.model_input_names})
+                inside = torch.tensor([part == 1 for part in windows.sequence_ids(i)])
+                allowed = (inside[:, None] & inside).triu().tril(29)
+                scores = (output.start_logits[0, :, None] + output.end_logits[0]).masked_fill(~allowed, -torch.inf)
+                first, last = divmod(scores.argmax().item(), len(offsets))
+                spans.append((scores.max().item(), paragraph["context"][offsets[first][0]:offsets[last][1]].strip()))
+            found[question["id"]] = max(spans)[1]
+    print(json.dumps(found))
+
+
+def course(folder, generator, log, trace):
+    models = {"mlm": load(generator, "ForMaskedLM")[0]}
+    if folder != "-":
+        models["rtd"] = load(folder, "ForPreTraining")[0]
+    logged = json.loads(lines_of(log)[1])["losses"]
+    for name, model in models.items():
+        lines = [line for line in map(json.loads, lines_of(trace)) if line["pass"] == name and line["step"] == 1]
+        found = torch.cat([model(torch.tensor([line["input"]])).logits[0][line["positions"]] for line in lines])
+        targets = torch.tensor([target for line in lines for target in line["targets"]])
+        loss = (F.cross_entropy(found, targets) if name == "mlm"
+                else F.binary_cross_entropy_with_logits(found, 1.0 - targets))
+        agree([[logged[name]]], loss.view(1, 1), f"{name} losses")
+
+
+if __name__ == "__main__":
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    torch.set_grad_enabled(False)
+    # Commands may be chained with "+", since it takes seconds to start.
+    arguments = sys.argv[1:] + ["+"]
+    while arguments:
+        end = arguments.index("+")
+        globals()[arguments[0]](*arguments[1:end])
+        arguments = arguments[end + 1:]

@@ -1,0 +1,10 @@
+hub() {
+    "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_hub.py" "$@"
+}
+
+# Lines that try a tokenizer: accents, other scripts, controls, odd spaces and a very long word.
+awkward_text() {
+    printf '%b\n' 'Héllo, wörld! İstanbul ǅ ẞ ΟΔΟΣ naïve cafe\u0301 ﬁne…' '中文字符，日本語のテキスト。한국어 豈 𠀀x' \
+        'a\x01b\u00adc\u200bd\ufffde \x7f\x1b[0m \ue000' '  two  spaces\u00a0nbsp\u3000wide\u2028line  ' \
+        'नमस्ते दुनिया مرحبا ไทย 🙂 €5,000.00 ¿qué? «a»—b' "$(printf 'x%.0s' {1..101}) $(printf 'y%.0s' {1..100}) ##ing"
+}

@@ -1,0 +1,90 @@
+#!/usr/bin/env bats
+# Import and export against transformers, on small models that need no download.
+
+load ../programs/helpers
+load hub
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    make_task_files
+    { printf '%s\n' '[PAD]' '[UNK]' '[CLS]' '[SEP]' '[MASK]' {a..z} '##'{a..z}; tr ' ' '\n' <glosses | grep .. | sort -u; } >vocab.txt
+    head -8 glosses >singles
+    paste singles <(tac singles) >pairs
+}
+
+same_weights() {
+    mcl-ckpt diff --format json "$1" "$2" | holds ".[0] | .compared > 20 and .tensors == {} and .only_in_b == [] and ${3:-.identical}"
+}
+
+@test "each family's states and heads come in, and go out again as they were" {
+    hub make bert BertForSequenceClassification num_labels=3 + make distil DistilBertForSequenceClassification \
+        + make electra ElectraForSequenceClassification embedding_size=16 num_labels=1 + make tagger BertForTokenClassification num_labels=5 \
+        + make half BertModel 'dtype="float16"' type_vocab_size=2 + make brain DistilBertForMaskedLM 'dtype="bfloat16"'
+    for name in bert distil electra tagger half brain; do
+        mcl-ckpt import -q "$name" -o "$name.ckpt"
+        mcl-ckpt export -q "$name.ckpt" -o "$name.out"
+        mcl-ckpt import -q "$name.out" | same_weights "$name.ckpt" -
+    done
+    hub logits bert bert.ckpt pairs + logits bert.out bert.ckpt pairs + logits distil distil.ckpt pairs + logits distil.out distil.ckpt singles \
+        + logits electra electra.ckpt pairs + logits electra.out electra.ckpt pairs + tags tagger tagger.ckpt tags.conll \
+        + tags tagger.out tagger.ckpt tags.conll + states half half.ckpt pairs + states brain brain.ckpt singles + states half.out half.ckpt pairs
+}
+
+@test "ELECTRA comes with a narrow generator, whose embeddings are shared if they are the same" {
+    narrow=(embedding_size=16 hidden_size=24 num_attention_heads=3 intermediate_size=40 num_hidden_layers=3)
+    hub make d ElectraForPreTraining embedding_size=16 + make tied ElectraForMaskedLM "${narrow[@]}" \
+        + make apart ElectraForMaskedLM "${narrow[@]}" seed=1
+    for name in tied apart; do
+        mcl-ckpt import d "$name" -o "$name.ckpt"
+        mcl-tokenize -q --vocab "$name.ckpt" -o shard glosses
+        says 'the std and itd heads start fresh' mcl-train --init "$name.ckpt" --steps 2 --dropout 0 --seq-len 24 --device cpu \
+            --log "$name.log" --log-every 1 --trace "$name.trace" -o "$name.after" shard
+        mcl-ckpt export -q "$name.ckpt" -o d.out
+        mcl-ckpt export -q --generator "$name.ckpt" -o g.out
+        mcl-ckpt import d.out g.out | same_weights "$name.ckpt" -
+    done
+    mcl-ckpt info --format json tied.after | holds '.[0].architecture | .generator_hidden == 24 and (has("generator_embeddings") | not)'
+    hub states d tied.ckpt pairs + course d tied tied.log tied.trace + course d apart apart.log apart.trace + course d.out g.out apart.log apart.trace
+}
+
+@test "a generator that is made from all the layers is the masked-word model, and warms up alone" {
+    hub make bert BertForPreTraining
+    says 'left out the next-sentence head' mcl-ckpt import bert -o bert.ckpt
+    mcl-tokenize -q --vocab bert.ckpt -o shard glosses
+    options=(--init bert.ckpt --steps 9 --seq-len 24 --device cpu --log-every 1)
+    says 'made a generator from the embeddings, the lowest 2 layers and the masked-word head' \
+        mcl-train "${options[@]}" --generator-layers 2 --log log --trace trace -o whole shard
+    hub course - bert log trace
+    holds 'map(select(.event == "train").losses | length) == [2, 2, 2, 9, 9, 9, 9, 9, 9]' log
+    mcl-train -q "${options[@]}" --generator-layers 2 --stop-at 3 -o warm shard
+    mcl-train -q "${options[@]}" --generator-layers 2 --stop-at 0 shard | mcl-ckpt diff --format json - warm |
+        holds '.[0].tensors | keys | length > 20 and all(test("generator\\."))'
+    mcl-train -q --resume warm --device cpu shard | cmp - whole
+}
+
+@test "our models go out as MPNet with the same ids and outputs, and come back with the same weights" {
+    awkward_text | cat - "$TEXT" >text
+    mcl-ckpt export -q "$MODEL" -o plain
+    mcl-ckpt import plain -o back
+    same_weights "$MODEL" back '(.only_in_a | all(test("optimizer|generator|heads")))'
+    mcl-train -q --init back --steps 1 --device cpu -o further "$SHARD"
+    mcl-ckpt export -q --generator "$MODEL" -o generator
+    mcl-train -q --init "$MODEL" --steps 1 --device cpu --log log --trace trace -o further "$SHARD"
+    for task in classify:classes.csv regress:pairs.tsv tag:tags.conll squad:squad.json; do
+        tune --task "${task%:*}" --train "${task#*:}" --epochs 1 -o "${task%:*}.ckpt"
+        mcl-ckpt export -q "${task%:*}.ckpt" -o "${task%:*}"
+    done
+    mcl-ckpt import classify | same_weights classify.ckpt - '(.metadata | keys | all(startswith("task") | not))'
+    hub ids plain "$MODEL" text + ids plain back text + states plain "$MODEL" pairs + course - generator log trace \
+        + logits classify classify.ckpt singles + logits regress regress.ckpt pairs + tags tag tag.ckpt tags.conll
+    hub answers squad squad.json | holds '.[0] == .[1]' - <(mcl-predict --model squad.ckpt --null-scores nulls squad.json)
+}
+
+@test "a vocabulary whose pad is not 1 is renumbered" {
+    spm_train --input "$TEXT" --model_prefix other --vocab_size 500 --user_defined_symbols '(,)' --minloglevel 2
+    mcl-tokenize -q --vocab other.model "$TEXT" 2>/dev/null | train --steps 3 -o model
+    mcl-ckpt export -q model -o out
+    jq -e '.model.vocab[1][0] == "<pad>"' out/tokenizer.json
+    mcl-ckpt import out -o back
+    hub states out model pairs + states out back pairs + ids out back "$TEXT"
+}

@@ -12,12 +12,12 @@ PACKAGES := jansson libutf8proc libxxhash zlib
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-missing-field-initializers \
 	$(if $(WERROR),-Werror)
 # Lazy, so that `make deps` can run before the packages are there.
-package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES) openblas))
+package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(package_flags) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -fopenmp $(WARNINGS) -Wmissing-prototypes $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 $(filter-out -Wshadow,$(WARNINGS)) $(CXXFLAGS)
 ALL_LDFLAGS = -fopenmp -Wl,--as-needed $(LDFLAGS)
-LIBRARIES = $(shell pkg-config --libs $(PACKAGES) openblas) -lsentencepiece_train -lsentencepiece \
+LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lsentencepiece_train -lsentencepiece \
 	-lstdc++ -ldl -lm $(LDLIBS)
 
 objects_of = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))

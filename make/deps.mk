@@ -1,6 +1,6 @@
 # The Debian packages that building, the demo and `make test` need.
 
-BUILD_PACKAGES := build-essential pkg-config scdoc libsentencepiece-dev libopenblas-openmp-dev \
+BUILD_PACKAGES := build-essential pkg-config scdoc libsentencepiece-dev \
 	libjansson-dev libutf8proc-dev libxxhash-dev zlib1g-dev
 DEMO_PACKAGES := wordnet-base jq
 TEST_PACKAGES := bats bats-assert bats-support libcmocka-dev sentencepiece time bsdutils

@@ -55,7 +55,7 @@ setup() {
 @test "the bundle is under 30 MB, and its check reports every failure" {
     assert [ "$(stat -c %s "$BUILD/gpu-bundle.tar.xz")" -lt 30000000 ]
     tar -xf "$BUILD/gpu-bundle.tar.xz"
-    assert_regex "$(LD_DEBUG=libs gpu-bundle/bin/mcl-train --version 2>&1)" 'calling init: gpu-bundle/[^ ]*libopenblas'
+    assert_regex "$(LD_DEBUG=libs gpu-bundle/bin/mcl-train --version 2>&1)" 'calling init: gpu-bundle/[^ ]*libsentencepiece'
     CUDA_VISIBLE_DEVICES='' CASES=small DEMO_STEPS=1 COMPARED='micro --batch 2' ALONE='micro --batch 2' \
         run -1 gpu-bundle/gpu-check report
     for name in operations-fp32 operations-bf16 attention repeatable steps-fp32 steps-bf16 resume speed kernels; do

@@ -1,6 +1,5 @@
 #include "device/cpu/cpu.h"
 
-#include <cblas.h>
 #include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,9 +11,6 @@
 
 enum { TOKENS_A_THREAD = 1024, LOGIT_ROWS = 384, HUGE_PAGE = 2 * MIB };
 
-/* OpenBLAS maps this much for each thread that calls it, and retries for ever if it cannot. */
-#define OPENBLAS_BUFFER (129 * MIB)
-
 const char *const cpu_kernel_names[] = {"best", "portable", "avx2", "avx512", NULL};
 
 static void close_cpu(struct device *device) {
@@ -22,9 +18,8 @@ static void close_cpu(struct device *device) {
 }
 
 static size_t free_bytes(struct device *device) {
-    size_t reserved = ((struct cpu *)device)->threads * OPENBLAS_BUFFER;
-    size_t space = memory_address_space();
-    return size_min(memory_available(), space - size_min(space, reserved));
+    (void)device;
+ return size_min(memory_available(), memory_address_space());
 }
 
 static void *allocate(struct device *device, size_t bytes) {
@@ -90,7 +85,6 @@ struct device *cpu_open(size_t threads, enum cpu_kernels kernels, struct error *
         return NULL;
     }
     omp_set_dynamic(false);
-    openblas_set_num_threads(1);
 
     struct cpu *cpu = memory_new(1, sizeof *cpu);
     *cpu = (struct cpu){
@@ -116,12 +110,6 @@ struct device *cpu_open(size_t threads, enum cpu_kernels kernels, struct error *
                        .sync = sync_all},
     };
     team_add_operations(&cpu->operations);
-    const char *core = openblas_get_corename();
-    snprintf(cpu->device.description, sizeof cpu->device.description,
-             "cpu (%s, %s kernels, OpenBLAS core %s)", units_of(threads, "thread").text,
-             cpu_kernel_names[kernels], core);
-    if (strcmp(core, "Prescott") == 0 && find_kernels(KERNELS_AVX2))
-        cpu->device.warning = "OpenBLAS does not know this processor and took its slowest kernels; "
-                              "set OPENBLAS_CORETYPE=Haswell, or upgrade it";
-    return &cpu->device;
+    snprintf(cpu->device.description, sizeof cpu->device.description, "cpu (%s, %s kernels)", units_of(threads, "thread").text, cpu_kernel_names[kernels]);
+return &cpu->device;
 }

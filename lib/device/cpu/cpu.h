@@ -1,4 +1,4 @@
-/* The CPU back end: float32, OpenBLAS for large products and our own kernels for the rest. */
+/* The CPU back end: float32, on OpenMP's threads. */
 #pragma once
 
 #include "device/device.h"

@@ -6,6 +6,10 @@
 
 enum { MOST_LANES = 16, QUERY_BLOCK = 48 };
 
+/* What a product packs at a time. */
+enum { BLOCK_DEPTH = 384, MOST_BLOCK_COLUMNS = 384, BAND_ROWS = 48 };
+enum { MATMUL_SCRATCH_FLOATS = BLOCK_DEPTH * (MOST_BLOCK_COLUMNS + BAND_ROWS) };
+
 /* One thread's part of an operation. */
 struct share {
     size_t first, last;
@@ -13,6 +17,7 @@ struct share {
 };
 
 struct kernels {
+    void (*matmul)(const struct matmul *matmul, float *scratch);
     /* rows += bias, and sums += rows. */
     void (*add_bias)(const struct tensor *rows, const float *bias);
     void (*add_rows)(const struct tensor *rows, struct share share);

@@ -2,13 +2,9 @@
  * so a given number of threads always gives the same bits. */
 #include "device/cpu/team.h"
 
-#include <cblas.h>
 #include <omp.h>
 
-enum {
-    ELEMENTS_A_THREAD = 4096,  /* with fewer, starting a thread costs more than it saves */
-    MOST_PRODUCT_THREADS = 64, /* OpenBLAS has buffers for only so many callers */
-};
+enum { ELEMENTS_A_THREAD = 4096 }; /* with fewer, starting a thread costs more than it saves */
 
 static const struct cpu *cpu_of(const struct device *device) {
     return (const struct cpu *)device;
@@ -30,7 +26,7 @@ static int team_over(const struct device *device, const struct tensor *tensor) {
 static size_t scratch_bytes(const struct device *device, const struct extents *extents) {
     size_t attention = round_up(BUCKETS * extents->heads, MOST_LANES) +
                        attention_scratch_floats(extents->length, extents->hidden / extents->heads);
-    size_t floats = size_max(attention, size_max(extents->columns, 3 * extents->hidden));
+    size_t floats = size_max(size_max(attention, MATMUL_SCRATCH_FLOATS), size_max(extents->columns, 3 * extents->hidden));
     return cpu_of(device)->threads * round_up(floats * sizeof(float), ARENA_ALIGNMENT);
 }
 
@@ -72,37 +68,26 @@ static size_t choose_bands(size_t rows, size_t columns, size_t team) {
     return best;
 }
 
-static void multiply_tile(const struct device *device, const struct matmul *matmul, size_t tile,
-                          size_t tiles) {
-    size_t rows = matmul->out.rows, columns = matmul->out.columns;
+static void multiply_tile(const struct device *device, const struct matmul *whole, size_t tile, size_t tiles) {
+    size_t rows = whole->out.rows, columns = whole->out.columns;
     size_t bands = choose_bands(rows, columns, tiles), across = tiles / bands;
-    size_t height = divide_up(rows, bands),
-           width = round_up(divide_up(columns, across), MOST_LANES);
-    size_t top = tile / across * height, left = tile % across * width;
-    if (tile >= tiles || top >= rows || left >= columns)
+    size_t top = rows * (tile / across) / bands, height = rows * (tile / across + 1) / bands - top;
+    size_t width = round_up(divide_up(columns, across), MOST_LANES), left = tile % across * width;
+    if (height == 0 || left >= columns)
         return;
-    height = size_min(height, rows - top);
     width = size_min(width, columns - left);
-    struct tensor out = tensor_columns(tensor_rows(matmul->out, top, height), left, width);
-    struct tensor a = matmul->transpose_a ? tensor_columns(matmul->a, top, height)
-                                          : tensor_rows(matmul->a, top, height);
-    struct tensor b = matmul->transpose_b ? tensor_rows(matmul->b, left, width)
-                                          : tensor_columns(matmul->b, left, width);
-    cblas_sgemm(CblasRowMajor, matmul->transpose_a ? CblasTrans : CblasNoTrans,
-                matmul->transpose_b ? CblasTrans : CblasNoTrans, (int)height, (int)width,
-                (int)(matmul->transpose_a ? a.rows : a.columns), 1, a.data, (int)a.stride, b.data,
-                (int)b.stride, matmul->accumulate, out.data, (int)out.stride);
-    if (matmul->bias.columns)
-        kernels_of(device)->add_bias(&out, (const float *)matmul->bias.data + left);
+    struct matmul part = *whole;
+    part.out = tensor_columns(tensor_rows(whole->out, top, height), left, width);
+    part.a = (whole->transpose_a ? tensor_columns : tensor_rows)(whole->a, top, height);
+    part.b = (whole->transpose_b ? tensor_rows : tensor_columns)(whole->b, left, width);
+    if (whole->bias.columns)
+        part.bias = tensor_columns(whole->bias, left, width);
+    kernels_of(device)->matmul(&part, scratch_of(device, tile));
 }
 
-/* Each thread calls OpenBLAS for a tile. Left to its own threads, a pthreads build of it would
- * fight ours for the cores, and which build a program gets is the system's choice. */
 static void matmul(struct device *device, const struct matmul *matmul) {
-#pragma omp parallel num_threads(                                                                  \
-    team_for(device, matmul->out.rows * matmul->out.columns + matmul->a.rows * matmul->a.columns))
-    multiply_tile(device, matmul, (size_t)omp_get_thread_num(),
-                  size_min((size_t)omp_get_num_threads(), MOST_PRODUCT_THREADS));
+#pragma omp parallel num_threads(team_for(device, matmul->out.rows * matmul->out.columns + matmul->a.rows * matmul->a.columns))
+    multiply_tile(device, matmul, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
 }
 
 static void add_rows(struct device *device, float *sums, const struct tensor *rows) {

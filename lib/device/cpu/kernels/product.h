@@ -1,5 +1,5 @@
-/* Products of matrices that fit in cache, as attention's do. At these sizes BLAS spends about as
- * long on packing as on multiplying; this reads its operands where they lie. */
+/* Products of matrices that fit in cache: attention's, and the blocks of larger ones. This reads its
+ * operands where they lie. */
 #pragma once
 
 #include "device/cpu/kernels/vector.h"
@@ -15,18 +15,25 @@ struct product {
     size_t out_stride, a_row_step, a_depth_step, b_stride;
     size_t rows, columns, depth;
     bool accumulate;
+    const float *bias; /* optional: added to every row */
 };
 
 /* `vectors` is a constant wherever this is inlined. The last vector has `left` columns. */
 INLINE void multiply_tile(const struct product *product, size_t row, size_t column, size_t vectors,
                           size_t left) {
-    vector sums[TILE_ROWS][TILE_VECTORS] = {0};
+    vector sums[TILE_ROWS][TILE_VECTORS];
     const float *a[TILE_ROWS], *b = product->b + column;
     size_t rows = size_min(TILE_ROWS, product->rows - row);
 #pragma GCC unroll 6
     for (size_t r = 0; r < TILE_ROWS; r++) /* rows past the end repeat the last, and are not kept */
         a[r] = product->a + (row + size_min(r, rows - 1)) * product->a_row_step;
+#pragma GCC unroll 4
+    for (size_t v = 0; v < vectors; v++)
+#pragma GCC unroll 6
+        for (size_t r = 0; r < TILE_ROWS; r++)
+            sums[r][v] = product->bias ? load(product->bias + column + v * LANES, left) : splat(0);
     size_t step = product->a_depth_step, stride = product->b_stride;
+#pragma GCC unroll 2
     for (size_t k = 0, end = product->depth; k < end; k++) {
         vector across[TILE_VECTORS];
 #pragma GCC unroll 4

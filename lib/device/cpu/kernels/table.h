@@ -5,12 +5,13 @@
 #include "device/cpu/kernels/adamw.h"
 #include "device/cpu/kernels/attention.h"
 #include "device/cpu/kernels/loss.h"
+#include "device/cpu/kernels/matmul.h"
 #include "device/cpu/kernels/norm.h"
 #include "device/cpu/kernels/rows.h"
 
 #define KERNEL_TABLE                                                                               \
     {                                                                                              \
-        add_bias, add_rows, gather, scatter, norm_forward, norm_backward, activation_forward,      \
+        matmul, add_bias, add_rows, gather, scatter, norm_forward, norm_backward, activation_forward,      \
             activation_backward, attention_forward, attention_backward, cross_entropy, detection,  \
             sum_squares, adamw                                                                     \
     }

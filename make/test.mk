@@ -45,8 +45,8 @@ test-reference: programs $(BUILD)/gold_spans $(PYTHON_PACKAGES) ## check steps a
 test-demo: programs ## run the demo afresh, and check what it learns
 	$(BATS) tests/demo
 
-bench: programs $(PYTHON_PACKAGES) ## compare speed and memory with PyTorch's
-	$(WITH_PROGRAMS) $(PYTHON) tests/bench/compare.py $(PRESETS)
+bench: programs $(PYTHON_PACKAGES) ## compare speed and memory with the peers'
+	$(WITH_PROGRAMS) $(PYTHON) tests/bench/compare.py $(ONLY)
 
 C_FILES := $(shell find lib src tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 SHELL_FILES = $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh') .ci/run

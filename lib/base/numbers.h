@@ -53,3 +53,11 @@ static inline uint64_t read_u64(const void *at) {
     memcpy(&value, at, sizeof value);
     return value;
 }
+
+/* A bf16 number is the upper half of a float. */
+static inline float from_bf16(uint16_t half) {
+    uint32_t bits = (uint32_t)half << 16;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}

@@ -64,7 +64,8 @@ struct norm_gradients {
 
 enum curve { CURVE_GELU, CURVE_TANH, CURVE_NONE, CURVE_RELU };
 
-/* y = dropout(curve(x + bias)), with GELU in the erf form. `x` is left holding the slope. */
+/* y = dropout(curve(x + bias)), with GELU in the erf form. `x` is left holding the slope, unless it
+ * is `y` too. */
 struct activation {
     struct tensor x, y;
     const float *bias; /* optional */

@@ -100,13 +100,6 @@ static float from_half(uint16_t half) {
     return half >> 15 ? -size : size;
 }
 
-static float from_bf16(uint16_t half) {
-    uint32_t bits = (uint32_t)half << 16;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
 bool tensors_read(const struct tensors *tensors, const char *name, float *values,
                   struct error *error) {
     json_t *entry = json_object_get(tensors->entries, name);

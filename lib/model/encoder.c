@@ -186,11 +186,30 @@ static void embeddings_backward(const struct pass_context *context,
             &(struct scatter){parameter_matrix(context->gradients, looked_up[i]), dy, groups[i]});
 }
 
+/* Each layer takes the memory of the one before, and writes its output over its input. */
+static void layers_lay_out_in_one_place(const struct pass_context *context,
+                                        struct encoder_state *state) {
+    size_t start = context->arena->used, end = start;
+    for (size_t i = 0; i < state->encoder->depth; i++) {
+        context->arena->used = start;
+        struct tensor out =
+            layer_lay_out(context, state->encoder, i, state->out, &state->layers[i]);
+        state->out = state->layers[i].fed.norm.y = reuse(state->out, out.rows, out.columns);
+        end = size_max(end, context->arena->used);
+    }
+    context->arena->used = end;
+    state->d_out = (struct tensor){0};
+}
+
 void encoder_lay_out(const struct pass_context *context, const struct encoder *encoder,
                      struct encoder_state *state) {
     size_t tokens = context->feed->tokens.count, hidden = encoder->widths.hidden;
     state->encoder = encoder;
     state->out = embeddings_lay_out(context, state);
+    if (context->is_forward_only) {
+        layers_lay_out_in_one_place(context, state);
+        return;
+    }
     for (size_t i = 0; i < encoder->depth; i++)
         state->out = layer_lay_out(context, encoder, i, state->out, &state->layers[i]);
 

@@ -42,10 +42,11 @@ double linear_flops(const struct linear *linear) {
 struct expansion expansion_lay_out(const struct pass_context *context, struct affine parameters,
                                    struct tensor x) {
     struct tensor inner = tensor_new(context, x.rows, parameters.weight->rows);
-    return (struct expansion){parameters,
-                              {x, inner, parameters.weight},
-                              {inner, tensor_new(context, x.rows, inner.columns),
-                               parameter_in(context->model->weights, parameters.bias)}};
+    return (struct expansion){
+        parameters,
+        {x, inner, parameters.weight},
+        {inner, context->is_forward_only ? inner : tensor_new(context, x.rows, inner.columns),
+         parameter_in(context->model->weights, parameters.bias)}};
 }
 
 void expansion_forward(const struct pass_context *context, const struct expansion *expansion) {

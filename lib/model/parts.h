@@ -11,6 +11,7 @@ struct pass_context {
     struct arena *arena;     /* for activations */
     float *gradients;        /* added to; only the backward pass needs them */
     double dropout;
+    bool is_forward_only; /* so that activations need not be kept */
 };
 
 /* An activation in the working type. */

@@ -12,12 +12,16 @@ struct network {
 
 /* `network` has its arena and its counted feed, which is laid out first of all. */
 static void network_lay_out(struct network *network, const struct passes *passes, enum pass pass,
-                            double dropout, float *gradients) {
+                            double dropout, float *gradients, bool learns) {
     const struct model *model = passes->model;
     bool is_detection = pass_facts[pass].is_detection;
     feed_lay_out(&network->feed, &network->arena);
-    network->context = (struct pass_context){model, &network->feed, &network->arena, gradients,
-                                             is_detection ? dropout : 0};
+    network->context = (struct pass_context){model,
+                                             &network->feed,
+                                             &network->arena,
+                                             gradients,
+                                             is_detection ? dropout : 0,
+                                             !learns || pass == PASS_FILL};
     network->encoder.layers = passes->layers;
     encoder_lay_out(&network->context, is_detection ? &model->discriminator : &model->generator,
                     &network->encoder);
@@ -39,8 +43,8 @@ static double network_flops(const struct network *network, enum pass pass, bool 
 static size_t most_bytes(const struct passes *passes, enum pass pass, struct feed largest) {
     struct network all = {.feed = largest}, fewer = {.feed = largest};
     fewer.feed.scored.count--;
-    network_lay_out(&all, passes, pass, 0, NULL);
-    network_lay_out(&fewer, passes, pass, 0, NULL);
+    network_lay_out(&all, passes, pass, 0, NULL, passes->learns);
+    network_lay_out(&fewer, passes, pass, 0, NULL, passes->learns);
     return size_max(all.arena.used, fewer.arena.used);
 }
 
@@ -76,7 +80,7 @@ double passes_lay_out(struct passes *passes, size_t micro_batch, struct arena *d
             feed_count(&network.feed, syllabus_longest(syllabus, pass), scored);
         passes->mailboxes[pass] = mailbox_lay_out(network.feed, host_arena);
         bytes = size_max(bytes, most_bytes(&counting, pass, network.feed));
-        network_lay_out(&network, &counting, pass, 0, NULL);
+        network_lay_out(&network, &counting, pass, 0, NULL, passes->learns);
         flops += network_flops(&network, pass, true);
     }
     passes->activations = (struct arena){arena_take(device_arena, bytes, 1), bytes};
@@ -136,7 +140,7 @@ static void send(struct passes *passes, enum pass pass, const struct lesson *les
         gradients && pass != PASS_FILL ? (float)tally_scale(tally, passes->settings, pass) : 0;
     bool has_work = network.feed.sequences > 0;
     if (has_work) {
-        network_lay_out(&network, passes, pass, dropout, gradients);
+        network_lay_out(&network, passes, pass, dropout, gradients, gradients);
         device->run->upload(device, network.arena.base, mailbox->feed.base, mailbox->feed.used);
         encoder_forward(&network.context, &network.encoder);
         run_head(passes, pass, &network, scale);

@@ -12,6 +12,7 @@ struct passes {
     const struct model *model;
     const struct syllabus *syllabus;
     const struct settings *settings;
+    bool learns;
     struct arena activations; /* on the device, reset for each pass */
     struct layer_state *layers;
     uint32_t *spare;

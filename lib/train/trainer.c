@@ -23,7 +23,7 @@ struct trainer *trainer_new(struct device *device, const struct architecture *ar
     trainer->engine =
         (struct engine){device, vocabulary, model_new(architecture), workload, learns};
     trainer->passes =
-        (struct passes){trainer->engine.model, &trainer->syllabus, &trainer->settings};
+        (struct passes){trainer->engine.model, &trainer->syllabus, &trainer->settings, learns};
     return trainer;
 }
 

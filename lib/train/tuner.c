@@ -12,11 +12,12 @@ struct network {
 };
 
 static void network_lay_out(struct network *network, const struct tuner *tuner,
-                            struct layer_state *layers, double dropout) {
+                            struct layer_state *layers, double dropout, bool learns) {
     const struct model *model = tuner->engine.model;
     feed_lay_out(&network->feed, &network->arena);
-    network->context = (struct pass_context){model, &network->feed, &network->arena,
-                                             tuner->engine.optimizer.gradients, dropout};
+    network->context = (struct pass_context){model,           &network->feed,
+                                             &network->arena, tuner->engine.optimizer.gradients,
+                                             dropout,         !learns};
     network->encoder.layers = layers;
     encoder_lay_out(&network->context, &model->discriminator, &network->encoder);
     network->head = task_head_lay_out(&network->context, &network->encoder);
@@ -40,8 +41,8 @@ static double lay_out(void *owner, struct arena *device_arena, struct arena *hos
     struct network fewer = largest;
     fewer.feed.scored.count -= fewer.feed.scored.count > 1;
     struct layer_state layers[MAX_LAYERS];
-    network_lay_out(&fewer, tuner, layers, 0);
-    network_lay_out(&largest, tuner, layers, 0);
+    network_lay_out(&fewer, tuner, layers, 0, tuner->engine.learns);
+    network_lay_out(&largest, tuner, layers, 0, tuner->engine.learns);
     size_t bytes = size_max(largest.arena.used, fewer.arena.used);
 
     tuner->best = tuner->keeps_best ? arena_take(device_arena, model->size, sizeof(float)) : NULL;
@@ -63,7 +64,7 @@ void tuner_init(struct tuner *tuner, struct device *device, const struct archite
 /* Leaves the head's results on the host. */
 static bool forward(struct tuner *tuner, struct network *network, const struct dataset *dataset,
                     const uint32_t *features, size_t count, double dropout, uint64_t key,
-                    size_t first_index, struct error *error) {
+                    size_t first_index, bool learns, struct error *error) {
     struct device *device = tuner->engine.device;
     *network = (struct network){tuner->activations};
     for (size_t i = 0; i < count; i++)
@@ -80,8 +81,9 @@ static bool forward(struct tuner *tuner, struct network *network, const struct d
                                          feature->count, random_at(key, first_index + i),
                                          .second = feature->second});
     }
-    feed_group(&network->feed, tuner->spare);
-    network_lay_out(network, tuner, tuner->layers, dropout);
+    if (learns)
+        feed_group(&network->feed, tuner->spare);
+    network_lay_out(network, tuner, tuner->layers, dropout, learns);
     device->run->upload(device, network->arena.base, tuner->feed.base, tuner->feed.used);
     encoder_forward(&network->context, &network->encoder);
     task_head_forward(&network->context, &network->head);
@@ -95,7 +97,7 @@ bool tuner_learn(struct tuner *tuner, const struct dataset *dataset, const uint3
                  double *loss, struct error *error) {
     struct device *device = tuner->engine.device;
     struct network network;
-    if (!forward(tuner, &network, dataset, features, count, dropout, key, first_index, error))
+    if (!forward(tuner, &network, dataset, features, count, dropout, key, first_index, true, error))
         return false;
     float *logits = tuner->results;
     size_t stride = network.head.results.stride;
@@ -108,13 +110,13 @@ bool tuner_learn(struct tuner *tuner, const struct dataset *dataset, const uint3
     return true;
 }
 
-static float result_at(const struct tuner *tuner, struct tensor results, size_t row,
-                       size_t column) {
-    size_t size = element_size(results.type);
-    float value = 0; /* bf16 is its upper half */
-    memcpy((char *)&value + sizeof value - size,
-           (char *)tuner->results + (row * results.stride + column) * size, size);
-    return value;
+static void take_row(const struct tuner *tuner, struct tensor results, size_t row, float *to,
+                     size_t width) {
+    const char *from = (char *)tuner->results + row * results.stride * element_size(results.type);
+    if (results.type == ELEMENT_F32)
+        memcpy(to, from, width * sizeof *to);
+    for (size_t i = 0; results.type == ELEMENT_BF16 && i < width; i++)
+        to[i] = from_bf16(read_u16(from + 2 * i));
 }
 
 bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t *features,
@@ -126,14 +128,13 @@ bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t 
     for (size_t first = 0; first < count; first += tuner->micro_batch) {
         size_t some = size_min(tuner->micro_batch, count - first), row = 0;
         struct network network;
-        if (!forward(tuner, &network, dataset, features + first, some, 0, 0, 0, error))
+        if (!forward(tuner, &network, dataset, features + first, some, 0, 0, 0, false, error))
             return false;
         for (size_t i = first; i < first + some; i++) {
             const struct feature *feature = &dataset->features[features[i]];
-            float *outputs = dataset->outputs + feature->first_row * width;
-            for (size_t j = 0; j < feature->count * width; j++)
-                outputs[j] = result_at(tuner, network.head.results, row + j / width, j % width);
-            row += feature->count;
+            for (size_t j = 0; j < feature->count; j++)
+                take_row(tuner, network.head.results, row++,
+                         dataset->outputs + (feature->first_row + j) * width, width);
         }
     }
     return true;

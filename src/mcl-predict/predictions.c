@@ -71,17 +71,21 @@ static void row_end(const struct writer *writer, struct row *row) {
     buffer_free(&row->text);
 }
 
-/* The name of new column `i`, which the caller frees, or NULL after the last. */
-static char *column_name(const struct writer *writer, size_t i) {
-    const struct labels *labels = &writer->dataset->assignment->labels;
+static size_t count_columns(const struct writer *writer) {
     if (kind_of_task(writer) == TASK_EMBEDDING)
-        return i < writer->width ? string_new("e%zu", i) : NULL;
-    if (i == 0)
-        return string_new("prediction");
-    const struct writing *options = writer->options;
-    return (options->has_probabilities || options->has_logits) && i <= labels->count
-               ? string_new("%s(%s)", options->has_logits ? "logit" : "p", labels->names[i - 1])
-               : NULL;
+        return writer->width;
+    return 1 + (writer->options->has_probabilities || writer->options->has_logits
+                    ? writer->dataset->assignment->labels.count
+                    : 0);
+}
+
+/* The name of new column `i`, which the caller frees. */
+static char *column_name(const struct writer *writer, size_t i) {
+    if (kind_of_task(writer) == TASK_EMBEDDING)
+        return string_new("e%zu", i);
+    return i == 0 ? string_new("prediction")
+                  : string_new("%s(%s)", writer->options->has_logits ? "logit" : "p",
+                               writer->dataset->assignment->labels.names[i - 1]);
 }
 
 void writer_begin(struct writer *writer) {
@@ -97,8 +101,8 @@ void writer_begin(struct writer *writer) {
     if (!table || (appends && (table->is_json || !table->has_header)))
         return;
     struct row row = row_begin(writer, appends ? table->raw.data : "index");
-    char *name;
-    for (size_t i = 0; (name = column_name(writer, i)); i++) {
+    for (size_t i = 0; i < count_columns(writer); i++) {
+        char *name = column_name(writer, i);
         row_add_text(&row, NULL, name);
         free(name);
     }
@@ -143,10 +147,10 @@ static void write_row(const struct writer *writer, size_t example, size_t token,
                       const char *own_text) {
     const struct dataset *dataset = writer->dataset;
     char *index =
-             string_new("%zu", (size_t)read_u64(writer->rows.data + example * sizeof(uint64_t))),
-         *name;
+        string_new("%zu", (size_t)read_u64(writer->rows.data + example * sizeof(uint64_t)));
     struct row row = row_begin(writer, own_text ? own_text : index);
-    for (size_t i = 0, rows; (name = column_name(writer, i)); i++) {
+    for (size_t i = 0, rows; i < count_columns(writer); i++) {
+        char *name = row.members ? column_name(writer, i) : NULL;
         if (i == 0 && kind_of_task(writer) == TASK_CLASSES)
             row_add_text(
                 &row, name,

@@ -1,129 +1,156 @@
 #!/usr/bin/env python3
-"""Runs mcl-train and reference/bench.py in turn on the same work, and prints the ratios.
+"""Runs our programs and their peers in turn on the same work, and prints the ratios of the medians.
 
-Both get the same shapes and threads, dropout 0.1, the whole batch as one micro-batch, and a rate
-so small that the self-correction passes stay at full cost. Run it on a quiet machine.
+Run it on a quiet machine. All but pre-training needs the data in $MCL_TEST_DATA, and downloads
+all-MiniLM-L6-v2.
 """
 
 import argparse
+import gzip
 import json
-import math
 import os
-import random
-import statistics
-import string
-import subprocess
 import sys
 import tempfile
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
-PEER = Path(__file__).resolve().parent.parent / "reference" / "bench.py"
-UNTIMED_STEPS = 2
+import pretraining
+from measure import alternate, heading, run
+
+PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
 
 
-@dataclass
-class Work:
-    preset: str
-    batch: int
-    seq_len: int
-    pieces: int
-    steps: int
-    rounds: int
+def data(name: str) -> Path:
+    return Path(os.environ.get("MCL_TEST_DATA") or sys.exit("set MCL_TEST_DATA to the folder of test data"), name)
 
 
-WORK = {
-    "micro": Work("micro", 32, 32, 4000, steps=5, rounds=3),
-    "mini": Work("mini", 16, 128, 8000, steps=5, rounds=3),
-    "small": Work("small", 8, 128, 32000, steps=3, rounds=3),
-    "base": Work("base", 1, 512, 64000, steps=2, rounds=1),
-}
+@cache
+def minilm(folder: Path) -> tuple[str, Path]:
+    """Their folder and our checkpoint. Another process downloads it, so that this one stays small."""
+    theirs = run(*PEERS, "fetch", "sentence-transformers/all-MiniLM-L6-v2", "config.json", "model.safetensors", "tokenizer*").output.strip()
+    run("mcl-ckpt", "import", theirs, "-o", folder / "minilm.ckpt")
+    return theirs, folder / "minilm.ckpt"
 
 
-def make_shard(folder: Path, pieces: int) -> Path:
-    """One document of made-up words: like the peer's batches, its sequences are all words."""
-    draw = random.Random(1)
-    words = ["".join(draw.choices(string.ascii_lowercase, k=7)) for _ in range(pieces)]
-    text = "\n".join(" ".join(draw.choices(words, k=20)) for _ in range(pieces // 2))
-    corpus, vocabulary, shard = (folder / f"{pieces}.{kind}" for kind in ("txt", "model", "shard"))
-    if shard.exists():
-        return shard
-    corpus.write_text(text)
-    for arguments in (
-        ["--learn", "--vocab-size", str(pieces), "-o", vocabulary],
-        ["--vocab", vocabulary, "--documents", "file", "-o", shard],
-    ):
-        subprocess.run(["mcl-tokenize", "--quiet", *arguments, corpus], check=True)
-    return shard
+def mrpc(folder: Path, rows: int) -> Path:
+    path = folder / f"mrpc-{rows}.tsv"
+    path.write_text("".join(data("glue/MRPC/train.tsv").read_text().splitlines(keepends=True)[:rows + 1]))
+    return path
 
 
-def run_measured(command: list) -> tuple[str, float]:
-    """The command's output, and its peak resident memory in MiB."""
-    with subprocess.Popen(list(map(str, command)), stdout=subprocess.PIPE, text=True) as process:
-        output = process.stdout.read()
-        _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        sys.exit(f"{command[0]} failed")
-    return output, usage.ru_maxrss / 1024
+def device(arguments) -> list:
+    return ["--quiet", "--device", "cpu", "--threads", arguments.threads, "--cpu-kernels", arguments.cpu_kernels]
 
 
-def shared_options(work: Work, arguments: argparse.Namespace) -> list:
-    shapes = ["--preset", work.preset, "--batch", work.batch, "--seq-len", work.seq_len]
-    return [*shapes, "--threads", arguments.threads, "--device", arguments.device]
+def rate_of_peer(*arguments) -> tuple:
+    done = run(*PEERS, *arguments)
+    return float(done.output), done.mib
 
 
-def time_ours(work: Work, arguments: argparse.Namespace, shard: Path) -> tuple[float, float]:
-    options = f"--steps {UNTIMED_STEPS + work.steps} --dropout 0.1 --lr 1e-9 --start paper"
-    options += " --quiet --log - --log-every 1 -o /dev/null"
-    options += "" if arguments.alone else f" --micro-batch {work.batch}"
-    command = ["mcl-train", *shared_options(work, arguments), *options.split(), shard]
-    log, memory = run_measured(command)
-    steps = [line for line in map(json.loads, log.splitlines()) if line["event"] == "train"]
-    if arguments.alone:
-        print({key: steps[-1].get(key) for key in ("tflops", "share_of_peak")})
-    return statistics.median(line["tokens_per_second"] for line in steps[UNTIMED_STEPS:]), memory
+def finetune(arguments) -> None:
+    (folder, model), rows = minilm(arguments.folder), mrpc(arguments.folder, 640)
+
+    def ours():
+        done = run("mcl-finetune", *device(arguments), "--model", model, "--task", "mrpc", "--train", rows,
+                   "--epochs", 1, "--micro-batch", 32, "--log", "-", "-o", "/dev/null")
+        return json.loads(done.output.splitlines()[-1])["sequences_per_second"], done.mib
+
+    heading("sequences/s, beside transformers")
+    alternate("fine-tuning all-MiniLM-L6-v2 on MRPC", arguments.rounds, ours,
+              lambda: rate_of_peer("finetune", folder, rows, arguments.threads))
 
 
-def time_peer(work: Work, arguments: argparse.Namespace) -> tuple[float, float]:
-    if arguments.alone:
-        return math.nan, math.nan
-    options = ["--vocab-size", work.pieces, "--steps", work.steps]
-    options += ["--compile"] * arguments.compile
-    report, memory = run_measured([sys.executable, PEER, *shared_options(work, arguments), *options])
-    return json.loads(report)["tokens_per_second"], memory
+def embed(arguments, rows: int):
+    done = run("mcl-predict", *device(arguments), "--model", minilm(arguments.folder)[1], "--task", "embed",
+               "--text", "3,4", "-o", "/dev/null", mrpc(arguments.folder, rows))
+    return done.seconds, done.mib
 
 
-def compare(work: Work, arguments: argparse.Namespace, folder: Path) -> None:
-    shard = make_shard(folder, work.pieces)
-    rounds = [
-        time_ours(work, arguments, shard) + time_peer(work, arguments) for _ in range(work.rounds)
-    ]
-    speed, memory, peer_speed, peer_memory = map(statistics.median, zip(*rounds))
-    name = f"{work.preset}, {work.batch} x {work.seq_len}, {work.pieces:,} pieces"
-    print(f"{name:38}{speed:8.0f}{peer_speed:9.0f}{speed / peer_speed:8.2f}", end="")
-    print(f"{memory:8.0f}{peer_memory:9.0f}{memory / peer_memory:8.2f}", flush=True)
+def predict(arguments) -> None:
+    """Our time is the whole program's, with loading, tokenising and printing; theirs has none of that."""
+    onnx, rows = run(*PEERS, "fetch", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx").output.strip() + "/onnx/model.onnx", 2000
+
+    def ours():
+        seconds, mib = embed(arguments, rows)
+        return rows / seconds, mib
+
+    heading("sequences/s, beside ONNX Runtime")
+    alternate("embedding MRPC with all-MiniLM-L6-v2", arguments.rounds, ours,
+              lambda: rate_of_peer("predict", onnx, minilm(arguments.folder)[0], mrpc(arguments.folder, rows), arguments.threads))
+
+
+def wikipedia(folder: Path, copies: int) -> Path:
+    path = folder / f"wikipedia-{copies}.txt"
+    with path.open("wb") as file:
+        for _ in range(copies):
+            file.writelines(line for line in gzip.open(data("text/wikipedia-train.txt.gz"))
+                            if line.strip() and not line.startswith((b"<doc", b"</doc")))
+    return path
+
+
+def encode(arguments, text: Path):
+    return run("mcl-tokenize", "-q", "--vocab", data("vocab/xlnet-cased.model"), "--documents", "line", "--format", "ids",
+               "--threads", arguments.threads, "-o", arguments.folder / "ours", text)
+
+
+def tokenize(arguments) -> None:
+    text = wikipedia(arguments.folder, 1)
+
+    def rate(done):
+        return text.stat().st_size / done.seconds / 1e6, done.mib
+
+    heading("MB/s, beside spm_encode")
+    alternate("tokenising Wikipedia", arguments.rounds, lambda: rate(encode(arguments, text)),
+              lambda: rate(run("spm_encode", "--model", data("vocab/xlnet-cased.model"), "--output_format", "id",
+                               "--output", arguments.folder / "theirs", text)))
+    run("bash", "-c", 'grep . "$0/theirs" | cmp - "$0/ours"', arguments.folder)
+
+
+def growth(arguments) -> None:
+    def step(batch):
+        work = replace(pretraining.WORK["mini"], batch=batch, steps=1)
+        speed, mib, *_ = pretraining.time_ours(work, argparse.Namespace(**vars(arguments) | {"alone": True}))
+        return batch * work.seq_len / speed, mib
+
+    def corpus(copies):
+        done = encode(arguments, wikipedia(arguments.folder, copies))
+        return done.seconds, done.mib
+
+    heading("seconds, at ten times the work", "ten", "one")
+    alternate("a step of mini, batch 160 and 16", 1, lambda: step(160), lambda: step(16))
+    alternate("tokenising 200 and 20 MB", 1, lambda: corpus(10), lambda: corpus(1))
+    alternate("embedding 3,000 and 300 rows", 1, lambda: embed(arguments, 3000), lambda: embed(arguments, 300))
+
+
+OTHERS = {function.__name__: function for function in (finetune, predict, tokenize, growth)}
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("presets", nargs="*", default=["mini", "small", "base"])
+    parser.add_argument("names", nargs="*", default=["mini", "electra", "small", "base", *OTHERS])
     parser.add_argument("--threads", type=int, default=len(os.sched_getaffinity(0)))
-    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu")
+    parser.add_argument("--rounds", type=int, default=3)
+    parser.add_argument("--cpu-kernels", default="best")
+    parser.add_argument("--device", choices=["cpu", "cuda"], default="cpu", help="for pre-training")
     parser.add_argument("--batch", type=int, help="in place of each preset's")
     parser.add_argument("--compile", action="store_true", help="give PyTorch torch.compile")
     parser.add_argument("--alone", action="store_true", help="no peer, and our own micro-batch")
     parser.add_argument("--folder", type=Path, help="keep the made-up shards here")
     arguments = parser.parse_args()
 
-    where = f"{arguments.device}, {arguments.threads} threads"
-    print(f"{'':38}{'tokens/s':^25}{'peak MiB on the host':^25}")
-    print(f"{where:38}" + f"{'ours':>8}{'PyTorch':>9}{'ratio':>8}" * 2)
     with tempfile.TemporaryDirectory() as scratch:
-        for work in (WORK[preset] for preset in arguments.presets):
-            work = replace(work, batch=arguments.batch or work.batch)
-            if arguments.device == "cuda":
-                work = replace(work, steps=5, rounds=1)
-            compare(work, arguments, arguments.folder or Path(scratch))
+        arguments.folder = arguments.folder or Path(scratch)
+        presets = [name for name in arguments.names if name not in OTHERS]
+        large_product = 0 if arguments.device == "cuda" or not presets else rate_of_peer("product", arguments.threads)[0]
+        print(f"{arguments.device}, {arguments.threads} threads" + f"; a large product runs at {large_product:.0f} GFLOP/s" * bool(large_product))
+        if presets:
+            heading("pre-training tokens/s, beside PyTorch")
+        for name in presets:
+            pretraining.compare(name, arguments, large_product)
+        for name in arguments.names:
+            if name in OTHERS:
+                OTHERS[name](arguments)
 
 
 if __name__ == "__main__":

@@ -17,7 +17,7 @@ ldd "$@" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\./ {
     xargs cp --dereference --target-directory "$bundle/lib"
 cp "$shards"/{train,valid}.shard "$bundle/shards"
 cp "$tests/gpu/check.sh" "$bundle/tests/gpu"
-cp "$tests/bench/compare.py" "$bundle/tests/bench"
+cp "$tests"/bench/*.py "$bundle/tests/bench"
 cp "$tests"/reference/*.py "$tests/reference/replay.bash" "$bundle/tests/reference"
 
 # Only our programs get our libraries: PyTorch has its own versions of some of them.

@@ -55,7 +55,7 @@ check() {
     printf '%-8s%-28s%4d s\n' "$verdict" "$name" $((SECONDS - started)) | tee -a summary
 }
 
-bench=("$PYTHON" "$tests/bench/compare.py" --device cuda --folder "$work")
+bench=("$PYTHON" "$tests/bench/compare.py" --device cuda --rounds 1 --folder "$work")
 
 check 5 card nvidia-smi
 check 60 model-to-replay make_trained_model &

@@ -106,7 +106,7 @@ fits() {
 
 @test "any checkpoint gives embeddings, and each program says what another checkpoint lacks" {
     printf 'a\nb\na\n' | mcl-predict --model "$MODEL" --task embed | cut -f2- >vectors
-    assert_equal "$(awk '{ print NF }' vectors | xargs) $(cut -c-5 vectors | sort -u | wc -l)" '16 16 16 16 3'
+    assert_equal "$(awk '{ print NF }' vectors | xargs) $(sort -u vectors | wc -l)" '16 16 16 16 3'
     refused 1 'is not fine-tuned' mcl-predict --model "$MODEL" classes.csv
     tune --task classify --train classes.csv -o model
     mcl-ckpt verify model

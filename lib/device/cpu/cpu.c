@@ -19,7 +19,7 @@ static void close_cpu(struct device *device) {
 
 static size_t free_bytes(struct device *device) {
     (void)device;
- return size_min(memory_available(), memory_address_space());
+    return size_min(memory_available(), memory_address_space());
 }
 
 static void *allocate(struct device *device, size_t bytes) {
@@ -110,6 +110,7 @@ struct device *cpu_open(size_t threads, enum cpu_kernels kernels, struct error *
                        .sync = sync_all},
     };
     team_add_operations(&cpu->operations);
-    snprintf(cpu->device.description, sizeof cpu->device.description, "cpu (%s, %s kernels)", units_of(threads, "thread").text, cpu_kernel_names[kernels]);
-return &cpu->device;
+    snprintf(cpu->device.description, sizeof cpu->device.description, "cpu (%s, %s kernels)",
+             units_of(threads, "thread").text, cpu_kernel_names[kernels]);
+    return &cpu->device;
 }

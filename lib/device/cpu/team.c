@@ -26,7 +26,8 @@ static int team_over(const struct device *device, const struct tensor *tensor) {
 static size_t scratch_bytes(const struct device *device, const struct extents *extents) {
     size_t attention = round_up(BUCKETS * extents->heads, MOST_LANES) +
                        attention_scratch_floats(extents->length, extents->hidden / extents->heads);
-    size_t floats = size_max(size_max(attention, MATMUL_SCRATCH_FLOATS), size_max(extents->columns, 3 * extents->hidden));
+    size_t floats = size_max(size_max(attention, MATMUL_SCRATCH_FLOATS),
+                             size_max(extents->columns, 3 * extents->hidden));
     return cpu_of(device)->threads * round_up(floats * sizeof(float), ARENA_ALIGNMENT);
 }
 
@@ -68,7 +69,8 @@ static size_t choose_bands(size_t rows, size_t columns, size_t team) {
     return best;
 }
 
-static void multiply_tile(const struct device *device, const struct matmul *whole, size_t tile, size_t tiles) {
+static void multiply_tile(const struct device *device, const struct matmul *whole, size_t tile,
+                          size_t tiles) {
     size_t rows = whole->out.rows, columns = whole->out.columns;
     size_t bands = choose_bands(rows, columns, tiles), across = tiles / bands;
     size_t top = rows * (tile / across) / bands, height = rows * (tile / across + 1) / bands - top;
@@ -86,7 +88,8 @@ static void multiply_tile(const struct device *device, const struct matmul *whol
 }
 
 static void matmul(struct device *device, const struct matmul *matmul) {
-#pragma omp parallel num_threads(team_for(device, matmul->out.rows * matmul->out.columns + matmul->a.rows * matmul->a.columns))
+#pragma omp parallel num_threads(                                                                  \
+    team_for(device, matmul->out.rows * matmul->out.columns + matmul->a.rows * matmul->a.columns))
     multiply_tile(device, matmul, (size_t)omp_get_thread_num(), (size_t)omp_get_num_threads());
 }
 

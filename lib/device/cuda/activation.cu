@@ -45,7 +45,9 @@ static __global__ void activation_forward_kernel(struct activation activation) {
         else if (activation.curve == CURVE_RELU)
             apply_relu(x, slope);
         columns.put(row_of<T>(activation.y, row), dropped(x, activation.dropout, row, columns));
-        columns.put(row_of<T>(activation.x, row), dropped(slope, activation.dropout, row, columns));
+        if (activation.x.data != activation.y.data)
+            columns.put(row_of<T>(activation.x, row),
+                        dropped(slope, activation.dropout, row, columns));
     }
 }
 

@@ -4,10 +4,6 @@
 #include "device/cpu/kernels/vector.h"
 #include "device/normal.h"
 
-INLINE vector magnitude(vector x) {
-    return (vector)((bits)x & 0x7fffffff);
-}
-
 /* gelu(x) = x·Φ(x) */
 INLINE vector gelu(vector x, vector *slope) {
     vector density = NORMAL_PEAK * exponential(-0.5f * x * x);
@@ -46,7 +42,8 @@ static void activation_forward(const struct activation *arguments, struct share 
                 x = rectify(x, &slope);
             vector kept = dropout_factors(activation.dropout, row_hash, i);
             store(out + i, width - i, x * kept);
-            store(in + i, width - i, slope * kept);
+            if (in != out)
+                store(in + i, width - i, slope * kept);
         }
     }
 }

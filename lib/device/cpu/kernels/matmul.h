@@ -17,20 +17,24 @@ struct block {
 /* b[strip][depth][STRIP] */
 static void pack_b(const struct matmul *matmul, const struct block *block) {
     for (size_t column = 0; matmul->transpose_b && column < block->columns; column += STRIP) {
-        struct tensor rows = tensor_rows(matmul->b, block->first_column + column, size_min(STRIP, block->columns - column));
-        transpose(block->b + column * block->depth, STRIP, tensor_columns(rows, block->first_term, block->depth), 1);
+        struct tensor rows = tensor_rows(matmul->b, block->first_column + column,
+                                         size_min(STRIP, block->columns - column));
+        transpose(block->b + column * block->depth, STRIP,
+                  tensor_columns(rows, block->first_term, block->depth), 1);
     }
     for (size_t k = 0; !matmul->transpose_b && k < block->depth; k++) {
         const float *from = row_of(&matmul->b, block->first_term + k) + block->first_column;
         for (size_t i = 0; i < block->columns; i += LANES) {
             __builtin_prefetch(from + 4 * matmul->b.stride + i);
-            store(block->b + i / STRIP * STRIP * block->depth + k * STRIP + i % STRIP, LANES, load(from + i, block->columns - i));
+            store(block->b + i / STRIP * STRIP * block->depth + k * STRIP + i % STRIP, LANES,
+                  load(from + i, block->columns - i));
         }
     }
 }
 
 /* a[tile][depth][TILE_ROWS], for a band of a transposed a, whose rows lie side by side. */
-static void pack_a(const struct matmul *matmul, const struct block *block, size_t first, size_t rows) {
+static void pack_a(const struct matmul *matmul, const struct block *block, size_t first,
+                   size_t rows) {
     for (size_t k = 0; k < block->depth; k++) {
         const float *from = row_of(&matmul->a, block->first_term + k) + first;
         for (size_t row = 0; row < rows; row += MOST_LANES)
@@ -53,7 +57,8 @@ INLINE void prefetch_rows(const float *first, size_t stride, size_t count) {
 }
 
 /* A tile's rows, across the block. `is_packed` is a constant wherever this is inlined. */
-INLINE void multiply_rows(const struct matmul *matmul, const struct block *block, size_t row, const float *a, bool is_packed) {
+INLINE void multiply_rows(const struct matmul *matmul, const struct block *block, size_t row,
+                          const float *a, bool is_packed) {
     bool is_first = block->first_term == 0;
     struct product product = {.a = a,
                               .out_stride = matmul->out.stride,
@@ -72,7 +77,8 @@ INLINE void multiply_rows(const struct matmul *matmul, const struct block *block
             product.bias = (const float *)matmul->bias.data + block->first_column + column;
         prefetch_rows(product.out, product.out_stride, STRIP);
         if (!is_packed)
-            prefetch_rows(a + TILE_ROWS * product.a_row_step + column / STRIP * ahead, product.a_row_step, ahead);
+            prefetch_rows(a + TILE_ROWS * product.a_row_step + column / STRIP * ahead,
+                          product.a_row_step, ahead);
         if (product.columns == STRIP)
             multiply_tile(&product, 0, 0, TILE_VECTORS, LANES);
         else
@@ -93,11 +99,13 @@ static void multiply_block(const struct matmul *matmul, const struct block *bloc
 }
 
 static void matmul(const struct matmul *matmul, float *scratch) {
-    size_t columns = matmul->out.columns, depth = matmul->transpose_a ? matmul->a.rows : matmul->a.columns;
+    size_t columns = matmul->out.columns,
+           depth = matmul->transpose_a ? matmul->a.rows : matmul->a.columns;
     size_t width = round_up(divide_up(columns, divide_up(columns, BLOCK_COLUMNS)), STRIP);
     size_t terms = round_up(divide_up(depth, divide_up(depth, BLOCK_DEPTH)), MOST_LANES);
     for (size_t column = 0; column < columns; column += width)
         for (size_t term = 0; term < depth; term += terms)
-            multiply_block(matmul, &(struct block){column, size_min(width, columns - column), term, size_min(terms, depth - term),
-                                                   scratch, scratch + BAND_ROWS * BLOCK_DEPTH});
+            multiply_block(matmul, &(struct block){column, size_min(width, columns - column), term,
+                                                   size_min(terms, depth - term), scratch,
+                                                   scratch + BAND_ROWS * BLOCK_DEPTH});
 }

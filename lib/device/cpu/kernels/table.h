@@ -11,7 +11,7 @@
 
 #define KERNEL_TABLE                                                                               \
     {                                                                                              \
-        matmul, add_bias, add_rows, gather, scatter, norm_forward, norm_backward, activation_forward,      \
-            activation_backward, attention_forward, attention_backward, cross_entropy, detection,  \
-            sum_squares, adamw                                                                     \
+        matmul, add_bias, add_rows, gather, scatter, norm_forward, norm_backward,                  \
+            activation_forward, activation_backward, attention_forward, attention_backward,        \
+            cross_entropy, detection, sum_squares, adamw                                           \
     }

@@ -93,6 +93,21 @@ INLINE vector maximum(vector a, vector b) {
 #endif
 }
 
+INLINE vector magnitude(vector x) {
+    return (vector)((bits)x & 0x7fffffff);
+}
+
+/* Whether every bit is 0. */
+INLINE bool is_zero(vector x) {
+#if LANES == 16
+    return !_mm512_test_epi32_mask((__m512i)x, (__m512i)x);
+#elif LANES == 8
+    return _mm256_testz_si256((__m256i)x, (__m256i)x);
+#else
+    return !(((bits)x)[0] | ((bits)x)[1] | ((bits)x)[2] | ((bits)x)[3]);
+#endif
+}
+
 INLINE vector square_root(vector x) {
 #if LANES == 16
     return _mm512_sqrt_ps(x);

@@ -1,0 +1,98 @@
+#!/usr/bin/env python3
+"""The peers of mcl-finetune and mcl-predict. Each prints a rate, which leaves out loading the model.
+
+    fetch NAME FILE...                 downloads them, and prints their folder
+    finetune FOLDER MRPC THREADS       sequences a second, in transformers
+    predict ONNX FOLDER MRPC THREADS   sequences a second, in ONNX Runtime
+    product THREADS                    GFLOP/s of a large float32 product, at the best of PyTorch and NumPy
+"""
+
+import sys
+import time
+from pathlib import Path
+
+BATCH = 32
+
+
+def read_mrpc(path):
+    return [line.split("\t") for line in Path(path).read_text().splitlines()[1:]]
+
+
+def fetch(name, *files):
+    from huggingface_hub import snapshot_download
+
+    print(snapshot_download(name, allow_patterns=list(files)))
+
+
+def finetune(folder, path, threads):
+    import torch
+    import transformers
+
+    sys.path.insert(0, str(Path(__file__).parent.parent / "reference"))
+    from bench import keep_freed_memory
+
+    keep_freed_memory()
+    transformers.logging.set_verbosity_error()
+    transformers.logging.disable_progress_bar()
+    torch.set_num_threads(int(threads))
+    model = transformers.AutoModelForSequenceClassification.from_pretrained(folder).train()
+    tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
+    optimizer = torch.optim.AdamW(model.parameters(), 3e-5, fused=True)
+    rows = read_mrpc(path)
+    batches = []
+    for first in range(0, len(rows), BATCH):
+        labels, _, _, *texts = map(list, zip(*rows[first:first + BATCH]))
+        batches.append({**tokenizer(*texts, padding=True, return_tensors="pt"), "labels": torch.tensor(list(map(int, labels)))})
+
+    def learn(some):
+        started = time.perf_counter()
+        for batch in some:
+            model(**batch).loss.backward()
+            optimizer.step()
+            optimizer.zero_grad()
+        return time.perf_counter() - started
+
+    learn(batches[:2])
+    print(len(rows) / learn(batches))
+
+
+def predict(onnx, folder, path, threads):
+    import numpy
+    import onnxruntime
+    from tokenizers import Tokenizer
+
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = int(threads)
+    session = onnxruntime.InferenceSession(onnx, options)
+    tokenizer = Tokenizer.from_file(f"{folder}/tokenizer.json")
+    tokenizer.no_padding()
+    tokenizer.no_truncation()
+    encodings = sorted(tokenizer.encode_batch([(row[3], row[4]) for row in read_mrpc(path)]), key=len)
+    parts = {"input_ids": "ids", "token_type_ids": "type_ids", "attention_mask": "attention_mask"}
+    started = time.perf_counter()
+    for batch in (encodings[first:first + BATCH] for first in range(0, len(encodings), BATCH)):
+        for encoding in batch:
+            encoding.pad(len(batch[-1]))
+        session.run(None, {name: numpy.array([getattr(encoding, part) for encoding in batch]) for name, part in parts.items()})
+    print(len(encodings) / (time.perf_counter() - started))
+
+
+def product(threads):
+    import os
+
+    os.environ.pop("OPENBLAS_CORETYPE", None)
+    os.environ["OPENBLAS_NUM_THREADS"] = threads
+    import torch
+
+    torch.set_num_threads(int(threads))
+    size, seconds = 3072, []
+    for matrix in (torch.rand(size, size), torch.rand(size, size).numpy()):
+        for _ in range(5):
+            started = time.perf_counter()
+            matrix @ matrix
+            seconds.append(time.perf_counter() - started)
+    print(2e-9 * size**3 / min(seconds))
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,4 +1,3 @@
-#include <math.h>
 #include <stdlib.h>
 
 #include "base/json.h"
@@ -87,27 +86,20 @@ static json_t *unigram_normalizer(const struct unigram *unigram) {
     return json_pack("{s:s,s:o}", "type", "Sequence", "normalizers", steps);
 }
 
-/* SentencePiece scores a user's own piece just under the best that as many bytes could get. */
-static double score_of(const struct unigram_entry *entry, double best) {
-    return entry->type == ENTRY_NORMAL         ? entry->score
-           : entry->type == ENTRY_USER_DEFINED ? (double)entry->size * best - 0.1
-                                               : UNREACHABLE_SCORE;
-}
-
 static json_t *unigram_steps(const struct tokenizer_form *form, const struct unigram *unigram) {
     bool pieces_span_words = false;
-    double best = 0;
     for (const struct unigram_entry *entry = unigram->entries;
-         entry < unigram->entries + unigram->count; entry++) {
-        best = entry->type == ENTRY_NORMAL ? fmax(best, entry->score) : best;
+         entry < unigram->entries + unigram->count; entry++)
         pieces_span_words |=
             memmem(entry->text + 1, entry->size - 1, SPACE_MARK, strlen(SPACE_MARK)) != NULL;
-    }
     json_t *scores = json_array();
     for (uint32_t id = 0; id < unigram->count; id++) {
         const struct unigram_entry *entry = &unigram->entries[exported_id(form, id)];
-        json_array_append_new(scores,
-                              json_pack("[s%f]", entry->text, entry->size, score_of(entry, best)));
+        json_array_append_new(
+            scores, json_pack("[s%f]", entry->text, entry->size,
+                              entry->type == ENTRY_NORMAL || entry->type == ENTRY_USER_DEFINED
+                                  ? unigram_score(unigram, entry)
+                                  : UNREACHABLE_SCORE));
     }
     if (json_array_size(scores) <
         unigram->count) { /* a piece is not UTF-8, or has no finite score */

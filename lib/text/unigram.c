@@ -11,6 +11,8 @@ void unigram_add(struct unigram *unigram, struct unigram_entry entry) {
     unigram->entries =
         memory_grow(unigram->entries, &unigram->capacity, unigram->count + 1, sizeof entry);
     unigram->entries[unigram->count++] = entry;
+    if (entry.type == ENTRY_NORMAL && entry.score > unigram->best_score)
+        unigram->best_score = entry.score;
 }
 
 static struct unigram_entry read_entry(struct field field) {

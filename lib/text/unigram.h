@@ -14,6 +14,7 @@ struct unigram {
         enum entry_type type;
     } * entries;
     size_t count, capacity;
+    float best_score; /* of a normal piece, and at least 0 */
     const char *character_map;
     size_t map_size;
     bool has_byte_fallback, adds_prefix, removes_spaces;
@@ -22,6 +23,13 @@ struct unigram {
 
 struct unigram unigram_read(const struct buffer *model);
 void unigram_add(struct unigram *unigram, struct unigram_entry entry);
+
+/* A piece that the model's maker defined scores just under the best that as many bytes could. */
+static inline double unigram_score(const struct unigram *unigram,
+                                   const struct unigram_entry *entry) {
+    return entry->type == ENTRY_USER_DEFINED ? (float)entry->size * unigram->best_score - 0.1
+                                             : entry->score;
+}
 
 /* Appends a plain model, which has nothing but this. */
 void unigram_write(const struct unigram *unigram, struct buffer *model);

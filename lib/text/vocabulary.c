@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/units.h"
+#include "text/speller.h"
 #include "text/spm.h"
 #include "text/spm_edit.h"
 #include "text/unigram.h"
@@ -48,6 +49,7 @@ static bool settle_specials(struct vocabulary *vocabulary) {
 }
 
 static void learn_of_sentencepiece(struct vocabulary *vocabulary) {
+    vocabulary->speller = speller_new(&vocabulary->model);
     vocabulary->unknown = spm_unknown(vocabulary->spm);
     for (uint32_t id = 0; id < vocabulary->size; id++)
         if (spm_is_word(vocabulary->spm, id))
@@ -101,6 +103,7 @@ void vocabulary_free(struct vocabulary *vocabulary) {
         return;
     spm_free(vocabulary->spm);
     spm_free(vocabulary->spm_inside_word);
+    speller_free(vocabulary->speller);
     wordpiece_free(vocabulary->wordpiece);
     buffer_free(&vocabulary->model);
     buffer_free(&vocabulary->added);
@@ -157,6 +160,10 @@ bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t s
                        bool inside_word, struct id_list *ids) {
     if (vocabulary->wordpiece) {
         wordpiece_encode(vocabulary->wordpiece, text, size, ids, NULL);
+        return true;
+    }
+    if (vocabulary->speller) {
+        speller_encode(vocabulary->speller, text, size, inside_word, ids);
         return true;
     }
     const struct spm *spm = inside_word ? spm_inside_word(vocabulary) : vocabulary->spm;

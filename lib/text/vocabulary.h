@@ -21,8 +21,9 @@ struct vocabulary {
     uint8_t *kinds;                          /* [size], of enum piece_kind */
     struct buffer model;                     /* what shards and checkpoints store */
     struct buffer added;                     /* names the special pieces that it came without */
-    struct spm *spm, *spm_inside_word;       /* it has these, */
-    struct wordpiece *wordpiece;             /* or this */
+    struct wordpiece *wordpiece;             /* or else SentencePiece's, and if it can a speller */
+    struct spm *spm, *spm_inside_word;
+    struct speller *speller;
 };
 
 /* From a stored form, which is copied. Special pieces that a SentencePiece model lacks are

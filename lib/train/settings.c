@@ -18,7 +18,7 @@ static const struct {
     [PRESET_MINI] = {{128, 2, 512, 4, 2, 512}, 128, 16, 10000, 500, 1.5e-3, 0, START_QUICK},
     [PRESET_SMALL] = {{256, 4, 1024, 12, 4, 512}, 128, 128, 250000, 10000, 5e-4, 0.1, START_PAPER},
     [PRESET_BASE] = {{768, 12, 3072, 12, 4, 512}, 512, 2048, 125000, 10000, 5e-4, 0.1, START_PAPER},
-    [PRESET_ADAPT] = {{0}, 128, 16, 600, 40, 2e-5, 0.1, START_QUICK},
+    [PRESET_ADAPT] = {{0}, 128, 8, 300, 20, 2e-5, 0.1, START_QUICK},
 };
 
 #define AT(field) offsetof(struct settings, field)

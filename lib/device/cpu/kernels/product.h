@@ -100,9 +100,13 @@ INLINE void transpose_quads(float *to, size_t to_stride, const float *from, size
 static void transpose(float *to, size_t stride, struct tensor from, float scale) {
     size_t quad_rows = from.rows / 4 * 4, quad_columns = from.columns / 4 * 4;
     for (size_t row = 0; row < quad_rows; row += 4)
-        for (size_t column = 0; column < quad_columns; column += 4)
+        for (size_t column = 0; column < quad_columns; column += 4) {
+            /* Four turns use up a cache line of each row, and fetch one of each of four later rows.
+             */
+            __builtin_prefetch(row_of(&from, row + 8 + column / 4 % 4) + column / 16 * 16);
             transpose_quads(to + column * stride + row, stride, row_of(&from, row) + column,
                             from.stride, scale);
+        }
     for (size_t column = 0; column < from.columns; column++)
         for (size_t row = column < quad_columns ? quad_rows : 0; row < round_up(from.rows, LANES);
              row++)

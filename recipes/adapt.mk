@@ -1,0 +1,38 @@
+# Downloads a small public model, adapts it to your text, fine-tunes it, and exports it to exported/:
+#
+#     make -f adapt.mk TRAIN=train.csv TEST=test.csv
+#
+# TEXT is the column that it adapts to. Interrupt it at any time; the same command goes on.
+
+TRAIN ?= train.csv
+TEST ?= test.csv
+TEXT ?= text
+TASK ?= classify
+# More options for mcl-train and for mcl-finetune.
+ADAPTING ?=
+TUNING ?= --epochs 5
+
+.DELETE_ON_ERROR:
+.PHONY: all
+
+all: scores.txt exported/config.json
+	@head -1 $<
+
+include $(dir $(lastword $(MAKEFILE_LIST)))model.mk
+
+text.shard: imported.ckpt $(TRAIN)
+	mcl-tokenize --vocab $< --text $(TEXT) -o $@ $(TRAIN)
+	$(RM) -r adapting
+
+adapted.ckpt: imported.ckpt text.shard
+	mcl-train --init $< $(ADAPTING) --run-dir adapting -o $@ text.shard
+	$(RM) -r tuning
+
+tuned.ckpt: adapted.ckpt
+	mcl-finetune --model $< --task $(TASK) --train $(TRAIN) $(TUNING) --run-dir tuning -o $@
+
+scores.txt: tuned.ckpt $(TEST)
+	mcl-predict --model $< $(TEST) | mcl-eval --task $(TASK) --gold $(TEST) -o $@
+
+exported/config.json: tuned.ckpt
+	mcl-ckpt export $< -o $(@D)

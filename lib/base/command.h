@@ -4,7 +4,7 @@
 #include "base/buffer.h"
 #include "base/option.h"
 
-enum { COMMAND_MAX_GROUPS = 12 };
+enum { COMMAND_MAX_GROUPS = 14 };
 
 struct command {
     const char *name;

@@ -1,6 +1,7 @@
 #include "base/json.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 #include "base/lines.h"
 #include "base/numbers.h"
@@ -18,6 +19,13 @@ static void write_with(struct output *output, json_t *value, size_t flags) {
 
 void json_write_line(struct output *output, json_t *value) {
     write_with(output, value, JSON_COMPACT | JSON_REAL_PRECISION(9));
+}
+
+void json_add_line(struct buffer *buffer, json_t *value) {
+    char *text = json_dumps(value, JSON_COMPACT | JSON_REAL_PRECISION(9));
+    buffer_printf(buffer, "%s\n", text);
+    free(text);
+    json_decref(value);
 }
 
 void json_write_exact(struct output *output, json_t *value) {

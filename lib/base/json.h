@@ -4,12 +4,16 @@
 #include <jansson.h>
 #include <stdint.h>
 
+#include "base/buffer.h"
 #include "base/output.h"
 
 /* Writes `value` on one line, with numbers to nine significant digits, and releases it. */
 void json_write_line(struct output *output, json_t *value);
 
-/* The same, with numbers that read back exactly. */
+/* The same, onto a buffer. */
+void json_add_line(struct buffer *buffer, json_t *value);
+
+/* As json_write_line, with numbers that read back exactly. */
 void json_write_exact(struct output *output, json_t *value);
 
 /* On many lines, with numbers that read back exactly as float32. */

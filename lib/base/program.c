@@ -13,7 +13,8 @@
 
 static struct {
     const char *name;
-    bool quiet, status_shown;
+    bool quiet, silent, status_shown;
+    void (*farewell)(int status, const char *message);
 } program = {.name = "mcl"};
 
 void program_begin(const char *name) {
@@ -34,20 +35,42 @@ bool program_is_quiet(void) {
     return program.quiet;
 }
 
+void program_silence(void) {
+    program.quiet = program.silent = true;
+}
+
+void program_set_farewell(void (*farewell)(int status, const char *message)) {
+    program.farewell = farewell;
+}
+
 void program_set_status(const char *line) {
     if (*line || program.status_shown)
         fprintf(stderr, "\r%s\033[K", line);
     program.status_shown = *line;
 }
 
+enum { MESSAGE_BYTES = 4 * KIB };
+
 /* Takes no memory from the heap, since it also has to say that there is none. */
-static void say(const char *label, const char *format, va_list arguments) {
-    char text[4 * KIB], room[4 * sizeof text];
-    vsnprintf(text, sizeof text, format, arguments);
+static void print(const char *label, const char *text) {
+    char room[4 * MESSAGE_BYTES];
     struct buffer escaped = {.data = room, .capacity = sizeof room};
-    buffer_add_escaped(&escaped, text, strlen(text));
+    buffer_add_escaped(&escaped, text, strnlen(text, MESSAGE_BYTES - 1));
     program_set_status("");
     fprintf(stderr, "%s: %s%s\n", program.name, label, escaped.data);
+}
+
+void program_tell_failure(const char *message) {
+    print("", message);
+}
+
+/* With a `status`, the program is about to exit. */
+static void say(const char *label, int status, const char *format, va_list arguments) {
+    char text[MESSAGE_BYTES];
+    vsnprintf(text, sizeof text, format, arguments);
+    if (status && program.farewell)
+        program.farewell(status, text);
+    print(label, text);
 }
 
 void program_note(const char *format, ...) {
@@ -55,21 +78,23 @@ void program_note(const char *format, ...) {
         return;
     va_list arguments;
     va_start(arguments, format);
-    say("", format, arguments);
+    say("", 0, format, arguments);
     va_end(arguments);
 }
 
 void program_warn(const char *format, ...) {
+    if (program.silent)
+        return;
     va_list arguments;
     va_start(arguments, format);
-    say("warning: ", format, arguments);
+    say("warning: ", 0, format, arguments);
     va_end(arguments);
 }
 
 void program_die(const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    say("", format, arguments);
+    say("", EXIT_FAILURE, format, arguments);
     va_end(arguments);
     exit(EXIT_FAILURE);
 }
@@ -77,7 +102,7 @@ void program_die(const char *format, ...) {
 void program_exit(int status, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    say("", format, arguments);
+    say("", status, format, arguments);
     va_end(arguments);
     exit(status);
 }

@@ -2,13 +2,9 @@
 
 #include "base/memory.h"
 #include "base/random.h"
+#include "course/picks.h"
 
 const char *const cell_names[CELL_COUNT] = {"accepted", "missed", "accused", "caught"};
-
-/* How many of `words` a course picks, if it needs at least `least`. */
-static size_t pick_count(const struct syllabus *syllabus, size_t words, size_t least) {
-    return words < least ? 0 : size_max(least, (size_t)(syllabus->pick_rate * (double)words + 0.5));
-}
 
 size_t syllabus_longest(const struct syllabus *syllabus, enum pass pass) {
     if (pass != PASS_FILL && pass != PASS_ITD)
@@ -48,20 +44,17 @@ uint64_t lesson_key(const struct lesson *lesson, enum pass pass, enum draw draw)
     return random_at(random_at(lesson->key, pass), draw);
 }
 
-static size_t count_words(const struct syllabus *syllabus, const struct sequence *sequence) {
-    size_t words = 0;
-    for (size_t i = 0; i < sequence->length; i++)
-        words += vocabulary_is_word(syllabus->vocabulary, sequence->tokens[i]);
-    return words;
-}
-
 void batch_count(const struct batch *batch, const struct syllabus *syllabus,
                  size_t counts[LOSS_COUNT]) {
     for (size_t i = 0; i < batch->count; i++) {
-        size_t words = count_words(syllabus, &batch->sequences[i]);
-        size_t length = batch->sequences[i].length, picks = pick_count(syllabus, words, 1);
-        counts[PASS_MLM] += picks;
-        counts[PASS_SLM] += pick_count(syllabus, words, 2);
+        const struct sequence *sequence = &batch->sequences[i];
+        struct lesson keyed = {.key = random_at(batch->key, batch->first_index + i)};
+        size_t length = sequence->length,
+               picks = pick_count(syllabus, count_words(syllabus, sequence), 1);
+        counts[PASS_MLM] += pick_positions(syllabus, sequence, PASS_MLM,
+                                           lesson_key(&keyed, PASS_MLM, DRAW_PICKS), NULL);
+        counts[PASS_SLM] += pick_positions(syllabus, sequence, PASS_SLM,
+                                           lesson_key(&keyed, PASS_SLM, DRAW_PICKS), NULL);
         counts[PASS_RTD] += length;
         counts[PASS_STD] += length;
         counts[PASS_ITD] += size_min(length + picks, syllabus->positions);
@@ -79,35 +72,27 @@ static void score(struct exercise *exercise, size_t position, uint32_t target) {
     exercise->targets[exercise->count++] = target;
 }
 
-/* Selection sampling: taking each candidate with chance wanted / left makes every subset equally
- * likely, and gives it in rising order. */
-static bool is_taken(uint64_t key, size_t place, size_t wanted, size_t left) {
-    return random_below(random_at(key, place), left) < wanted;
-}
-
 static struct exercise *pick_words(struct lesson *lesson, const struct syllabus *syllabus,
-                                   enum pass pass, size_t words, size_t least) {
+                                   enum pass pass) {
     const struct sequence *sequence = lesson->sequence;
     struct exercise *exercise = &lesson->passes[pass];
-    uint64_t key = lesson_key(lesson, pass, DRAW_PICKS);
-    size_t wanted = pick_count(syllabus, words, least);
     copy_input(exercise, sequence->tokens, sequence->length);
-    for (size_t i = 0; exercise->count < wanted; i++)
-        if (vocabulary_is_word(syllabus->vocabulary, sequence->tokens[i]) &&
-            is_taken(key, i, wanted - exercise->count, words--))
-            score(exercise, i, sequence->tokens[i]);
+    exercise->count = pick_positions(syllabus, sequence, pass, lesson_key(lesson, pass, DRAW_PICKS),
+                                     exercise->positions);
+    for (size_t i = 0; i < exercise->count; i++)
+        exercise->targets[i] = sequence->tokens[exercise->positions[i]];
     return exercise;
 }
 
-static void mask_words(struct lesson *lesson, const struct syllabus *syllabus, size_t words) {
-    struct exercise *mlm = pick_words(lesson, syllabus, PASS_MLM, words, 1);
+static void mask_words(struct lesson *lesson, const struct syllabus *syllabus) {
+    struct exercise *mlm = pick_words(lesson, syllabus, PASS_MLM);
     for (size_t i = 0; i < mlm->count; i++)
         mlm->input[mlm->positions[i]] = syllabus->vocabulary->mask;
 }
 
 /* Sattolo's shuffle gives each of the single cycles equally often. */
-static void swap_words(struct lesson *lesson, const struct syllabus *syllabus, size_t words) {
-    struct exercise *slm = pick_words(lesson, syllabus, PASS_SLM, words, 2);
+static void swap_words(struct lesson *lesson, const struct syllabus *syllabus) {
+    struct exercise *slm = pick_words(lesson, syllabus, PASS_SLM);
     uint64_t key = lesson_key(lesson, PASS_SLM, DRAW_PICKS);
     for (size_t i = slm->count; i-- > 1;) {
         uint32_t *here = &slm->input[slm->positions[i]], token = *here;
@@ -143,13 +128,12 @@ void lesson_begin(struct lesson *lesson, const struct syllabus *syllabus, const 
     for (size_t pass = 0; pass < PASS_COUNT; pass++)
         lesson->passes[pass].length = lesson->passes[pass].count = 0;
     copy_input(&lesson->passes[PASS_ORIGINAL], lesson->sequence->tokens, lesson->sequence->length);
-    size_t words = count_words(syllabus, lesson->sequence);
     if (pass_runs(syllabus->losses, PASS_MLM))
-        mask_words(lesson, syllabus, words);
+        mask_words(lesson, syllabus);
     if (pass_runs(syllabus->losses, PASS_SLM))
-        swap_words(lesson, syllabus, words);
+        swap_words(lesson, syllabus);
     if (pass_runs(syllabus->losses, PASS_FILL))
-        insert_masks(lesson, syllabus, words);
+        insert_masks(lesson, syllabus, count_words(syllabus, lesson->sequence));
 }
 
 void lesson_take_samples(struct lesson *lesson, enum pass pass, const uint32_t *samples) {

@@ -16,6 +16,7 @@ struct syllabus {
     double pick_rate;
     size_t seq_len;
     size_t positions; /* rows of the position table: no input may be longer */
+    bool picks_whole_words;
 };
 
 /* One pass's view of the sequence. With a `count` of 0, the pass skips the sequence. */

@@ -1,15 +1,13 @@
 #include "device/choose.h"
 
 #include <dlfcn.h>
-#include <libgen.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/command.h"
-#include "base/memory.h"
 #include "device/cpu/cpu.h"
 #include "device/plugin.h"
+#include "device/ranks.h"
 
 static const char *const kind_names[] = {"auto", "cpu", "cuda", NULL};
 static const char *const precision_names[] = {"auto", "bf16", "fp32", NULL};
@@ -33,50 +31,17 @@ const struct option_spec device_option_specs[] = {
     {0},
 };
 
-static char *plugin_beside_program(void) {
-    char *program = realpath("/proc/self/exe", NULL);
-    char *path = string_new("%s/" CUDA_PLUGIN_FILE, program ? dirname(program) : ".");
-    free(program);
-    return path;
-}
-
-/* The plug-in is never unloaded, as the CUDA runtime cleans up at exit. */
-static const struct cuda_plugin *load_plugin(const char *path, struct error *error) {
-    void *library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-    const struct cuda_plugin *plugin = library ? dlsym(library, CUDA_PLUGIN_SYMBOL) : NULL;
-    if (!plugin)
-        error_set(error, "the CUDA plug-in does not load: %s", dlerror());
-    else if (strcmp(plugin->version, MCL_VERSION) != 0)
-        error_set(error, "%s is of version %s, not " MCL_VERSION, path, plugin->version);
-    else
-        return plugin;
-    return NULL;
-}
-
 /* Looking for the driver first spares machines without one from loading cuBLASLt's half gigabyte.
  */
-static const struct cuda_plugin *find_plugin(bool *is_absent, struct error *error) {
-    const char *named = getenv("MCL_CUDA_PLUGIN");
-    if (named && *named)
-        return load_plugin(named, error);
-    char *path = plugin_beside_program();
-    const struct cuda_plugin *plugin = NULL;
-    bool is_built = access(path, F_OK) == 0;
-    *is_absent = !is_built || !dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL);
-    if (!is_built)
-        error_set(error, "the CUDA plug-in, " CUDA_PLUGIN_FILE ", is missing: build where nvcc is");
-    else if (*is_absent)
-        error_set(error, "there is no NVIDIA driver");
-    else
-        plugin = load_plugin(path, error);
-    free(path);
-    return plugin;
-}
-
 static struct device *open_cuda(const struct device_options *options, bool *is_absent,
                                 struct error *error) {
-    const struct cuda_plugin *plugin = find_plugin(is_absent, error);
-    return plugin ? plugin->open(options->precision == PRECISION_FP32 ? ELEMENT_F32 : ELEMENT_BF16,
+    const char *named = getenv(cuda_plugin_facts.variable);
+    *is_absent = !plugin_exists(&cuda_plugin_facts, error) ||
+                 !((named && *named) || dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) ||
+                   fail(error, "there is no NVIDIA driver"));
+    const struct cuda_plugin *plugin = *is_absent ? NULL : plugin_load(&cuda_plugin_facts, error);
+    return plugin ? plugin->open(ranks_place()->local_number,
+                                 options->precision == PRECISION_FP32 ? ELEMENT_F32 : ELEMENT_BF16,
                                  options->attention == ATTENTION_FUSED, is_absent, error)
                   : NULL;
 }
@@ -99,7 +64,9 @@ struct device *device_open(const struct device_options *options, struct error *e
                   why_not.message);
         return NULL;
     }
-    struct device *cpu = cpu_open(threads_to_use(options->threads), options->kernels, error);
+    size_t threads = options->threads ? options->threads
+                                      : size_max(threads_to_use(0) / ranks_place()->neighbours, 1);
+    struct device *cpu = cpu_open(threads, options->kernels, error);
     if (cpu && options->kind == DEVICE_AUTO)
         snprintf(cpu->choice, sizeof cpu->choice, "%.*s", (int)sizeof cpu->choice - 1,
                  why_not.message);

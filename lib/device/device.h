@@ -44,6 +44,7 @@ struct device_operations {
     void (*mark)(struct device *device, size_t mark);
     bool (*wait)(struct device *device, size_t mark, struct error *error);
     bool (*sync)(struct device *device, struct error *error);
+    bool (*is_idle)(struct device *device); /* whether a sync would return at once */
 
     void (*matmul)(struct device *device, const struct matmul *matmul);
     void (*add_rows)(struct device *device, float *sums, const struct tensor *rows);
@@ -58,17 +59,22 @@ struct device_operations {
     void (*attention_forward)(struct device *device, const struct attention *attention);
     void (*attention_backward)(struct device *device, const struct attention *attention,
                                const struct attention_gradients *gradients);
+    void (*pool_forward)(struct device *device, const struct pool *pool);
+    void (*pool_backward)(struct device *device, const struct pool *pool, const struct tensor *dy);
     void (*cross_entropy)(struct device *device, const struct cross_entropy *loss);
     void (*detection)(struct device *device, const struct detection *detection);
     void (*sum_squares)(struct device *device, double *sum, const float *values, size_t count);
     void (*adamw)(struct device *device, const struct adamw *adamw);
+
+    /* Moves `to` that share of the way to `from`. The count is a multiple of 64. */
+    void (*blend)(struct device *device, float *to, const float *from, float share, size_t count);
 };
 
 struct device {
     const struct device_operations *run;
     char description[256];
-    char choice[256];    /* why it was taken in place of a GPU, if it was */
-    const char *warning; /* about how it is set up, or NULL */
+    char choice[256]; /* why it was taken in place of a GPU, if it was */
+    void *stream;     /* a GPU's, for NCCL; NULL on a CPU */
     enum element working_type;
     size_t good_tokens;   /* a micro-batch this large keeps it busy */
     size_t logit_rows;    /* how many rows of vocabulary logits to make at a time */

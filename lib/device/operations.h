@@ -97,6 +97,14 @@ struct attention_gradients {
     float *bias;
 };
 
+/* y[g] = the mean or the maximum, column by column, over the rows of group g and over the parts of
+ * each row that are as wide as y. The backward pass leaves the gradient in `x`. */
+struct pool {
+    struct tensor x, y;
+    const uint32_t *starts; /* [groups + 1] */
+    bool takes_maximum;
+};
+
 /* Softmax cross-entropy over the first `classes` columns, and samples from the same logits. */
 struct cross_entropy {
     struct tensor

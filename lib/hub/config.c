@@ -109,7 +109,7 @@ bool config_read_task(const char *folder, const json_t *config,
     enum task_kind kind = tasks[task].kind;
     /* The model may have been trained on since we exported it, and then its own labels stand. */
     if (!assignment_from_json(assignment, json_object_get(config, TASK_KEY)) ||
-        tasks[assignment->task].kind != kind ||
+        tasks[assignment->task].kind != kind || assignment->prompt.template ||
         assignment_outputs(assignment) != architecture->task_outputs ||
         assignment->seq_len > architecture->positions) {
         assignment_free(assignment);

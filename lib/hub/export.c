@@ -134,6 +134,9 @@ static bool prepare(struct export *export, bool of_generator) {
         return false;
     if (of_generator && !sizes.generator_layers)
         return fail(error, "%s: has no generator", checkpoint->name);
+    if (sizes.pool || sizes.task_head > HEAD_SPAN)
+        return fail(error, "%s: transformers has no class for a head that %s", checkpoint->name,
+                    sizes.pool ? "pools layers or tokens" : "answers a prompt");
     export->model = model_new(&sizes);
     bool has_task = sizes.task_head != HEAD_NONE;
     if (!weights_check(export->model, checkpoint, "", error) ||

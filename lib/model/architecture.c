@@ -17,7 +17,9 @@ const struct option_spec architecture_option_specs[] = {
     {0},
 };
 
-static const char *const head_names[] = {"none", "sequence", "token", "span", NULL};
+static const char *const head_names[] = {"none", "sequence", "token", "span",
+                                         "word", "detector", NULL};
+const char *const pool_names[] = {"none", "concat", "mean", "max", "tokens", NULL};
 const char *const family_names[FAMILY_COUNT + 1] = {"mpnet", "bert", "distilbert", "electra"};
 
 /* Members that a checkpoint has only where they are not zero. */
@@ -25,6 +27,7 @@ static const struct option_spec optional_specs[] = {
     {"generator-layers", OPTION_COUNT, AT(generator_layers), .most = MAX_LAYERS},
     {"task-head", OPTION_CHOICE, AT(task_head), .choices = head_names},
     {"task-outputs", OPTION_COUNT, AT(task_outputs), .most = 65536},
+    {"pool", OPTION_CHOICE, AT(pool), .choices = pool_names},
     {"family", OPTION_CHOICE, AT(family), .choices = family_names},
     {"epsilon", OPTION_REAL, AT(epsilon), .most = 1},
     {"token-types", OPTION_COUNT, AT(token_types), .most = 1024},
@@ -51,6 +54,21 @@ size_t architecture_embedding_size(const struct architecture *architecture) {
     return architecture->embedding_size ? architecture->embedding_size : architecture->hidden;
 }
 
+size_t architecture_pooled_layers(const struct architecture *architecture) {
+    size_t count = 0;
+    for (size_t i = 0; i < architecture->layers; i++)
+        count += architecture->is_pooled[i];
+    return count;
+}
+
+static void set_head(struct architecture *architecture, enum task_head_kind head, size_t outputs) {
+    architecture->is_imported = architecture->has_word_head = architecture->has_detector = false;
+    architecture->task_head = head;
+    architecture->task_outputs = outputs;
+    architecture->pool = POOL_NONE;
+    memset(architecture->is_pooled, 0, sizeof architecture->is_pooled);
+}
+
 double architecture_epsilon(const struct architecture *architecture) {
     return architecture->epsilon > 0 ? architecture->epsilon : 1e-5;
 }
@@ -59,20 +77,15 @@ struct architecture architecture_for_task(struct architecture architecture,
                                           enum task_head_kind head, size_t outputs) {
     architecture.generator_layers = 0;
     architecture.generator = (struct widths){0};
-    architecture.has_generator_embeddings = architecture.has_pooler = architecture.is_imported =
-        false;
-    architecture.has_word_head = architecture.has_detector = false;
-    architecture.task_head = head;
-    architecture.task_outputs = outputs;
+    architecture.has_generator_embeddings = architecture.has_pooler = false;
+    set_head(&architecture, head, outputs);
     return architecture;
 }
 
 struct architecture architecture_for_courses(struct architecture architecture) {
     if (architecture.generator_layers == 0)
         architecture.generator_layers = divide_up(architecture.layers, 3);
-    architecture.is_imported = architecture.has_word_head = architecture.has_detector = false;
-    architecture.task_head = HEAD_NONE;
-    architecture.task_outputs = 0;
+    set_head(&architecture, HEAD_NONE, 0);
     return architecture;
 }
 
@@ -85,8 +98,12 @@ bool architecture_check(const struct architecture *architecture, struct error *e
         if (widths.ffn == 0 || architecture->layers == 0 || architecture->positions == 0)
             return fail(error, "one of its sizes is missing");
     }
-    return (architecture->task_head == HEAD_NONE) == (architecture->task_outputs == 0) ||
-           fail(error, "its head and its outputs do not agree");
+    enum task_head_kind head = architecture->task_head;
+    return ((head == HEAD_NONE) == (architecture->task_outputs == 0) &&
+            (head == HEAD_NONE || !architecture->generator_layers) &&
+            !architecture->pool == !architecture_pooled_layers(architecture) &&
+            (!architecture->pool || head == HEAD_SEQUENCE)) ||
+           fail(error, "its head does not agree with the rest");
 }
 
 json_t *architecture_to_json(const struct architecture *architecture) {
@@ -100,12 +117,21 @@ json_t *architecture_to_json(const struct architecture *architecture) {
             json_object_del(object, name);
     }
     json_decref(zeros);
+    if (architecture->pool)
+        json_object_set_new(object, "pool_layers", json_array());
+    for (size_t i = 0; i < architecture->layers; i++)
+        if (architecture->is_pooled[i])
+            json_array_append_new(json_object_get(object, "pool_layers"), json_size(i));
     return object;
 }
 
 bool architecture_from_json(struct architecture *architecture, const json_t *object,
                             size_t vocab_size, struct error *error) {
     *architecture = (struct architecture){.vocab_size = vocab_size};
+    const json_t *pooled = json_object_get(object, "pool_layers");
+    for (size_t i = 0; i < json_array_size(pooled); i++)
+        architecture
+            ->is_pooled[(size_t)json_integer_value(json_array_get(pooled, i)) % MAX_LAYERS] = true;
     return options_from_json(&(struct option_group){NULL, architecture_option_specs, architecture},
                              object, error) &&
            options_from_json(&(struct option_group){NULL, optional_specs, architecture}, object,

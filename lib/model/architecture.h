@@ -6,9 +6,14 @@
 
 enum { MAX_POSITIONS = 16384, MAX_LAYERS = 256 };
 
-/* A fine-tuned model's head: on the first token, on each, or giving each a start and an end logit.
+/* A fine-tuned model's head: on the first token, on each, or giving each a start and an end logit;
+ * or for prompting, a masked-word head cut down to the labels' words, or a detector.
  */
-enum task_head_kind { HEAD_NONE, HEAD_SEQUENCE, HEAD_TOKEN, HEAD_SPAN };
+enum task_head_kind { HEAD_NONE, HEAD_SEQUENCE, HEAD_TOKEN, HEAD_SPAN, HEAD_WORD, HEAD_DETECTOR };
+
+/* How a sequence head joins the first token's states in several layers, or all the tokens'. */
+enum pool_kind { POOL_NONE, POOL_CONCAT, POOL_MEAN, POOL_MAX, POOL_TOKENS };
+extern const char *const pool_names[];
 
 /* Ours are MPNets, and only those have a relative bias. Each family has its own curve in a sequence
  * head, and ELECTRA has a dense layer before its detectors. */
@@ -27,6 +32,8 @@ struct architecture {
     size_t vocab_size;             /* the vocabulary's, and so no option */
     enum task_head_kind task_head; /* a model that has one has no generator */
     size_t task_outputs;
+    enum pool_kind pool;
+    bool is_pooled[MAX_LAYERS];
 
     /* The rest is zero, which stands for our own choice, unless the model comes from an import. */
     enum family family;
@@ -48,6 +55,7 @@ static inline bool architecture_has_courses(const struct architecture *architect
 
 struct widths architecture_widths(const struct architecture *architecture, bool of_generator);
 size_t architecture_embedding_size(const struct architecture *architecture);
+size_t architecture_pooled_layers(const struct architecture *architecture);
 double architecture_epsilon(const struct architecture *architecture);
 
 /* The discriminator, with this head and no other. */

@@ -66,7 +66,8 @@ static struct tensor layer_lay_out(const struct pass_context *context,
     const struct feed *feed = context->feed;
     const struct layer *layer = &encoder->layers[number];
     size_t heads = encoder->widths.heads;
-    state->is_selective = number + 1 == encoder->depth && feed->scored.count < feed->tokens.count;
+    state->is_selective = number + 1 == encoder->depth && !context->model->architecture.pool &&
+                          feed->scored.count < feed->tokens.count;
     const struct rows *rows = state->is_selective ? &feed->scored : &feed->tokens;
     state->attention = (struct attention){
         .sequences = feed->sequences,
@@ -104,6 +105,8 @@ static void layer_forward(const struct pass_context *context, const struct layer
     closing_forward(context, &state->attended);
     expansion_forward(context, &state->expansion);
     closing_forward(context, &state->fed);
+    if (state->tap.out.columns)
+        device->run->gather(device, &state->tap);
 }
 
 /* Takes the gradient of the layer's output, and leaves that of its input in `d_tokens`. */
@@ -201,24 +204,44 @@ static void layers_lay_out_in_one_place(const struct pass_context *context,
     state->d_out = (struct tensor){0};
 }
 
-void encoder_lay_out(const struct pass_context *context, const struct encoder *encoder,
-                     struct encoder_state *state) {
+static void layers_lay_out_for_learning(const struct pass_context *context,
+                                        struct encoder_state *state) {
+    const struct encoder *encoder = state->encoder;
     size_t tokens = context->feed->tokens.count, hidden = encoder->widths.hidden;
-    state->encoder = encoder;
-    state->out = embeddings_lay_out(context, state);
-    if (context->is_forward_only) {
-        layers_lay_out_in_one_place(context, state);
-        return;
-    }
     for (size_t i = 0; i < encoder->depth; i++)
         state->out = layer_lay_out(context, encoder, i, state->out, &state->layers[i]);
-
     state->d_tokens = tensor_new(context, tokens, hidden);
     state->d_out =
         state->out.rows < tokens ? tensor_new(context, state->out.rows, hidden) : state->d_tokens;
     state->d_branch = tensor_new(context, tokens, hidden);
     state->d_mixed = tensor_new(context, tokens, hidden);
     state->d_wide = tensor_new(context, tokens, size_max(3 * hidden, encoder->widths.ffn));
+}
+
+/* Pooling leaves its gradient where its input was, and concatenating needs room for it. */
+static void taps_lay_out(const struct pass_context *context, struct encoder_state *state) {
+    const struct architecture *sizes = &context->model->architecture;
+    if (sizes->pool)
+        state->d_out = state->out = tensor_new(context, context->feed->scored.count,
+                                               architecture_pooled_layers(sizes) * sizes->hidden);
+    if (sizes->pool == POOL_CONCAT)
+        state->d_out = tensor_new(context, state->out.rows, state->out.columns);
+    for (size_t i = 0, column = 0; i < state->encoder->depth; i++) {
+        struct layer_state *layer = &state->layers[i];
+        size_t width = sizes->is_pooled[i] ? sizes->hidden : 0;
+        layer->tap = (struct gather){tensor_columns(state->out, column, width),
+                                     {{layer->fed.norm.y, context->feed->scored_rows}}};
+        column += width;
+    }
+}
+
+void encoder_lay_out(const struct pass_context *context, const struct encoder *encoder,
+                     struct encoder_state *state) {
+    state->encoder = encoder;
+    state->out = embeddings_lay_out(context, state);
+    (context->is_forward_only ? layers_lay_out_in_one_place : layers_lay_out_for_learning)(context,
+                                                                                           state);
+    taps_lay_out(context, state);
 }
 
 void encoder_forward(const struct pass_context *context, const struct encoder_state *state) {
@@ -231,10 +254,25 @@ void encoder_forward(const struct pass_context *context, const struct encoder_st
         layer_forward(context, &state->layers[i]);
 }
 
+/* It stops at a frozen layer, since all below that is frozen too. */
 void encoder_backward(const struct pass_context *context, const struct encoder_state *state) {
-    struct tensor dy = state->d_out;
-    for (size_t i = state->encoder->depth; i-- > 0; dy = state->d_tokens)
+    struct device *device = context->model->device;
+    bool pools = context->model->architecture.pool;
+    struct tensor dy = pools ? state->d_tokens : state->d_out;
+    if (pools)
+        device->run->clear(device, dy.data, dy.rows * dy.columns * element_size(dy.type));
+    for (size_t i = state->encoder->depth, column = state->out.columns; i-- > 0;
+         dy = state->d_tokens) {
+        size_t tapped = state->layers[i].tap.out.columns;
+        if (state->encoder->layers[i].qkv.weight->pace == 0)
+            return;
+        if (tapped)
+            device->run->scatter(
+                device,
+                &(struct scatter){dy, tensor_columns(state->d_out, column -= tapped, tapped),
+                                  context->feed->by_scored_row});
         layer_backward(context, state, &state->layers[i], dy);
+    }
     embeddings_backward(context, state);
 }
 

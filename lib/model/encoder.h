@@ -4,7 +4,8 @@
  * width x = norm(x + dropout(out(attention(qkv(x)))))      in each layer x = norm(x +
  * dropout(down(gelu(up(x)))))
  *
- * Only the scored rows go through the last layer, past its keys and values.
+ * Only the scored rows go through the last layer, past its keys and values. A model that pools
+ * takes those rows of each pooled layer instead, side by side.
  *
  * Laying out takes the memory and fills in every operation's arguments. The forward and backward
  * passes then only run them. */
@@ -28,6 +29,7 @@ struct layer_state {
     struct closing attended;
     struct expansion expansion;
     struct closing fed;
+    struct gather tap; /* of the scored rows, if it is pooled */
 };
 
 struct encoder_state {
@@ -37,7 +39,7 @@ struct encoder_state {
     struct linear projection;
     struct layer_state *layers; /* the caller's room for the encoder's depth */
 
-    struct tensor out;   /* [scored, hidden] */
+    struct tensor out;   /* [scored, hidden × the pooled layers] */
     struct tensor d_out; /* its gradient, for the head to write */
     struct tensor d_embedded;
     struct tensor d_tokens, d_branch, d_mixed, d_wide; /* which all the layers use in turn */

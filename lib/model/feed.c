@@ -31,6 +31,7 @@ void feed_lay_out(struct feed *feed, struct arena *arena) {
     lay_out_rows(&feed->scored, feed->sequences, arena);
     feed->ids = take_numbers(arena, feed->tokens.count);
     feed->types = take_numbers(arena, feed->tokens.count);
+    feed->first_keys = take_numbers(arena, feed->sequences);
     feed->scored_rows = take_numbers(arena, feed->scored.count);
     feed->targets = take_numbers(arena, feed->scored.count);
     feed->draws = arena_take(arena, feed->scored.count, sizeof(float));
@@ -52,14 +53,15 @@ void feed_put(struct feed *feed, size_t number, const struct feed_sequence *sequ
         tokens->keys[row] = (uint32_t)random_at(sequence->dropout_key, position);
     }
     tokens->starts[number + 1] = row;
+    feed->first_keys[number] = tokens->keys[tokens->starts[number]];
 
     row = scored->starts[number];
     for (size_t i = 0; i < sequence->count; i++, row++) {
-        uint32_t position = sequence->positions[i];
+        uint32_t position = sequence->positions ? sequence->positions[i] : (uint32_t)i;
         feed->scored_rows[row] = tokens->starts[number] + position;
         scored->positions[row] = position;
         scored->keys[row] = tokens->keys[feed->scored_rows[row]];
-        feed->targets[row] = sequence->targets[i];
+        feed->targets[row] = sequence->targets ? sequence->targets[i] : 0;
         feed->draws[row] = (float)(random_at(sequence->sample_key, position) >> 40) * 0x1p-24f;
     }
     scored->starts[number + 1] = row;

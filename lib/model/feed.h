@@ -19,6 +19,7 @@ struct feed {
     size_t sequences;
     struct rows tokens, scored;
     uint32_t *ids, *types; /* [tokens] */
+    uint32_t *first_keys;  /* [sequences]: each one's first token's dropout key */
     uint32_t *scored_rows; /* [scored], among the tokens */
     uint32_t *targets;     /* [scored] */
     float *draws;          /* [scored], for sampling */
@@ -26,7 +27,8 @@ struct feed {
 };
 
 struct feed_sequence {
-    const uint32_t *ids, *positions, *targets;
+    const uint32_t *ids, *positions,
+        *targets;         /* no positions stands for all; the targets are optional */
     size_t length, count; /* of the ids; of the scored positions and their targets, at least 1 */
     uint64_t dropout_key, sample_key;
     size_t second; /* the position from which tokens have type 1, or 0 if none has */

@@ -106,24 +106,38 @@ static const enum curve sequence_curves[FAMILY_COUNT] = {[FAMILY_MPNET] = CURVE_
 struct task_head task_head_lay_out(const struct pass_context *context,
                                    const struct encoder_state *encoder) {
     const struct model *model = context->model;
-    enum task_head_kind kind = model->architecture.task_head;
-    const uint32_t *keys = context->feed->scored.keys;
+    const struct architecture *sizes = &model->architecture;
+    enum task_head_kind kind = sizes->task_head;
+    const uint32_t *keys =
+        kind == HEAD_SEQUENCE ? context->feed->first_keys : context->feed->scored.keys;
     struct tensor x = encoder->out;
     struct task_head head = {.results = x, .d_out = encoder->d_out};
     if (kind == HEAD_NONE)
         return head;
-    if (kind != HEAD_SPAN) {
+    if (sizes->pool > POOL_CONCAT) {
+        head.pool = (struct pool){x, tensor_new(context, context->feed->sequences, sizes->hidden),
+                                  context->feed->scored.starts, sizes->pool == POOL_MAX};
+        x = head.pool.y;
+        head.d_out = tensor_new(context, x.rows, x.columns);
+    }
+    if ((kind == HEAD_SEQUENCE || kind == HEAD_TOKEN) && !context->is_forward_only) {
         head.dropped =
             (struct activation){x, tensor_new(context, x.rows, x.columns), NULL, CURVE_NONE,
                                 dropout_at(keys, SITE_BEFORE_HEAD, context->dropout)};
         x = head.dropped.y;
     }
-    if (kind == HEAD_SEQUENCE) {
+    if (model->task_dense.weight) {
         head.dense = expansion_lay_out(context, model->task_dense, x);
-        head.dense.activation.curve = sequence_curves[model->architecture.family];
-        head.dense.activation.dropout = dropout_at(keys, SITE_INSIDE_HEAD, context->dropout);
-        head.d_inner = tensor_new(context, x.rows, x.columns);
         x = head.dense.activation.y;
+        head.d_inner = tensor_new(context, x.rows, x.columns);
+    }
+    if (kind == HEAD_SEQUENCE) {
+        head.dense.activation.curve = sequence_curves[sizes->family];
+        head.dense.activation.dropout = dropout_at(keys, SITE_INSIDE_HEAD, context->dropout);
+    }
+    if (kind == HEAD_WORD) {
+        head.norm = norm_lay_out(context, model->task_norm, x);
+        x = head.norm.y;
     }
     head.results = tensor_take(context->arena, x.rows, model->task_out.weight->rows, ELEMENT_F32);
     head.d_results = tensor_new(context, x.rows, head.results.columns);
@@ -133,10 +147,14 @@ struct task_head task_head_lay_out(const struct pass_context *context,
 
 void task_head_forward(const struct pass_context *context, const struct task_head *head) {
     struct device *device = context->model->device;
+    if (head->pool.x.columns)
+        device->run->pool_forward(device, &head->pool);
     if (head->dropped.x.columns)
         device->run->activation_forward(device, &head->dropped);
     if (head->d_inner.columns)
         expansion_forward(context, &head->dense);
+    if (head->norm.x.columns)
+        device->run->norm_forward(device, &head->norm);
     if (head->out.weight)
         linear_forward(context, &head->out);
 }
@@ -147,9 +165,17 @@ void task_head_backward(const struct pass_context *context, const struct task_he
                          head->results.rows * head->results.columns);
     linear_backward(context, &head->out, head->d_results,
                     head->d_inner.columns ? head->d_inner : head->d_out, false);
+    if (head->norm.x.columns)
+        norm_backward(context, &head->norm, context->model->task_norm, NULL, head->d_inner,
+                      head->d_inner);
     if (head->d_inner.columns)
         expansion_backward(context, &head->dense, head->d_inner, head->d_out, false);
     if (head->dropped.x.columns)
         device->run->activation_backward(device, &head->dropped,
                                          &(struct activation_gradients){head->d_out});
+    if (head->pool.x.columns) {
+        /* Dropout wrote its slopes over the maxima, which this has to find again. */
+        device->run->pool_forward(device, &head->pool);
+        device->run->pool_backward(device, &head->pool, &head->d_out);
+    }
 }

@@ -37,11 +37,20 @@ void detection_head_run(const struct pass_context *context, const struct detecti
 /* The binary cross-entropy of one logit. */
 double detection_loss(float logit, bool is_original);
 
-/* A fine-tuned model's: dropout, linear, a curve, dropout and linear for a sequence; dropout and
- * linear for tokens; linear alone for spans. A model with none gives the encoder's own states. */
+/* A fine-tuned model's. Each stage is there only if its kind of head has it:
+ *
+ *     sequence   pool, dropout, dense and a curve, dropout, linear
+ *     token      dropout, linear
+ *     span       linear
+ *     word       dense and GELU, norm, linear
+ *     detector   in ELECTRA dense and GELU, linear
+ *
+ * A model with none gives the encoder's own states. */
 struct task_head {
+    struct pool pool;
     struct activation dropped;
     struct expansion dense;
+    struct norm norm;
     struct linear out;
     struct tensor
         results; /* float32 logits, padded; the backward pass takes their gradients here */

@@ -95,6 +95,22 @@ static void declare_word_head(struct model *model) {
     set_depth(model, first, sizes->layers + 1);
 }
 
+static void declare_task_head(struct model *model) {
+    const struct architecture *sizes = &model->architecture;
+    enum task_head_kind kind = sizes->task_head;
+    size_t inner = kind == HEAD_WORD ? architecture_embedding_size(sizes) : sizes->hidden;
+    size_t inputs =
+        sizes->hidden * (sizes->pool == POOL_CONCAT ? architecture_pooled_layers(sizes) : 1);
+    if (kind == HEAD_SEQUENCE || kind == HEAD_WORD ||
+        (kind == HEAD_DETECTOR && sizes->family == FAMILY_ELECTRA))
+        model->task_dense = declare_affine(model, TASK_SCOPE, "dense", inner, inputs);
+    if (kind == HEAD_WORD)
+        model->task_norm = declare_affine(model, TASK_SCOPE, "norm", inner, 0);
+    model->task_out = declare_affine(model, TASK_SCOPE, "out", sizes->task_outputs, inner);
+    struct parameter *bias = &model->parameters[model->parameter_count - 1], *weight = bias - 1;
+    weight->rows = bias->columns = round_up(sizes->task_outputs, TASK_ALIGNMENT);
+}
+
 static void declare_discriminator_heads(struct model *model) {
     const struct architecture *sizes = &model->architecture;
     size_t first = model->parameter_count, hidden = sizes->hidden;
@@ -107,13 +123,8 @@ static void declare_discriminator_heads(struct model *model) {
                                                   pass_name(course_detector[course]), 1, hidden);
     if (sizes->has_pooler)
         model->pooler = declare_affine(model, "discriminator", "pooler", hidden, hidden);
-    if (sizes->task_head == HEAD_SEQUENCE)
-        model->task_dense = declare_affine(model, TASK_SCOPE, "dense", hidden, hidden);
-    if (sizes->task_head != HEAD_NONE) {
-        model->task_out = declare_affine(model, TASK_SCOPE, "out", sizes->task_outputs, hidden);
-        struct parameter *bias = &model->parameters[model->parameter_count - 1], *weight = bias - 1;
-        weight->rows = bias->columns = round_up(sizes->task_outputs, TASK_ALIGNMENT);
-    }
+    if (sizes->task_head != HEAD_NONE)
+        declare_task_head(model);
     set_depth(model, first, sizes->layers + 1);
 }
 

@@ -69,7 +69,7 @@ struct model {
     const struct parameter *head_bias;
     struct affine detector_dense, detectors[COURSE_COUNT];
     struct affine pooler; /* never run: it is kept for export, and to start BERT's sequence head */
-    struct affine task_dense, task_out;
+    struct affine task_dense, task_norm, task_out;
 
     /* Set by model_lay_out. */
     struct device *device;

@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <xxhash.h>
 
+#include "base/memory.h"
 #include "base/path.h"
 #include "base/random.h"
 
@@ -125,16 +127,27 @@ bool weights_load(const struct model *model, float *staging, float *flat,
     return true;
 }
 
+/* The pre-trained layer that a layer of the task's head starts as, if there is one. */
+static const char *task_ancestor(const struct architecture *sizes, const char *name) {
+    bool is_dense = starts_with(name, TASK_SCOPE ".dense");
+    if (sizes->task_head == HEAD_DETECTOR)
+        return is_dense ? "discriminator.heads.dense" : "discriminator.heads.rtd";
+    if (sizes->task_head == HEAD_WORD && !starts_with(name, TASK_SCOPE ".out"))
+        return is_dense ? "generator.head.dense" : "generator.head.norm";
+    return is_dense && sizes->family == FAMILY_BERT && !sizes->pool ? "discriminator.pooler" : NULL;
+}
+
 /* The tensor that a parameter starts from, if there is one. */
 static const struct stored_tensor *find_start(const struct model *model,
                                               const struct checkpoint *checkpoint,
                                               const struct parameter *parameter) {
     const char *name = parameter->stored.name;
     struct error ignored;
-    if (starts_with(name, TASK_SCOPE ".dense") && model->architecture.family == FAMILY_BERT)
-        return find(checkpoint, "discriminator.pooler", strrchr(name, '.'), parameter, &ignored);
-    if (starts_with(name, TASK_SCOPE))
-        return NULL;
+    if (starts_with(name, TASK_SCOPE)) {
+        const char *ancestor = task_ancestor(&model->architecture, name);
+        return ancestor ? find(checkpoint, ancestor, strrchr(name, '.'), parameter, &ignored)
+                        : NULL;
+    }
     const struct stored_tensor *own = find(checkpoint, "", name, parameter, &ignored);
     return !own && starts_with(name, "generator.")
                ? find(checkpoint, "discriminator", strchr(name, '.'), parameter, &ignored)
@@ -155,8 +168,26 @@ bool weights_adopt(struct model *model, float *staging, struct checkpoint *check
     return true;
 }
 
-bool weights_save(const struct model *model, float *staging, const float *flat,
-                  struct checkpoint_writer *writer, struct error *error) {
+bool weights_adopt_words(struct model *model, float *staging, struct checkpoint *checkpoint,
+                         const uint32_t *ids, struct error *error) {
+    struct device *device = model->device;
+    struct tensor table = parameter_matrix(model->weights, model->discriminator.embeddings.token),
+                  out = parameter_matrix(model->weights, model->task_out.weight);
+    float *biases = memory_new(model->architecture.vocab_size, sizeof *biases);
+    bool ok = checkpoint_read(checkpoint, checkpoint_find(checkpoint, "generator.head.bias"), 0,
+                              biases, model->architecture.vocab_size, error);
+    for (size_t i = 0; i < model->architecture.task_outputs; i++) {
+        device->run->copy(device, tensor_rows(out, i, 1).data, tensor_rows(table, ids[i], 1).data,
+                          out.columns * sizeof(float));
+        staging[i] = biases[ids[i]];
+    }
+    free(biases);
+    return ok && send(device, parameter_in(model->weights, model->task_out.bias), staging,
+                      model->architecture.task_outputs, error);
+}
+
+bool weights_visit(const struct model *model, float *staging, const float *flat, values_fn *visit,
+                   void *context, struct error *error) {
     struct device *device = model->device;
     for (size_t p = 0; p < model->parameter_count; p++) {
         const struct parameter *parameter = &model->parameters[p];
@@ -167,7 +198,7 @@ bool weights_save(const struct model *model, float *staging, const float *flat,
                                   count * sizeof *staging);
             if (!device->run->sync(device, error))
                 return false;
-            checkpoint_writer_add(writer, staging, count);
+            visit(context, staging, count);
         }
     }
     return true;

@@ -5,22 +5,30 @@
 #include "base/json.h"
 #include "base/memory.h"
 
+const char *const truncation_names[] = {"head", "tail", "head+tail", NULL};
+
 void assignment_free(struct assignment *assignment) {
     free(assignment->texts[0]);
     free(assignment->texts[1]);
     free(assignment->label);
     labels_free(&assignment->labels);
+    prompt_free(&assignment->prompt);
 }
 
 json_t *assignment_to_json(const struct assignment *assignment) {
     json_t *labels = json_array();
     for (size_t i = 0; i < assignment->labels.count; i++)
         json_array_append_new(labels, json_string(assignment->labels.names[i]));
-    return json_pack("{s:s,s:o,s:[s*,s*],s:s?,s:o,s:[f,f],s:b}", "name",
-                     task_names[assignment->task], "seq_len", json_size(assignment->seq_len),
-                     "text_columns", assignment->texts[0], assignment->texts[1], "label_column",
-                     assignment->label, "labels", labels, "range", assignment->least,
-                     assignment->greatest, "abstains", assignment->abstains);
+    const struct prompt *prompt = &assignment->prompt;
+    return json_pack(
+        "{s:s,s:o,s:[s*,s*],s:s?,s:o,s:[f,f],s:b,s:s*,s:o*}", "name", task_names[assignment->task],
+        "seq_len", json_size(assignment->seq_len), "text_columns", assignment->texts[0],
+        assignment->texts[1], "label_column", assignment->label, "labels", labels, "range",
+        assignment->least, assignment->greatest, "abstains", assignment->abstains, "truncate",
+        assignment->truncation ? truncation_names[assignment->truncation] : NULL, "prompt",
+        prompt->template ? json_pack("{s:s,s:O,s:b}", "template", prompt->template, "words",
+                                     prompt->words, "masked", prompt->is_masked)
+                         : NULL);
 }
 
 static char *copy_of(const json_t *text) {
@@ -28,13 +36,14 @@ static char *copy_of(const json_t *text) {
 }
 
 bool assignment_from_json(struct assignment *assignment, json_t *stored) {
-    const char *name;
+    const char *name, *truncation = truncation_names[KEEP_HEAD];
     json_int_t seq_len;
-    json_t *texts, *label, *labels;
+    json_t *texts, *label, *labels, *prompt = NULL;
     int abstains;
-    if (json_unpack(stored, "{s:s,s:I,s:o,s:o,s:o,s:[F,F],s:b!}", "name", &name, "seq_len",
+    if (json_unpack(stored, "{s:s,s:I,s:o,s:o,s:o,s:[F,F],s:b,s?s,s?o!}", "name", &name, "seq_len",
                     &seq_len, "text_columns", &texts, "label_column", &label, "labels", &labels,
-                    "range", &assignment->least, &assignment->greatest, "abstains", &abstains) != 0)
+                    "range", &assignment->least, &assignment->greatest, "abstains", &abstains,
+                    "truncate", &truncation, "prompt", &prompt) != 0)
         return false;
     while (scored_task_names[assignment->task] && strcmp(task_names[assignment->task], name) != 0)
         assignment->task++;
@@ -51,17 +60,28 @@ bool assignment_from_json(struct assignment *assignment, json_t *stored) {
             return false;
     }
     assignment->labels.is_closed = true;
-    return scored_task_names[assignment->task] && seq_len >= SHORTEST_SEQUENCE;
+    while (truncation_names[assignment->truncation] &&
+           strcmp(truncation_names[assignment->truncation], truncation) != 0)
+        assignment->truncation++;
+    assignment->prompt = (struct prompt){copy_of(json_object_get(prompt, "template")),
+                                         json_incref(json_object_get(prompt, "words")),
+                                         json_is_true(json_object_get(prompt, "masked"))};
+    return scored_task_names[assignment->task] && truncation_names[assignment->truncation] &&
+           seq_len >= SHORTEST_SEQUENCE &&
+           (!prompt ||
+            (assignment->prompt.template && tasks[assignment->task].kind == TASK_CLASSES &&
+             assignment->labels.count > 1 &&
+             json_array_size(assignment->prompt.words) == assignment->labels.count));
 }
 
 bool assignment_read(struct assignment *assignment, const struct checkpoint *checkpoint,
                      const struct architecture *architecture, struct error *error) {
     *assignment = (struct assignment){0};
     if (!checkpoint_text(checkpoint, "task"))
-        return fail(
-            error,
-            "%s: is not fine-tuned; mcl-finetune gives it a task, and --task embed needs none",
-            checkpoint->name);
+        return fail(error,
+                    "%s: is not fine-tuned; mcl-finetune gives it a task, and --task embed and "
+                    "--template need none",
+                    checkpoint->name);
     json_t *stored = checkpoint_object(checkpoint, "task");
     bool ok = assignment_from_json(assignment, stored) &&
               assignment_head(assignment) == architecture->task_head &&
@@ -70,14 +90,30 @@ bool assignment_read(struct assignment *assignment, const struct checkpoint *che
     return ok || fail(error, "%s: this release cannot use its task", checkpoint->name);
 }
 
+bool assignment_choose_prompt_head(struct assignment *assignment,
+                                   const struct architecture *architecture, const char *name,
+                                   struct error *error) {
+    assignment->prompt.is_masked = architecture->has_word_head;
+    return architecture->has_word_head || architecture->has_detector ||
+           architecture_has_courses(architecture) ||
+           fail(error,
+                "%s: has neither a masked-word head nor a detector to prompt; mcl-train --init "
+                "gives it a detector",
+                name);
+}
+
 enum task_head_kind assignment_head(const struct assignment *assignment) {
+    if (assignment->prompt.template)
+        return assignment->prompt.is_masked ? HEAD_WORD : HEAD_DETECTOR;
     enum task_kind kind = tasks[assignment->task].kind;
     return kind == TASK_SPAN ? HEAD_SPAN : kind == TASK_TAGS ? HEAD_TOKEN : HEAD_SEQUENCE;
 }
 
 size_t assignment_outputs(const struct assignment *assignment) {
     enum task_kind kind = tasks[assignment->task].kind;
-    return kind == TASK_NUMBER ? 1 : kind == TASK_SPAN ? 2 : assignment->labels.count;
+    return kind == TASK_NUMBER || assignment_head(assignment) == HEAD_DETECTOR ? 1
+           : kind == TASK_SPAN                                                 ? 2
+                               : assignment->labels.count;
 }
 
 struct source_needs assignment_needs(const struct assignment *assignment, bool needs_labels) {
@@ -85,7 +121,8 @@ struct source_needs assignment_needs(const struct assignment *assignment, bool n
     return (struct source_needs){&tasks[assignment->task],
                                  true,
                                  needs_labels,
-                                 (size_t) !!texts[0] + !!texts[1],
+                                 assignment->prompt.template ? assignment->prompt.text_count
+                                                             : (size_t) !!texts[0] + !!texts[1],
                                  {texts[0], texts[1]},
                                  assignment->label};
 }

@@ -2,10 +2,14 @@
 #pragma once
 
 #include "model/architecture.h"
-#include "task/labels.h"
+#include "task/prompt.h"
 #include "task/source.h"
 
 enum { SHORTEST_SEQUENCE = 8 }; /* room for a pair, with its four special tokens */
+
+/* Which part of a text that is too long is kept. Both is a quarter of head, and then tail. */
+enum truncation { KEEP_HEAD, KEEP_TAIL, KEEP_BOTH };
+extern const char *const truncation_names[];
 
 struct assignment {
     unsigned task;
@@ -14,6 +18,8 @@ struct assignment {
     struct labels labels;
     double least, greatest; /* numbers are scaled from this range to [0, 1] */
     bool abstains;          /* some training questions had no answer */
+    enum truncation truncation;
+    struct prompt prompt;
 };
 
 void assignment_free(struct assignment *assignment);
@@ -24,6 +30,11 @@ bool assignment_from_json(struct assignment *assignment, json_t *stored);
 /* Fails, too, unless the task suits the `architecture`'s head. */
 bool assignment_read(struct assignment *assignment, const struct checkpoint *checkpoint,
                      const struct architecture *architecture, struct error *error);
+
+/* Settles whether a prompt is masked, by the heads of the model called `name`. */
+bool assignment_choose_prompt_head(struct assignment *assignment,
+                                   const struct architecture *architecture, const char *name,
+                                   struct error *error);
 
 /* Its kind of head, and how many numbers that gives for a row. */
 enum task_head_kind assignment_head(const struct assignment *assignment);

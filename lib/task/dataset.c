@@ -55,37 +55,89 @@ static void score(struct dataset *dataset, size_t position, uint32_t target) {
     current(dataset)->count++;
 }
 
-/* No sequence has room for more than the start of a very long text. */
-static bool encode(struct dataset *dataset, const char *text, struct id_list *ids,
+/* No sequence has room for more than the start of a very long text, unless its tail is kept. */
+static bool encode(struct dataset *dataset, const char *text, bool inside_word, struct id_list *ids,
                    struct error *error) {
     size_t size = strlen(text), limit = 64 * dataset->assignment->seq_len + LINE_PART_BYTES;
+    if (size > limit && dataset->assignment->truncation == KEEP_HEAD)
+        size = text_cut(text, size, limit);
     ids->count = 0;
-    return vocabulary_encode(dataset->vocabulary, text,
-                             size > limit ? text_cut(text, size, limit) : size, false, ids) ||
+    return vocabulary_encode(dataset->vocabulary, text, size, inside_word, ids) ||
            fail(error, "out of memory");
 }
 
-static bool add_texts(struct dataset *dataset, const struct source *source, struct error *error) {
-    size_t sizes[2] = {0},
-           room = dataset->assignment->seq_len - specials_for(dataset, source->text_count);
-    for (size_t i = 0; i < source->text_count; i++) {
-        if (!encode(dataset, source_field(source, source->texts[i]), &dataset->words[i], error))
-            return false;
-        sizes[i] = dataset->words[i].count;
-    }
+/* Cuts `words` to the room that there is for both texts, the longer first. */
+static void truncate_texts(struct dataset *dataset, size_t room) {
+    enum truncation truncation = dataset->assignment->truncation;
+    size_t sizes[2] = {dataset->words[0].count, dataset->words[1].count};
     dataset->cut += sizes[0] + sizes[1] > room;
     while (sizes[0] + sizes[1] > room)
         sizes[sizes[1] >= sizes[0]]--;
+    for (size_t i = 0; i < 2; i++) {
+        struct id_list *words = &dataset->words[i];
+        size_t head = truncation == KEEP_HEAD   ? sizes[i]
+                      : truncation == KEEP_BOTH ? sizes[i] / 4
+                                                : 0,
+               tail = sizes[i] - head;
+        if (tail > 0)
+            memmove(words->ids + head, words->ids + words->count - tail, tail * sizeof *words->ids);
+        words->count = sizes[i];
+    }
+}
+
+/* The template filled in with <mask>, or with that label's word. */
+static void add_prompted(struct dataset *dataset, size_t label) {
+    const struct prompt *prompt = &dataset->assignment->prompt;
+    struct id_list mask = {&dataset->vocabulary->mask, 1};
     open_feature(dataset);
-    add_ids(dataset, dataset->words[0].ids, sizes[0]);
+    for (const struct prompt_part *part = prompt->parts; part < prompt->parts + prompt->part_count;
+         part++) {
+        const struct id_list *ids = part->kind == PART_FIXED  ? &part->ids
+                                    : part->kind != PART_WORD ? &dataset->words[part->kind]
+                                    : prompt->is_masked       ? &mask
+                                                              : &prompt->spellings[label];
+        for (size_t i = 0; part->kind == PART_WORD && i < ids->count; i++)
+            score(dataset, length_so_far(dataset) + i,
+                  (double)label == dataset->examples[dataset->example_count - 1].gold);
+        add_ids(dataset, ids->ids, ids->count);
+    }
+    close_feature(dataset);
+}
+
+static void add_plain(struct dataset *dataset, const struct source *source) {
+    open_feature(dataset);
+    add_ids(dataset, dataset->words[0].ids, dataset->words[0].count);
     if (source->text_count == 2) {
         add_separator(dataset);
-        add_ids(dataset, dataset->words[1].ids, sizes[1]);
+        add_ids(dataset, dataset->words[1].ids, dataset->words[1].count);
     }
     close_feature(dataset);
     for (size_t i = 0; i < (source->task->kind == TASK_EMBEDDING ? current(dataset)->length : 1);
          i++)
         score(dataset, i, 0);
+}
+
+static bool add_texts(struct dataset *dataset, const struct source *source, struct error *error) {
+    const struct assignment *assignment = dataset->assignment;
+    const struct prompt *prompt = &assignment->prompt;
+    bool inside_word[PART_FIXED + 1] = {0};
+    for (size_t i = 0; i < prompt->part_count; i++)
+        inside_word[prompt->parts[i].kind] = prompt->parts[i].inside_word;
+    if (prompt->template && prompt->text_count != source->text_count)
+        return fail(error, "--template: has a place for %s, and %s has %zu",
+                    units_of(prompt->text_count, "text").text, source->name, source->text_count);
+    for (size_t i = 0; i < source->text_count; i++)
+        if (!encode(dataset, source_field(source, source->texts[i]), inside_word[i],
+                    &dataset->words[i], error))
+            return false;
+    truncate_texts(dataset, assignment->seq_len -
+                                (prompt->template ? prompt->own_tokens
+                                                  : specials_for(dataset, source->text_count)));
+    if (!prompt->template)
+        add_plain(dataset, source);
+    for (size_t label = 0;
+         prompt->template && label < (prompt->is_masked ? 1 : assignment->labels.count); label++)
+        add_prompted(dataset, label);
     return true;
 }
 
@@ -110,7 +162,7 @@ static bool add_sentence(struct dataset *dataset, const struct source *source, b
     open_feature(dataset);
     for (size_t word = 0; word < conll->numbers.count; word++) {
         uint32_t tag = 0;
-        if (!encode(dataset, conll_field(conll, word, source->texts[0]), pieces, error))
+        if (!encode(dataset, conll_field(conll, word, source->texts[0]), false, pieces, error))
             return false;
         if (is_labelled && !labels_find(&dataset->assignment->labels,
                                         conll_field(conll, word, source->label), &tag, error))
@@ -181,7 +233,7 @@ static bool add_question(struct dataset *dataset, const struct source *source, b
         dataset->context = question->context;
     }
     struct span answer = {1, 0};
-    if (!encode(dataset, question->text, &dataset->words[0], error) ||
+    if (!encode(dataset, question->text, false, &dataset->words[0], error) ||
         (is_labelled && json_array_size(question->answers) > 0 &&
          !find_answer(dataset, question, &answer, error)))
         return source_fail_here(source, 0, error);

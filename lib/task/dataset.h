@@ -1,5 +1,5 @@
 /* Examples as an encoder takes them. An example is one feature, or several if it is a long sentence
- * to tag or a question with a long context. */
+ * to tag, a question with a long context, or a prompt for a detector. */
 #pragma once
 
 #include "task/assignment.h"
@@ -30,8 +30,9 @@ struct dataset {
     size_t longest, cut; /* the longest feature, and how many examples lost text */
 
     struct id_list ids;
-    /* For each scored row. A target is a tag's number, or a span's bits. `places` has two for each
-     * row of a span: the bytes of the context where its token starts and ends. */
+    /* For each scored row. A target is a tag's number, a span's bits, or whether a prompt's word is
+     * the right one. `places` has two for each row of a span: the bytes of the context where its
+     * token starts and ends. */
     struct id_list positions, targets, places;
     float *outputs; /* [rows, width], once predicted */
     size_t width, output_capacity;

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "model/heads.h"
 
 enum { LONGEST_ANSWER = 30 };
 
@@ -12,7 +13,8 @@ static enum task_kind kind_of_task(const struct dataset *dataset) {
 }
 
 size_t feature_weight(const struct dataset *dataset, const struct feature *feature) {
-    return kind_of_task(dataset) == TASK_TAGS ? feature->count : 1;
+    enum task_head_kind head = assignment_head(dataset->assignment);
+    return head == HEAD_TOKEN || head == HEAD_DETECTOR ? feature->count : 1;
 }
 
 static double log_sum(const float *logits, size_t count, size_t step) {
@@ -36,6 +38,13 @@ double feature_loss(const struct dataset *dataset, const struct feature *feature
     const struct assignment *assignment = dataset->assignment;
     const uint32_t *targets = dataset->targets.ids + feature->first_row;
     double gold = dataset->examples[feature->example].gold, loss = 0;
+    if (assignment_head(assignment) == HEAD_DETECTOR) {
+        for (size_t row = 0; row < feature->count; row++, logits += stride) {
+            loss += detection_loss(*logits, targets[row]);
+            *logits = (float)(scale * (1 / (1 + exp(-(double)*logits)) - targets[row]));
+        }
+        return loss;
+    }
     switch (kind_of_task(dataset)) {
     case TASK_CLASSES:
         return cross_entropy(logits, assignment->labels.count, 1, (size_t)gold, scale);
@@ -56,6 +65,36 @@ double feature_loss(const struct dataset *dataset, const struct feature *feature
         loss = *logits - (gold - assignment->least) / assignment_range(assignment);
         *logits = (float)(2 * loss * scale);
         return loss * loss;
+    }
+}
+
+double feature_loss_with_teacher(const struct dataset *dataset, const struct feature *feature,
+                                 float *logits, size_t stride, double scale, float *teacher,
+                                 double weight) {
+    size_t size = feature->count * stride;
+    weight *= share_of(feature_weight(dataset, feature),
+                       feature->count * assignment_outputs(dataset->assignment));
+    for (size_t i = 0; i < size; i++)
+        teacher[i] -= logits[i];
+    double loss = feature_loss(dataset, feature, logits, stride, scale);
+    for (size_t i = 0; i < size; i++) {
+        loss += weight * teacher[i] * teacher[i];
+        logits[i] -= (float)(2 * scale * weight * teacher[i]);
+    }
+    return loss;
+}
+
+void example_settle(struct dataset *dataset, size_t example) {
+    const struct example *about = &dataset->examples[example];
+    const struct feature *features = &dataset->features[about->first_feature];
+    for (size_t label = 0;
+         assignment_head(dataset->assignment) == HEAD_DETECTOR && label < about->feature_count;
+         label++) {
+        double sum = 0;
+        for (size_t row = 0; row < features[label].count; row++)
+            sum += dataset->outputs[features[label].first_row + row];
+        dataset->outputs[features->first_row + label] =
+            (float)(sum / (double)features[label].count);
     }
 }
 
@@ -145,8 +184,8 @@ void example_judge(const struct dataset *dataset, size_t example, struct judged 
     } else if (kind_of_task(dataset) == TASK_NUMBER) {
         verdict.guess = predicted_number(dataset, example);
     } else {
-        verdict.guess =
-            (double)best_class(example_outputs(dataset, example, &rows), dataset->width);
+        verdict.guess = (double)best_class(example_outputs(dataset, example, &rows),
+                                           dataset->assignment->labels.count);
     }
     judged_add(judged, verdict);
 }

@@ -12,7 +12,17 @@ size_t feature_weight(const struct dataset *dataset, const struct feature *featu
 double feature_loss(const struct dataset *dataset, const struct feature *feature, float *logits,
                     size_t stride, double scale);
 
-/* The rest is for a dataset whose outputs have been predicted. */
+/* The same, plus `weight` times the mean squared distance from the `teacher`'s logits, which it
+ * uses up. */
+double feature_loss_with_teacher(const struct dataset *dataset, const struct feature *feature,
+                                 float *logits, size_t stride, double scale, float *teacher,
+                                 double weight);
+
+/* Call it once the example's outputs have been predicted. A prompt for a detector then starts with
+ * a logit for each class, as others do: the mean over its word's pieces. */
+void example_settle(struct dataset *dataset, size_t example);
+
+/* The rest is for settled examples. */
 
 /* An example's rows of outputs, which follow each other through all its features. */
 const float *example_outputs(const struct dataset *dataset, size_t example, size_t *rows);

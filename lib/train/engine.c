@@ -23,7 +23,8 @@ static struct plan lay_out(struct engine *engine, struct arena *arena, struct ar
         engine->optimizer = optimizer_lay_out(engine->model, arena, host_arena);
     size_t model_bytes = arena->used;
     size_t scratch = size_max(scratch_bytes(engine, false), scratch_bytes(engine, true));
-    engine->device->scratch = (struct arena){arena_take(arena, scratch, 1), scratch};
+    engine->device->scratch = engine->scratch =
+        (struct arena){arena_take(arena, scratch, 1), scratch};
     double flops = work->lay_out(work->owner, arena, host_arena);
     engine->staging = arena_take(host_arena, CHECKPOINT_PART, sizeof(float));
     return (struct plan){model_bytes, arena->used - model_bytes, host_arena->used,
@@ -46,15 +47,18 @@ bool engine_fit(struct engine *engine, bool is_fixed, struct plan *plan, struct 
            free_bytes = engine->device->run->free_bytes(engine->device);
     size_t room = free_bytes - free_bytes / 16; /* the rest is for all that is not planned */
     size_t good = engine->device->good_tokens / work->usual_length;
-    *micro_batch = *micro_batch ? size_min(*micro_batch, work->batch) : even_out(work->batch, good);
+    size_t share = divide_up(work->batch, ranks_place()->count);
+    *micro_batch = *micro_batch ? size_min(*micro_batch, share) : even_out(share, good);
     for (*plan = count_plan(engine); plan_bytes(plan) > room; *plan = count_plan(engine)) {
         if (is_fixed || *micro_batch == 1)
             return fail(error, "a micro-batch of %zu needs %s of memory, and %s is free; %s",
                         *micro_batch, units_bytes(plan_bytes(plan)).text, units_bytes(room).text,
                         *micro_batch > 1 ? "lower --micro-batch, or leave it out"
                                          : "use a smaller model, vocabulary or --seq-len");
-        *micro_batch = even_out(work->batch, *micro_batch * 3 / 4);
+        *micro_batch = even_out(share, *micro_batch * 3 / 4);
     }
+    *micro_batch = ranks_least(*micro_batch);
+    *plan = count_plan(engine);
     return true;
 }
 
@@ -71,6 +75,11 @@ bool engine_allocate(struct engine *engine, struct error *error) {
             &(struct arena){engine->host_block, plan.host_bytes});
     device->run->clear(device, engine->device_block, plan.model_bytes);
     return true;
+}
+
+bool engine_measure(struct engine *engine, double *norm, struct error *error) {
+    return ranks_add_up(engine->device, engine->optimizer.gradients, engine->model->size, error) &&
+           optimizer_measure(&engine->optimizer, engine->model, norm, error);
 }
 
 void engine_free(struct engine *engine) {

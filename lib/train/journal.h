@@ -3,16 +3,13 @@
 
 #include "base/json.h"
 
-/* Opens a journal for a new run, which empties it. */
-struct output *journal_begin(const char *path, struct error *error);
+/* Sees each line that a journal keeps. */
+typedef void journal_line_fn(void *context, json_t *line);
 
-/* Opens one for a run that goes on after `step`. Lines of later steps are cut off, since they are
- * about to be done again, and so is a line that a crash left unfinished. `has_valid` is set if a
- * `valid` line of that step remains. */
-struct output *journal_resume(const char *path, size_t step, bool *has_valid, struct error *error);
+/* Opens a journal, and keeps its lines of the steps below `end`: none, for a new run. Later steps
+ * are about to be done again, and a line that a crash left unfinished goes too. `see` may be NULL.
+ */
+struct output *journal_open(const char *path, size_t end, journal_line_fn *see, void *context,
+                            struct error *error);
 
 json_t *journal_line(const char *event, size_t step);
-
-/* Writes a line, at once, to each of the journals that is not NULL, and releases it. */
-bool journals_write(struct output *const *journals, size_t count, json_t *line,
-                    struct error *error);

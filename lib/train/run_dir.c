@@ -12,6 +12,7 @@
 #include "base/memory.h"
 #include "base/output.h"
 #include "base/path.h"
+#include "train/curves.h"
 
 #define CHECKPOINT_NAME "step-%07zu.ckpt"
 
@@ -27,7 +28,10 @@ static void remove_stale_drafts(const char *path) {
 }
 
 bool run_dir_open(struct run_dir *dir, const char *path, bool only_looks, struct error *error) {
-    *dir = (struct run_dir){.path = path, .log_path = string_new("%s/log.jsonl", path), .lock = -1};
+    *dir = (struct run_dir){.path = path,
+                            .log_path = string_new("%s/log.jsonl", path),
+                            .curves_path = string_new("%s/" CURVES_FILE, path),
+                            .lock = -1};
     if (only_looks)
         return true;
     /* The lock is on a file, since NFS locks only what is open for writing. */
@@ -49,6 +53,7 @@ void run_dir_close(struct run_dir *dir) {
     if (dir->path && dir->lock >= 0)
         close(dir->lock);
     free(dir->log_path);
+    free(dir->curves_path);
     free(dir->newest_path);
     *dir = (struct run_dir){0};
 }

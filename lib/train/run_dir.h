@@ -1,11 +1,11 @@
-/* A run's folder: its checkpoints, named step-NNNNNNN.ckpt, and its log. */
+/* A run's folder: its checkpoints, named step-NNNNNNN.ckpt, its log and its curves. */
 #pragma once
 
 #include "format/checkpoint.h"
 
 struct run_dir {
     const char *path;
-    char *log_path;
+    char *log_path, *curves_path;
     char *newest_path; /* of the checkpoint that run_dir_newest opened */
     int lock;
 };

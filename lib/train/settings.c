@@ -42,6 +42,8 @@ static const struct option_spec batch_specs[] = {
      .choices = loss_names},
     {"pick-rate", OPTION_REAL, AT(pick_rate), "X",
      "the share of words that each course corrupts (default 0.15)", 0, 1},
+    {"whole-words", OPTION_FLAG, AT(picks_whole_words), NULL,
+     "mask and swap all the pieces of a written word together"},
     {"dropout", OPTION_REAL, AT(dropout), "X", "the discriminator's dropout rate", 0, 0.99},
     SEED_OPTION(AT(seed)),
     {0},
@@ -172,8 +174,9 @@ json_t *settings_to_json(const struct settings *settings) {
 struct syllabus settings_syllabus(const struct settings *settings,
                                   const struct architecture *architecture,
                                   const struct vocabulary *vocabulary) {
-    return (struct syllabus){vocabulary, settings->losses, settings->pick_rate, settings->seq_len,
-                             architecture->positions};
+    return (struct syllabus){
+        vocabulary,        settings->losses,        settings->pick_rate,
+        settings->seq_len, architecture->positions, settings->picks_whole_words};
 }
 
 double settings_rate(const struct settings *settings, size_t step) {

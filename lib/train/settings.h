@@ -14,6 +14,7 @@ struct settings {
     enum packing packing;
     unsigned losses;
     double pick_rate, dropout;
+    bool picks_whole_words;
     size_t seed;
 
     /* What is learned from it. */

@@ -1,13 +1,8 @@
 /* An allocated engine's state: drawn afresh, loaded from a checkpoint, or saved as one. */
 #pragma once
 
+#include "train/snapshot.h"
 #include "train/trainer.h"
-
-/* An array laid out like the weights, and what its tensors' names start with. */
-struct stored_array {
-    const char *prefix;
-    float *flat;
-};
 
 /* The weights, and then Adam's two moments. */
 enum { STATE_ARRAYS = 3 };
@@ -24,16 +19,11 @@ bool engine_adopt(struct engine *engine, struct checkpoint *checkpoint, uint64_t
 /* Metadata with the step, the lineage, the architecture and these `options`, which it takes. */
 json_t *engine_metadata(const struct engine *engine, json_t *options);
 
-/* Releases the metadata. It takes the output too, which is NULL if that could not be opened, and
- * commits it or on failure abandons it. */
-bool engine_save(struct engine *engine, json_t *metadata, const struct stored_array *arrays,
-                 size_t count, struct output *output, struct error *error);
-
 bool trainer_start(struct trainer *trainer, const struct shard_set *shards, struct error *error);
 
-/* `corpus` is the digest of the shards. It takes the output as engine_save does. */
-bool trainer_save(struct trainer *trainer, uint64_t corpus, struct output *output,
-                  struct error *error);
+/* `corpus` is the digest of the shards, and `arrays` is room for the state's. */
+struct state trainer_state(struct trainer *trainer, uint64_t corpus,
+                           struct stored_array arrays[STATE_ARRAYS]);
 
 /* Fails unless the checkpoint has all the tensors that its architecture calls for. */
 bool state_check(const struct checkpoint *checkpoint, struct error *error);

@@ -3,6 +3,13 @@
 #include <math.h>
 
 #include "base/json.h"
+#include "device/ranks.h"
+
+void tally_add_ranks(struct tally *tally) {
+    ranks_add_figures(tally->sums, LOSS_COUNT);
+    ranks_add_figures(&tally->flops, 1);
+    ranks_add_counts((size_t *)tally->cells, sizeof tally->cells / sizeof(size_t));
+}
 
 static double per_position(const struct tally *tally, enum pass loss) {
     return share_of(1, tally->counts[pass_facts[loss].counted_as]);

@@ -12,6 +12,9 @@ struct tally {
     double flops;
 };
 
+/* Adds up all but the counts across the ranks. */
+void tally_add_ranks(struct tally *tally);
+
 /* A term before its factor. */
 double tally_loss(const struct tally *tally, enum pass loss);
 

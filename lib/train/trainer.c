@@ -57,6 +57,8 @@ bool trainer_run(struct trainer *trainer, const struct batch *batch, enum run_mo
         mode == RUN_LEARN ? settings_losses(settings, step) : settings->losses;
     set_paces(trainer->engine.model, settings->generator_warmup, step);
     batch_count(batch, &trainer->syllabus, tally->counts);
+    if (mode == RUN_LEARN)
+        ranks_add_counts(tally->counts, LOSS_COUNT);
     for (size_t first = 0; first < batch->count; first += settings->micro_batch) {
         size_t count = size_min(settings->micro_batch, batch->count - first);
         for (size_t i = 0; i < count; i++)

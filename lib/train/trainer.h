@@ -31,9 +31,10 @@ enum run_mode {
  * abandons the batch, after which the trainer is good only for saving. */
 typedef bool lessons_fn(void *context, const struct lesson *lessons, size_t count);
 
-/* Runs a batch, and adds its counts and results to the tally. Fails only if the device does. */
+/* Runs this rank's share of a batch, and adds its counts and results to the tally. To learn, the
+ * tally must be new, and gets all the ranks' counts. Fails only if the device does. */
 bool trainer_run(struct trainer *trainer, const struct batch *batch, enum run_mode mode,
                  struct tally *tally, lessons_fn *observe, void *context, struct error *error);
 
-/* Takes the step along the gradient, whose norm optimizer_measure gave. */
+/* Takes the step along the gradient, whose norm engine_measure gave. */
 void trainer_update(struct trainer *trainer, double norm);

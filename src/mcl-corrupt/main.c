@@ -45,14 +45,17 @@ struct showing {
 
 static bool show(void *context, const struct lesson *lessons, size_t count) {
     struct showing *showing = context;
+    struct buffer lines = {0};
     for (const struct lesson *lesson = lessons; lesson < lessons + count; lesson++) {
         if (lesson->index < showing->first || lesson->index >= showing->last)
             continue;
         if (showing->view)
             view_write(showing->view, showing->step, lesson);
         else
-            trace_write(showing->output, showing->step, lesson);
+            trace_add(&lines, showing->step, lesson);
     }
+    output_write(showing->output, lines.data, lines.size);
+    buffer_free(&lines);
     struct error error;
     program_check(output_flush(showing->output, &error), &error);
     return true;

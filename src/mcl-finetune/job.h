@@ -5,18 +5,20 @@
 #include "base/progress.h"
 #include "device/choose.h"
 #include "task/outputs.h"
-#include "train/run_dir.h"
+#include "train/keeper.h"
 #include "train/state.h"
 #include "train/tuner.h"
 
 enum { MOST_DEVS = OPTION_LIST_SIZE };
 
 struct options {
-    const char *model, *train, *output, *resume, *run_dir, *log, *trace, *warmup;
+    struct keeping keeping;
+    const char *model, *train, *warmup, *pool_layers;
     struct option_list devs;
     unsigned task;
-    size_t stop_at, save_every, log_every;
-    double time_limit;
+    enum pool_kind pool;
+    enum truncation truncation;
+    struct prompt_options prompt;
     struct source_options source;
     struct device_options device;
 };
@@ -26,9 +28,13 @@ struct options {
 struct recipe {
     size_t epochs, batch, micro_batch, seq_len, seed;
     double lr, dropout, weight_decay, dev_fraction;
+    double layer_decay, distill_weight;
+    size_t frozen_layers, teacher_steps;
+    bool ensembles;
+    enum distillation distillation;
 };
 
-extern const struct option_spec recipe_specs[];
+extern const struct option_spec recipe_specs[], method_specs[];
 
 /* Some of a dataset's examples, and their features. */
 struct part {
@@ -41,10 +47,10 @@ struct job {
     struct command command;
     struct options options;
     struct recipe recipe;
-    struct option_group recipe_group;
+    struct option_group recipe_group, method_group;
     double deadline;
 
-    struct run_dir dir;
+    struct keeper keeper;
     struct checkpoint *origin;
     struct architecture original; /* its own */
     bool resumes;
@@ -58,9 +64,8 @@ struct job {
     struct device *device;
     struct tuner tuner;
 
-    struct output *output, *logs[2], *trace;
     struct progress progress;
-    size_t saved_step, best_epoch, examples_done;
+    size_t best_epoch, examples_done;
     double best_score;
 };
 
@@ -68,6 +73,12 @@ struct job {
 void set_up(struct job *job);
 void tear_down(struct job *job);
 json_t *recipe_to_json(const struct job *job);
+
+/* methods.c */
+void check_methods(struct job *job);
+struct architecture settle_architecture(const struct job *job);
+void set_paces(const struct job *job);
+void tell_rates(const struct job *job);
 
 /* loop.c: returns the exit status. */
 int fine_tune(struct job *job);

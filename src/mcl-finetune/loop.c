@@ -1,5 +1,6 @@
 /* The fine-tuning loop, with its scoring, saves and stops. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/json.h"
@@ -17,73 +18,70 @@ static void log_event(struct job *job, const char *event, json_t *members) {
     struct error error;
     json_t *line = journal_line(event, job->tuner.engine.step);
     json_object_update_new(line, members);
-    program_check(journals_write(job->logs, COUNT_OF(job->logs), line, &error), &error);
+    program_check(keeper_log(&job->keeper, line, &error), &error);
 }
 
-static void close_logs(struct job *job) {
+static void close_logs(struct job *job, const char *reason) {
     struct error error;
     progress_end();
-    program_check(output_commit(job->logs[0], &error) && output_commit(job->logs[1], &error) &&
-                      output_commit(job->trace, &error),
-                  &error);
+    program_check(keeper_close(&job->keeper, job->tuner.engine.step, reason, &error), &error);
 }
 
-/* The result has the best weights alone; a run that is to go on needs all its state. */
-static void save(struct job *job, struct output *output, bool is_result, struct error *error) {
+/* The weights that are scored. */
+static float *current_weights(const struct job *job) {
+    return job->recipe.ensembles ? job->tuner.history.mean : job->tuner.engine.model->weights;
+}
+
+enum { MOST_ARRAYS = STATE_ARRAYS + MOST_TEACHER_STEPS + 2 };
+
+/* A finished run has its best weights alone; one that is to go on needs all its state. */
+static struct state state_of(struct job *job, bool is_finished,
+                             struct stored_array arrays[MOST_ARRAYS]) {
     struct engine *engine = &job->tuner.engine;
     json_t *metadata = engine_metadata(engine, recipe_to_json(job));
     metadata_set_object(metadata, "task", assignment_to_json(&job->assignment));
     json_object_set_new(metadata, "corpus", json_string(digest_text(job->data_digest).text));
-    if (job->best_epoch)
+    engine_arrays(engine, arrays);
+    size_t count = STATE_ARRAYS + history_arrays(&job->tuner.history, arrays + STATE_ARRAYS);
+    if (job->best_epoch) {
         metadata_set_object(
             metadata, "best",
             json_pack("{s:o,s:f}", "epoch", json_size(job->best_epoch), "score", job->best_score));
-    struct stored_array arrays[STATE_ARRAYS + 1];
-    engine_arrays(engine, arrays);
-    arrays[STATE_ARRAYS] = (struct stored_array){BEST_PREFIX, job->tuner.best};
-    if (is_result && job->best_epoch)
-        arrays[0].flat = job->tuner.best;
-    program_check(engine_save(engine, metadata, arrays,
-                              is_result ? 1 : STATE_ARRAYS + (size_t)(job->best_epoch > 0), output,
-                              error),
-                  error);
+        arrays[count++] = (struct stored_array){{BEST_PREFIX}, job->tuner.best};
+    }
+    if (is_finished)
+        arrays[0].flat = job->best_epoch ? job->tuner.best : current_weights(job);
+    return (struct state){engine, metadata, arrays, is_finished ? 1 : count};
 }
 
-/* The caller frees the path. */
-static char *save_state(struct job *job) {
-    size_t step = job->tuner.engine.step;
-    char *path = run_dir_saving_path(&job->dir, job->options.output, program_name(), step);
+static void save_state(struct job *job) {
+    struct stored_array arrays[MOST_ARRAYS];
     struct error error;
-    if (job->saved_step != step)
-        save(job, output_open(path, OUTPUT_BINARY, &error), false, &error);
-    job->saved_step = step;
-    if (job->options.run_dir)
-        run_dir_prune(&job->dir, 0);
-    return path;
+    program_check(keeper_save(&job->keeper, state_of(job, false, arrays), &error), &error);
 }
 
-static int stop(struct job *job) {
-    char *path = save_state(job);
-    log_event(job, "stop", json_pack("{s:s}", "reason", stop_reason()));
-    close_logs(job);
-    output_abandon(job->output);
-    (job->options.run_dir ? program_note : program_warn)(
-        "stopped by %s after step %zu; the same command goes on %s %s", stop_reason(),
-        job->tuner.engine.step, job->options.run_dir ? "from" : "with --resume", path);
-    free(path);
+static int stop(struct job *job, const char *reason) {
+    const char *folder = job->options.keeping.run_dir;
+    struct phrase why;
+    snprintf(why.text, sizeof why.text, "%s", reason);
+    save_state(job);
+    close_logs(job, why.text);
+    (folder ? program_note : program_warn)(
+        "stopped by %s after step %zu; the same command goes on %s %s", why.text,
+        job->tuner.engine.step, folder ? "from" : "with --resume", job->keeper.saved_path);
     return EXIT_RESUMABLE;
 }
 
-static void write_trace(const struct job *job, const struct feature *feature, size_t index) {
+static void write_trace(struct job *job, const struct feature *feature, size_t index) {
     const struct dataset *dataset = job->train.dataset;
     enum task_kind kind = tasks[job->options.task].kind;
-    json_write_line(
-        job->trace,
+    json_add_line(
+        &job->keeper.traced,
         json_pack("{s:o,s:o,s:o,s:o,s:o,s:o}", "step", json_size(job->tuner.engine.step + 1),
                   "sequence", json_size(index), "example", json_size(feature->example), "input",
                   json_ids(dataset->ids.ids + feature->first_id, feature->length), "positions",
                   json_ids(dataset->positions.ids + feature->first_row, feature->count), "targets",
-                  kind <= TASK_NUMBER
+                  kind <= TASK_NUMBER && assignment_head(&job->assignment) != HEAD_DETECTOR
                       ? json_pack("[f]", dataset->examples[feature->example].gold)
                       : json_ids(dataset->targets.ids + feature->first_row, feature->count)));
 }
@@ -99,8 +97,6 @@ static size_t deal_batch(const struct job *job, struct id_list *batch) {
     for (size_t i = first; i < size_min(first + job->recipe.batch, train->features.count); i++) {
         uint32_t number = train->features.ids[random_permute(key, i, train->features.count)];
         weight += feature_weight(train->dataset, &train->dataset->features[number]);
-        if (job->trace)
-            write_trace(job, &train->dataset->features[number], batch->count);
         *id_list_extend(batch, 1) = number;
     }
     return weight;
@@ -109,7 +105,8 @@ static size_t deal_batch(const struct job *job, struct id_list *batch) {
 static void report_step(struct job *job, double loss, double rate, double norm) {
     size_t step = job->tuner.engine.step;
     double pace = (double)job->examples_done / progress_seconds(&job->progress);
-    if (step % job->options.log_every == 0 || step == size_min(job->steps, job->options.stop_at))
+    if (step % job->options.keeping.log_every == 0 ||
+        step == size_min(job->steps, job->options.keeping.stop_at))
         log_event(job, "train",
                   json_pack("{s:f,s:f,s:f,s:f,s:o}", "epoch", share_of(step, job->epoch_steps),
                             "loss", loss, "lr", rate, "grad_norm", norm, "sequences_per_second",
@@ -122,38 +119,47 @@ static void report_step(struct job *job, double loss, double rate, double norm) 
     free(text);
 }
 
-/* Returns false if the step was abandoned. */
-static bool take_step(struct job *job, struct id_list *batch) {
+/* Takes a step, or returns why some rank abandoned it. */
+static const char *take_step(struct job *job, struct id_list *batch) {
     struct tuner *tuner = &job->tuner;
     struct engine *engine = &tuner->engine;
+    const struct recipe *recipe = &job->recipe;
     size_t step = engine->step + 1, weight = deal_batch(job, batch);
-    uint64_t key = random_at(random_key(job->recipe.seed, RANDOM_STEP), step);
+    struct span_of_work share = ranks_share_of(batch->count);
+    struct drill drill = {job->train.dataset, .dropout = recipe->dropout,
+                          .key = random_at(random_key(recipe->seed, RANDOM_STEP), step),
+                          .first_index = share.first};
     double loss = 0, norm;
     struct error error;
-    for (size_t first = 0; first < batch->count; first += tuner->micro_batch) {
-        if (stop_reason())
-            return false;
-        program_check(tuner_learn(tuner, job->train.dataset, batch->ids + first,
-                                  size_min(tuner->micro_batch, batch->count - first),
-                                  job->recipe.dropout, key, first, share_of(1, weight), &loss,
-                                  &error),
-                      &error);
+    const char *reason = NULL;
+    for (size_t end = share.first + share.count;
+         !(reason = stop_reason()) && drill.first_index < end; drill.first_index += drill.count) {
+        drill.features = batch->ids + drill.first_index;
+        drill.count = size_min(tuner->micro_batch, end - drill.first_index);
+        program_check(tuner_learn(tuner, &drill, share_of(1, weight), &loss, &error), &error);
+        for (size_t i = 0; job->options.keeping.trace && i < drill.count; i++)
+            write_trace(job, &drill.dataset->features[drill.features[i]], drill.first_index + i);
     }
-    program_check(optimizer_measure(&engine->optimizer, engine->model, &norm, &error), &error);
-    if (!isfinite(loss) || !isfinite(norm))
+    if ((reason = ranks_any(reason)))
+        return reason;
+    ranks_add_figures(&loss, 1);
+    program_check(engine_measure(engine, &norm, &error), &error);
+    if (!isfinite(loss) || !isfinite(norm)) {
+        save_state(job);
+        close_logs(job, "not finite");
         program_die("step %zu: the %s is not finite; the state before it is in %s; start again "
                     "with a lower --lr",
-                    step, isfinite(loss) ? "gradient" : "loss", save_state(job));
-    struct adamw_settings adamw = {scheduled_rate(job->recipe.lr, job->warmup, job->steps, step),
-                                   0,
-                                   job->recipe.weight_decay,
-                                   0.9,
-                                   0.98,
-                                   1e-6};
+                    step, isfinite(loss) ? "gradient" : "loss", job->keeper.saved_path);
+    }
+    struct adamw_settings adamw = {scheduled_rate(recipe->lr, job->warmup, job->steps, step),
+                                   .weight_decay = recipe->weight_decay, .beta1 = 0.9,
+                                   .beta2 = 0.98, .epsilon = 1e-6};
     optimizer_step(&engine->optimizer, engine->model, &adamw, ++engine->step, norm);
+    history_note(&tuner->history, engine);
+    program_check(keeper_end_step(&job->keeper, &error), &error);
     job->examples_done += batch->count;
     report_step(job, loss / (double)weight, adamw.rate, norm);
-    return true;
+    return NULL;
 }
 
 static double score_part(struct job *job, struct part *dev, size_t epoch) {
@@ -163,8 +169,10 @@ static double score_part(struct job *job, struct part *dev, size_t epoch) {
     program_check(
         tuner_predict(&job->tuner, dev->dataset, dev->features.ids, dev->features.count, &error),
         &error);
-    for (size_t i = 0; i < dev->examples.count; i++)
+    for (size_t i = 0; i < dev->examples.count; i++) {
+        example_settle(dev->dataset, dev->examples.ids[i]);
         example_judge(dev->dataset, dev->examples.ids[i], &judged);
+    }
     json_t *scores = judged_scores(&judged);
     double headline = json_real_value(json_object_get(scores, task->metric));
     log_event(job, "valid",
@@ -186,7 +194,7 @@ static void score_epoch(struct job *job) {
         return;
     job->best_epoch = epoch;
     job->best_score = score;
-    job->device->run->copy(job->device, job->tuner.best, model->weights,
+    job->device->run->copy(job->device, job->tuner.best, current_weights(job),
                            model->size * sizeof(float));
 }
 
@@ -208,67 +216,65 @@ static void introduce(const struct job *job) {
                  *job->device->choice ? ", since " : "", job->device->choice);
     if (job->resumes)
         program_note("going on after step %zu, from %s", job->origin->step, job->origin->name);
-    if (job->device->warning)
-        program_warn("%s", job->device->warning);
-}
-
-static struct output *open_journal(const struct job *job, const char *path) {
-    if (!path)
-        return NULL;
-    struct error error;
-    struct output *journal =
-        job->resumes ? journal_resume(path, job->tuner.engine.step, &(bool){false}, &error)
-                     : journal_begin(path, &error);
-    program_check(journal, &error);
-    return journal;
+    if (ranks_place()->count > 1)
+        program_note("%zu ranks share each batch", ranks_place()->count);
+    tell_rates(job);
 }
 
 static void begin(struct job *job) {
-    struct engine *engine = &job->tuner.engine;
+    struct tuner *tuner = &job->tuner;
+    struct engine *engine = &tuner->engine;
     struct error error;
     program_check(job->resumes ? engine_load(engine, job->origin, true, &error)
-                               : engine_adopt(engine, job->origin, job->recipe.seed, NULL, &error),
+                               : tuner_adopt(tuner, job->origin, &job->assignment.prompt,
+                                             job->recipe.seed, &error),
                   &error);
-    if (job->best_epoch)
-        program_check(weights_load(engine->model, engine->staging, job->tuner.best, job->origin,
-                                   BEST_PREFIX, &error),
-                      &error);
-    job->logs[0] = open_journal(job, job->dir.log_path);
-    if (!output_would_replace(job->options.log, job->dir.log_path))
-        job->logs[1] = open_journal(job, job->options.log);
-    job->trace = open_journal(job, job->options.trace);
+    program_check(
+        history_begin(&tuner->history, engine, job->resumes ? job->origin : NULL, &error) &&
+            (!job->best_epoch || weights_load(engine->model, engine->staging, tuner->best,
+                                              job->origin, BEST_PREFIX, &error)),
+        &error);
+    json_t *facts =
+        json_pack("{s:s,s:[o,o,o]}", "its data", digest_text(job->data_digest).text, "its options",
+                  recipe_to_json(job), assignment_to_json(&job->assignment),
+                  architecture_to_json(&engine->model->architecture));
+    program_check(keeper_begin(&job->keeper, engine, job->resumes, facts, &error), &error);
     log_event(job, job->resumes ? "resume" : "start",
-              json_pack("{s:o,s:o,s:o,s:s}", "task", assignment_to_json(&job->assignment),
+              json_pack("{s:o,s:o,s:o,s:s,s:o}", "task", assignment_to_json(&job->assignment),
                         "options", recipe_to_json(job), "examples",
-                        json_size(job->train.examples.count), "device", job->device->description));
+                        json_size(job->train.examples.count), "device", job->device->description,
+                        "ranks", json_size(ranks_place()->count)));
     introduce(job);
     job->progress = progress_begin(share_of(engine->step, job->steps));
 }
 
 int fine_tune(struct job *job) {
-    const struct options *options = &job->options;
+    const struct keeping *keeping = &job->options.keeping;
     const size_t *step = &job->tuner.engine.step;
     stop_listen(job->deadline);
     begin(job);
     struct id_list batch = {0};
-    size_t last_step = size_min(job->steps, options->stop_at);
-    while (*step < last_step && take_step(job, &batch)) {
+    size_t last_step = size_min(job->steps, keeping->stop_at);
+    const char *reason = NULL;
+    while (*step < last_step && !(reason = take_step(job, &batch))) {
         bool ends_epoch = *step % job->epoch_steps == 0;
         if (ends_epoch)
             score_epoch(job);
-        if (options->run_dir && (ends_epoch || *step == last_step ||
-                                 *step % (options->save_every ? options->save_every : 1000) == 0))
-            free(save_state(job));
+        if (keeping->run_dir && (ends_epoch || *step == last_step ||
+                                 *step % (keeping->save_every ? keeping->save_every : 1000) == 0))
+            save_state(job);
     }
     id_list_free(&batch);
-    if (*step < last_step)
-        return stop(job);
+    if (reason)
+        return stop(job, reason);
+    bool is_finished = keeping->stop_at > job->steps;
+    struct stored_array arrays[MOST_ARRAYS];
     struct error error;
-    if (job->output)
-        save(job, job->output, options->stop_at > job->steps, &error);
-    close_logs(job);
-    if (job->best_epoch && options->stop_at > job->steps)
-        program_note("kept epoch %zu, with %s %.2f", job->best_epoch, tasks[options->task].metric,
-                     job->best_score);
+    program_check(keeper_save_result(&job->keeper, state_of(job, is_finished, arrays), &error),
+                  &error);
+    close_logs(job, NULL);
+    if (job->best_epoch && is_finished)
+        program_note("kept epoch %zu, with %s %.2f", job->best_epoch,
+                     tasks[job->options.task].metric, job->best_score);
     return EXIT_SUCCESS;
 }

@@ -18,21 +18,36 @@ static const struct option_spec warmup_specs[] = {
     {0},
 };
 
+static const struct option_spec head_specs[] = {
+    {"pool", OPTION_CHOICE, AT(pool), NULL,
+     "join the first token's states in several layers, or take the mean over the tokens",
+     .choices = pool_names},
+    {"pool-layers", OPTION_TEXT, AT(pool_layers), "LIST",
+     "those layers, as in 0,9-11 or -1,-2 (default: the last four, or for tokens the last)"},
+    {"truncate", OPTION_CHOICE, AT(truncation), NULL,
+     "which part of a longer text to keep (default head)", .choices = truncation_names},
+    {0},
+};
+
 static const struct option_spec saving_specs[] = {
-    OUTPUT_OPTION(AT(output), "the fine-tuned checkpoint"),
-    {"run-dir", OPTION_TEXT, AT(run_dir), "DIR",
+    OUTPUT_OPTION(AT(keeping.output), "the fine-tuned checkpoint"),
+    {"run-dir", OPTION_TEXT, AT(keeping.run_dir), "DIR",
      "keep checkpoints and the log here; the same command then goes on from the newest"},
-    {"save-every", OPTION_COUNT, AT(save_every), "N",
+    {"save-every", OPTION_COUNT, AT(keeping.save_every), "N",
      "steps between checkpoints there (default 1000, and each epoch)", 1},
-    {"resume", OPTION_TEXT, AT(resume), "CKPT",
+    {"resume", OPTION_TEXT, AT(keeping.resume), "CKPT",
      "go on from a stopped run's checkpoint, given the same options"},
-    {"stop-at", OPTION_COUNT, AT(stop_at), "STEP",
+    {"stop-at", OPTION_COUNT, AT(keeping.stop_at), "STEP",
      "finish after this step, with a checkpoint for --resume"},
-    {"time-limit", OPTION_DURATION, AT(time_limit), "TIME",
+    {"time-limit", OPTION_DURATION, AT(keeping.time_limit), "TIME",
      "save and exit 3 after this long, such as 30m", 0.001},
-    {"log", OPTION_TEXT, AT(log), "FILE", "write the losses and scores to FILE, as JSON lines"},
-    {"log-every", OPTION_COUNT, AT(log_every), "N", "steps between those lines (default 10)", 1},
-    {"trace", OPTION_TEXT, AT(trace), "FILE", "write each step's inputs and targets to FILE"},
+    PEER_TIMEOUT_OPTION(AT(keeping.peer_timeout)),
+    {"log", OPTION_TEXT, AT(keeping.log), "FILE",
+     "write the losses and scores to FILE, as JSON lines"},
+    {"log-every", OPTION_COUNT, AT(keeping.log_every), "N",
+     "steps between those lines (default 10)", 1},
+    {"trace", OPTION_TEXT, AT(keeping.trace), "FILE",
+     "write each step's inputs and targets to FILE"},
     {0},
 };
 
@@ -56,30 +71,56 @@ const struct option_spec recipe_specs[] = {
     {0},
 };
 
+static const char *const distillation_names[] = {"none", "sda", "sdv", NULL};
+
+const struct option_spec method_specs[] = {
+    {"layer-decay", OPTION_REAL, AT(layer_decay), "X",
+     "each layer's rate is X times that of the one above (default 1)", 0.001, 1},
+    {"freeze", OPTION_COUNT, AT(frozen_layers), "N",
+     "leave the lowest N layers and the embeddings as they are"},
+    {"self-ensemble", OPTION_FLAG, AT(ensembles), NULL,
+     "score and keep the mean of the weights over the steps"},
+    {"self-distill", OPTION_CHOICE, AT(distillation), NULL,
+     "keep the logits near those of earlier steps: of their mean weights, or their vote",
+     .choices = distillation_names},
+    {"teacher-steps", OPTION_COUNT, AT(teacher_steps), "K",
+     "the last K steps (default: all for sda, and 5 for sdv)", 0, MOST_TEACHER_STEPS},
+    {"distill-weight", OPTION_REAL, AT(distill_weight), "X", "the factor on that loss (default 1)"},
+    {0},
+};
+
 static void check_usage(const struct job *job) {
     const struct options *options = &job->options;
     if (job->command.has_operands)
         program_exit(EXIT_USAGE, "unexpected '%s'; files are named with --model, --train and --dev",
                      job->command.operands[0]);
-    if (options->task == TASK_NONE || !options->train || !(options->model || options->resume))
+    if (options->task == TASK_NONE || !options->train ||
+        !(options->model || options->keeping.resume))
         program_exit(EXIT_USAGE,
                      "give a --model, a --task and its --train FILE; --help has examples");
     if (options->devs.count > 0 && job->recipe.dev_fraction > 0)
         program_exit(EXIT_USAGE, "choose one of --dev and --dev-fraction");
-    if (options->save_every && !options->run_dir)
+    if (options->keeping.save_every && !options->keeping.run_dir)
         program_exit(EXIT_USAGE, "--save-every needs a --run-dir to save in");
-    const char *inputs[3 + MOST_DEVS] = {options->model, options->resume, options->train};
+    const char *inputs[3 + MOST_DEVS] = {options->model, options->keeping.resume, options->train};
     memcpy(inputs + 3, options->devs.texts, sizeof options->devs.texts);
-    command_protect_training(&job->command,
-                             (const char *[]){options->output, options->log, options->trace}, true,
-                             inputs, COUNT_OF(inputs));
+    command_protect_training(
+        &job->command,
+        (const char *[]){options->keeping.output, options->keeping.log, options->keeping.trace},
+        true, inputs, COUNT_OF(inputs));
 }
 
 int main(int argc, char **argv) {
     static struct job job = {
-        .options = {.task = TASK_NONE, .warmup = "6%", .stop_at = SIZE_MAX, .log_every = 10},
-        .recipe =
-            {.epochs = 3, .batch = 32, .seed = DEFAULT_SEED, .dropout = 0.1, .weight_decay = 0.01},
+        .options = {KEEPING_DEFAULTS, .task = TASK_NONE, .warmup = "6%"},
+        .keeper = {&job.options.keeping},
+        .recipe = {.epochs = 3,
+                   .batch = 32,
+                   .seed = DEFAULT_SEED,
+                   .dropout = 0.1,
+                   .weight_decay = 0.01,
+                   .layer_decay = 1,
+                   .distill_weight = 1},
     };
     struct option_group data = {"Data", data_specs, &job.options},
                         warmup = {NULL, warmup_specs, &job.options};
@@ -88,6 +129,9 @@ int main(int argc, char **argv) {
     struct option_group saving = {"Saving, stopping and reporting", saving_specs, &job.options};
     struct option_group device = {"Device", device_option_specs, &job.options.device};
     job.recipe_group = (struct option_group){"Learning", recipe_specs, &job.recipe};
+    job.method_group = (struct option_group){"Getting more out of it", method_specs, &job.recipe};
+    struct option_group head = {NULL, head_specs, &job.options};
+    struct option_group prompt = {NULL, prompt_option_specs, &job.options.prompt};
     job.command = (struct command){
         .name = "mcl-finetune",
         .examples = "  mcl-finetune --model mcl.ckpt --task classify --train tickets.csv \\\n"
@@ -96,13 +140,19 @@ int main(int argc, char **argv) {
                     "      --dev MRPC/dev.tsv -o mrpc.ckpt\n"
                     "  mcl-finetune --model mcl.ckpt --task tag --train train.conll -o ner.ckpt\n",
         .usage = "mcl-finetune --model CKPT --task TASK --train FILE [OPTION]...",
-        .groups = {&data, &source, &table, &job.recipe_group, &warmup, &saving, &device},
+        .groups = {&data, &source, &table, &job.recipe_group, &warmup, &job.method_group, &head,
+                   &prompt, &saving, &device},
     };
     command_parse(&job.command, argc, argv);
+    struct error error;
+    program_check(ranks_join(job.options.keeping.peer_timeout, &error), &error);
     check_usage(&job);
-    job.deadline = job.options.time_limit > 0 ? clock_seconds() + job.options.time_limit : 0;
+    check_methods(&job);
+    job.deadline =
+        job.options.keeping.time_limit > 0 ? clock_seconds() + job.options.keeping.time_limit : 0;
     set_up(&job);
     int status = fine_tune(&job);
+    ranks_leave();
     tear_down(&job);
     return status;
 }

@@ -1,6 +1,5 @@
 #include <math.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 #include "base/json.h"
 #include "base/memory.h"
@@ -11,14 +10,12 @@
 static void open_origin(struct job *job) {
     const struct options *options = &job->options;
     struct error error;
-    if (options->run_dir)
-        program_check(run_dir_open(&job->dir, options->run_dir, false, &error) &&
-                          run_dir_newest(&job->dir, program_warn, &job->origin, &error),
-                      &error);
-    job->resumes = job->origin || options->resume;
-    job->saved_step = job->origin ? job->origin->step : SIZE_MAX;
+    program_check(keeper_open_newest(&job->keeper, false, program_warn, &job->origin, &error),
+                  &error);
+    job->resumes = job->origin || options->keeping.resume;
     if (!job->origin) {
-        job->origin = checkpoint_open(options->resume ? options->resume : options->model, &error);
+        job->origin = checkpoint_open(
+            options->keeping.resume ? options->keeping.resume : options->model, &error);
         program_check(job->origin && checkpoint_verify(job->origin, &error), &error);
     }
     if (job->resumes &&
@@ -84,6 +81,20 @@ static void hold_out(struct job *job) {
     free(left);
 }
 
+static void set_prompt(struct job *job) {
+    struct assignment *assignment = &job->assignment;
+    struct error error;
+    if (job->resumes)
+        assignment->prompt.is_masked = job->original.task_head == HEAD_WORD;
+    else
+        program_check(
+            assignment_choose_prompt_head(assignment, &job->original, job->origin->name, &error),
+            &error);
+    if (!prompt_set(&assignment->prompt, &job->options.prompt, &assignment->labels, &error) ||
+        !prompt_compile(&assignment->prompt, job->origin->vocabulary, assignment->seq_len, &error))
+        program_exit(EXIT_USAGE, "%s", error.message);
+}
+
 static void read_data(struct job *job, size_t positions) {
     struct assignment *assignment = &job->assignment;
     const struct task *task = &tasks[job->options.task];
@@ -94,8 +105,11 @@ static void read_data(struct job *job, size_t positions) {
                      job->recipe.seq_len, positions);
     *assignment = (struct assignment){job->options.task, job->recipe.seq_len};
     labels_fix(&assignment->labels, task->labels);
+    assignment->truncation = job->options.truncation;
+    if (job->options.prompt.template || job->options.prompt.words)
+        set_prompt(job);
     read_dataset(job, 0, job->options.train);
-    if (assignment_outputs(assignment) < 2 && task->kind != TASK_NUMBER)
+    if (assignment->labels.count == 1)
         program_die("%s: every label is '%s'; is --label the right column?", job->sources[0].name,
                     assignment->labels.names[0]);
     job->train = (struct part){job->sources[0].name, job->datasets};
@@ -133,12 +147,20 @@ static void settle_schedule(struct job *job, size_t hidden) {
 
 json_t *recipe_to_json(const struct job *job) {
     json_t *options = options_to_json(recipe_specs, &job->recipe);
+    json_object_update_new(options, options_to_json(method_specs, &job->recipe));
     json_object_set_new(options, "warmup", json_size(job->warmup));
     json_object_set_new(options, "steps", json_size(job->steps));
     return options;
 }
 
-static void check_resumed(struct job *job) {
+static struct phrase shown(const json_t *value) {
+    struct phrase phrase = {""};
+    json_dumpb(value, phrase.text, sizeof phrase.text - 1,
+               JSON_ENCODE_ANY | JSON_REAL_PRECISION(9));
+    return phrase;
+}
+
+static void check_resumed(struct job *job, const struct architecture *architecture) {
     const struct checkpoint *origin = job->origin;
     json_t *recorded = checkpoint_object(origin, "options"),
            *task = checkpoint_object(origin, "task");
@@ -149,18 +171,22 @@ static void check_resumed(struct job *job) {
         if (strcmp(key, "micro_batch") != 0 && strcmp(key, "steps") != 0 &&
             !json_equal(value, json_object_get(recorded, key)))
             program_die(
-                "%s: was trained with %s %g, not %g; to change that, start in a new --run-dir",
-                origin->name, key, json_number_value(json_object_get(recorded, key)),
-                json_number_value(value));
+                "%s: was trained with %s %s, not %s; to change that, start in a new --run-dir",
+                origin->name, key, shown(json_object_get(recorded, key)).text, shown(value).text);
     }
     if (!json_equal(task, assignment) || !data ||
         strcmp(data, digest_text(job->data_digest).text) != 0)
         program_die("%s: was trained on another task or other data; to change that, start in a new "
                     "--run-dir",
                     origin->name);
-    if (origin->step > job->options.stop_at)
+    if (architecture->pool != job->original.pool ||
+        memcmp(architecture->is_pooled, job->original.is_pooled, sizeof architecture->is_pooled) !=
+            0)
+        program_die("%s: was trained with other pooling; to change that, start in a new --run-dir",
+                    origin->name);
+    if (origin->step > job->options.keeping.stop_at)
         program_die("%s: is at step %zu, already past --stop-at %zu", origin->name, origin->step,
-                    job->options.stop_at);
+                    job->options.keeping.stop_at);
     if (!job->recipe.micro_batch)
         job->recipe.micro_batch =
             (size_t)json_integer_value(json_object_get(recorded, "micro_batch"));
@@ -172,19 +198,21 @@ static void check_resumed(struct job *job) {
         json_decref(objects[i]);
 }
 
-static void plan_memory(struct job *job) {
+static void plan_memory(struct job *job, const struct architecture *architecture) {
     struct error error;
     job->device = device_open(&job->options.device, &error);
-    program_check(job->device, &error);
-    struct architecture architecture = architecture_for_task(
-        job->original, assignment_head(&job->assignment), assignment_outputs(&job->assignment));
+    program_check(job->device && ranks_connect(job->device, &error), &error);
+    const struct recipe *recipe = &job->recipe;
     size_t lengths[2] = {0, job->datasets->ids.count / job->datasets->feature_count};
     for (size_t i = 0; i <= job->options.devs.count; i++)
         lengths[0] = size_max(lengths[0], job->datasets[i].longest);
     struct tuner *tuner = &job->tuner;
     *tuner =
-        (struct tuner){.micro_batch = job->recipe.micro_batch, .keeps_best = job->dev_count > 0};
-    tuner_init(tuner, job->device, &architecture, job->origin->vocabulary, job->recipe.batch,
+        (struct tuner){.micro_batch = job->recipe.micro_batch,
+                       .keeps_best = job->dev_count > 0,
+                       .history = {recipe->ensembles, recipe->distillation, recipe->teacher_steps},
+                       .distill_weight = recipe->distill_weight};
+    tuner_init(tuner, job->device, architecture, job->origin->vocabulary, job->recipe.batch,
                lengths, true);
     struct plan plan;
     program_check(engine_fit(&tuner->engine, option_is_given(&job->recipe_group, "micro-batch"),
@@ -192,22 +220,20 @@ static void plan_memory(struct job *job) {
                       engine_allocate(&tuner->engine, &error),
                   &error);
     job->recipe.micro_batch = tuner->micro_batch;
+    set_paces(job);
 }
 
 void set_up(struct job *job) {
-    const struct options *options = &job->options;
     struct error error;
-    if (options->output || !options->run_dir || !isatty(STDOUT_FILENO)) {
-        job->output = output_open(options->output, OUTPUT_BINARY, &error);
-        program_check(job->output, &error);
-    }
+    program_check(keeper_open_output(&job->keeper, &error), &error);
     open_origin(job);
     program_check(architecture_read(&job->original, job->origin, &error), &error);
     read_data(job, job->original.positions);
     settle_schedule(job, job->original.hidden);
+    struct architecture architecture = settle_architecture(job);
     if (job->resumes)
-        check_resumed(job);
-    plan_memory(job);
+        check_resumed(job, &architecture);
+    plan_memory(job, &architecture);
 }
 
 void tear_down(struct job *job) {
@@ -222,5 +248,5 @@ void tear_down(struct job *job) {
     }
     assignment_free(&job->assignment);
     checkpoint_close(job->origin);
-    run_dir_close(&job->dir);
+    keeper_free(&job->keeper);
 }

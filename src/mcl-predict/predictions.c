@@ -133,7 +133,7 @@ static double figure_of(const struct writer *writer, size_t example, size_t toke
     if (writer->options->has_logits)
         return outputs[column - 1];
     if (kind_of_task(writer) != TASK_EMBEDDING)
-        return column ? class_probability(outputs, dataset->width, column - 1)
+        return column ? class_probability(outputs, dataset->assignment->labels.count, column - 1)
                       : predicted_number(dataset, example);
     if (writer->options->embedding != EMBEDDING_MEAN)
         return outputs[token * dataset->width + column];
@@ -154,8 +154,8 @@ static void write_row(const struct writer *writer, size_t example, size_t token,
         if (i == 0 && kind_of_task(writer) == TASK_CLASSES)
             row_add_text(
                 &row, name,
-                dataset->assignment->labels
-                    .names[best_class(example_outputs(dataset, example, &rows), dataset->width)]);
+                dataset->assignment->labels.names[best_class(
+                    example_outputs(dataset, example, &rows), dataset->assignment->labels.count)]);
         else
             row_add_number(&row, name, figure_of(writer, example, token, i));
         free(name);

@@ -1,9 +1,9 @@
 /* The training loop, with its validations, saves and stops. */
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
-#include "base/memory.h"
+#include "base/json.h"
 #include "base/program.h"
 #include "base/stop.h"
 #include "course/trace.h"
@@ -13,41 +13,33 @@
 /* Validation always sees the corruption of this seed's first step, whatever the run's own seed. */
 enum { VALIDATION_SEED = 0, VALIDATION_STEP = 1 };
 
-static bool save_to(struct run *run, struct output *output, struct error *error) {
-    return trainer_save(run->trainer, run->train.shards->digest, output, error);
-}
-
-/* Saves in the run directory or, for want of one, beside the output. The caller frees the path. */
-static char *save_state(struct run *run) {
-    const struct options *options = &run->options;
-    size_t step = run->trainer->engine.step;
-    char *path = run_dir_saving_path(&run->dir, options->output, program_name(), step);
+static void save_state(struct run *run) {
+    struct stored_array arrays[STATE_ARRAYS];
     struct error error;
-    if (run->saved_step != step)
-        program_check(save_to(run, output_open(path, OUTPUT_BINARY, &error), &error), &error);
-    run->saved_step = step;
-    if (options->run_dir)
-        run_dir_prune(&run->dir, options->keep_every);
-    return path;
+    program_check(keeper_save(&run->keeper,
+                              trainer_state(run->trainer, run->train.shards->digest, arrays),
+                              &error),
+                  &error);
 }
 
 static int stop(struct run *run, const char *reason) {
-    char *path = save_state(run);
-    report_close(run, reason);
-    output_abandon(run->output);
-    if (run->options.run_dir)
-        program_note("stopped by %s after step %zu; the same command goes on from %s", reason,
-                     run->trainer->engine.step, path);
+    struct phrase why;
+    snprintf(why.text, sizeof why.text, "%s", reason);
+    save_state(run);
+    report_close(run, why.text);
+    if (run->options.keeping.run_dir)
+        program_note("stopped by %s after step %zu; the same command goes on from %s", why.text,
+                     run->trainer->engine.step, run->keeper.saved_path);
     else
-        program_warn("stopped by %s after step %zu; go on with --resume %s", reason,
-                     run->trainer->engine.step, path);
-    free(path);
+        program_warn("stopped by %s after step %zu; go on with --resume %s", why.text,
+                     run->trainer->engine.step, run->keeper.saved_path);
     return EXIT_RESUMABLE;
 }
 
 static _Noreturn void give_up(struct run *run, enum pass term) {
-    char *path = save_state(run);
+    save_state(run);
     report_close(run, "not finite");
+    const char *path = run->keeper.saved_path;
     program_die(
         "step %zu: the %s%s is not finite; the state before it is in %s; see the batch with "
         "'mcl-corrupt --model %s SHARD...'; go on with '--resume %s --run-dir NEW' and a lower "
@@ -60,34 +52,31 @@ static _Noreturn void give_up(struct run *run, enum pass term) {
 struct observer {
     struct run *run;
     size_t done;
-    struct auc auc;
+    struct buffer logits[2]; /* rtd's, of replaced and of original tokens */
 };
 
 static bool observe_step(void *context, const struct lesson *lessons, size_t count) {
     struct observer *observer = context;
     struct run *run = observer->run;
-    for (size_t i = 0; i < count; i++) {
-        if (run->trace)
-            trace_write(run->trace, run->trainer->engine.step + 1, &lessons[i]);
-        run->tokens += lessons[i].sequence->length;
-    }
+    for (size_t i = 0; run->options.keeping.trace && i < count; i++)
+        trace_add(&run->keeper.traced, run->trainer->engine.step + 1, &lessons[i]);
     observer->done += count;
-    report_progress(run, (double)run->trainer->engine.step +
-                             share_of(observer->done, run->train.batch.count));
+    report_progress(run, share_of(observer->done, run->train.batch.count));
     return !stop_reason();
 }
 
 static void read_batch(struct run *run, size_t step) {
     const struct settings *settings = &run->trainer->settings;
+    struct span_of_work share = ranks_share_of(settings->batch);
     struct error error;
     program_check(step > run->last_step ||
                       batch_read(&run->train.batch, &run->train.sequences, settings->seed, step,
-                                 settings->batch, 0, settings->batch, &error),
+                                 settings->batch, share.first, share.count, &error),
                   &error);
 }
 
-/* Takes the step whose batch has been read. Returns false if it was abandoned. */
-static bool take_step(struct run *run) {
+/* Takes the step whose batch has been read, or returns why some rank abandoned it. */
+static const char *take_step(struct run *run) {
     struct trainer *trainer = run->trainer;
     struct observer observer = {run};
     struct tally tally = {0};
@@ -95,52 +84,64 @@ static bool take_step(struct run *run) {
     program_check(
         trainer_run(trainer, &run->train.batch, RUN_LEARN, &tally, observe_step, &observer, &error),
         &error);
-    if (observer.done < trainer->settings.batch)
-        return false;
-    run->unlogged_tokens += run->train.batch.tokens;
+    const char *reason = ranks_any(observer.done < run->train.batch.count ? stop_reason() : NULL);
+    if (reason)
+        return reason;
+    tally_add_ranks(&tally);
     read_batch(run, trainer->engine.step + 2); /* while the device is in its last backward pass */
     double norm;
-    program_check(
-        optimizer_measure(&trainer->engine.optimizer, trainer->engine.model, &norm, &error),
-        &error);
+    program_check(engine_measure(&trainer->engine, &norm, &error), &error);
     if (tally_first_non_finite(&tally) != PASS_ORIGINAL || !isfinite(norm))
         give_up(run, tally_first_non_finite(&tally));
     trainer_update(trainer, norm);
+    program_check(keeper_end_step(&run->keeper, &error), &error);
     report_step(run, &tally, norm);
-    return true;
+    return NULL;
 }
 
 static bool observe_validation(void *context, const struct lesson *lessons, size_t count) {
     struct observer *observer = context;
     for (const struct lesson *lesson = lessons; lesson < lessons + count; lesson++)
         for (size_t i = 0; i < lesson->passes[PASS_RTD].count; i++)
-            auc_add(&observer->auc, lesson->logits[COURSE_CLOZE][i],
-                    lesson->passes[PASS_RTD].targets[i]);
+            buffer_add(&observer->logits[lesson->passes[PASS_RTD].targets[i]],
+                       &lesson->logits[COURSE_CLOZE][i], sizeof(float));
     observer->done += count;
     return !stop_reason();
 }
 
-/* Returns false if the validation was abandoned. */
-static bool validate(struct run *run) {
+/* Returns why some rank abandoned it, if one did. */
+static const char *validate(struct run *run) {
     struct data *valid = &run->valid;
-    size_t limit = run->options.valid_sequences, batch = run->trainer->settings.batch;
+    size_t limit = run->options.valid_sequences,
+           batch = divide_up(run->trainer->settings.batch, ranks_place()->count);
     size_t total = size_min(valid->sequences.count, limit ? limit : SIZE_MAX);
+    struct span_of_work share = ranks_share_of(total);
     struct observer observer = {run};
     struct tally tally = {0};
     struct error error;
     double started = clock_seconds();
-    while (observer.done < total && !stop_reason())
+    while (observer.done < share.count && !stop_reason())
         program_check(batch_read(&valid->batch, &valid->sequences, VALIDATION_SEED, VALIDATION_STEP,
-                                 total, observer.done, size_min(batch, total - observer.done),
-                                 &error) &&
+                                 total, share.first + observer.done,
+                                 size_min(batch, share.count - observer.done), &error) &&
                           trainer_run(run->trainer, &valid->batch, RUN_VALIDATE, &tally,
                                       observe_validation, &observer, &error),
                       &error);
-    if (observer.done == total)
-        report_validation(run, &tally, auc_value(&observer.auc));
+    const char *reason = ranks_any(observer.done < share.count ? stop_reason() : NULL);
+    struct buffer *logits = observer.logits;
+    if (!reason) {
+        tally_add_ranks(&tally);
+        ranks_add_counts(tally.counts, LOSS_COUNT);
+        ranks_gather(&logits[0]);
+        ranks_gather(&logits[1]);
+        report_validation(run, &tally,
+                          auc((float *)logits[0].data, logits[0].size / sizeof(float),
+                              (float *)logits[1].data, logits[1].size / sizeof(float)));
+    }
     run->unlogged_since += clock_seconds() - started;
-    auc_free(&observer.auc);
-    return observer.done == total;
+    buffer_free(&logits[0]);
+    buffer_free(&logits[1]);
+    return reason;
 }
 
 static bool is_due(size_t step, size_t every) {
@@ -149,44 +150,52 @@ static bool is_due(size_t step, size_t every) {
 
 /* Everything that can be wrong with the outputs is found now, not after the last step. */
 static void begin(struct run *run) {
-    const struct options *options = &run->options;
-    struct error error;
-    if (options->output || !options->run_dir || !isatty(STDOUT_FILENO)) {
-        run->output = output_open(options->output, OUTPUT_BINARY, &error);
-        program_check(run->output, &error);
-    }
     struct engine *engine = &run->trainer->engine;
     const struct shard_set *shards = run->train.shards;
-    program_check(trainer_allocate(run->trainer, &error), &error);
+    struct error error;
+    program_check(
+        keeper_open_output(&run->keeper, &error) && trainer_allocate(run->trainer, &error), &error);
     program_check(run->resumes  ? engine_load(engine, run->origin, true, &error)
                   : run->origin ? engine_adopt(engine, run->origin, run->trainer->settings.seed,
                                                shards->histogram, &error)
                                 : trainer_start(run->trainer, shards, &error),
                   &error);
-    read_batch(run, run->trainer->engine.step + 1);
+    json_t *facts = json_pack(
+        "{s:s,s:[s,o,o],s:[o,o]}", "its shards", digest_text(shards->digest).text, "its validation",
+        digest_text(run->valid.shards ? run->valid.shards->digest : 0).text,
+        json_size(run->options.valid_every), json_size(run->options.valid_sequences), "its options",
+        settings_to_json(&run->trainer->settings), architecture_to_json(&run->architecture));
+    program_check(keeper_begin(&run->keeper, engine, run->resumes, facts, &error), &error);
+    read_batch(run, engine->step + 1);
     report_open(run);
 }
 
 int train(struct run *run) {
     const struct options *options = &run->options;
+    const struct keeping *keeping = &options->keeping;
     stop_listen(run->deadline);
     begin(run);
     for (;;) {
         size_t step = run->trainer->engine.step;
         bool is_last = step >= run->last_step;
-        if (options->valid && run->validated_step != step &&
-            (is_last || is_due(step, options->valid_every)) && !validate(run))
-            return stop(run, stop_reason());
-        if (options->run_dir &&
-            (is_last || is_due(step, options->save_every) || is_due(step, options->keep_every)))
-            free(save_state(run));
+        const char *reason;
+        if (options->valid && run->keeper.validated_step != step &&
+            (is_last || is_due(step, options->valid_every)) && (reason = validate(run)))
+            return stop(run, reason);
+        if (keeping->run_dir &&
+            (is_last || is_due(step, keeping->save_every) || is_due(step, keeping->keep_every)))
+            save_state(run);
         if (is_last)
             break;
-        if (stop_reason() || !take_step(run))
-            return stop(run, stop_reason());
+        if ((reason = ranks_any(stop_reason())) || (reason = take_step(run)))
+            return stop(run, reason);
     }
+    struct stored_array arrays[STATE_ARRAYS];
     struct error error;
-    program_check(!run->output || save_to(run, run->output, &error), &error);
+    program_check(keeper_save_result(&run->keeper,
+                                     trainer_state(run->trainer, run->train.shards->digest, arrays),
+                                     &error),
+                  &error);
     report_close(run, NULL);
     return EXIT_SUCCESS;
 }

@@ -11,23 +11,9 @@ static json_t *new_line(const struct run *run, const char *event) {
     return journal_line(event, run->trainer->engine.step);
 }
 
-static void write_line(const struct run *run, json_t *line) {
+static void write_line(struct run *run, json_t *line) {
     struct error error;
-    program_check(journals_write(run->logs, COUNT_OF(run->logs), line, &error), &error);
-}
-
-static struct output *open_journal(struct run *run, const char *path) {
-    if (!path)
-        return NULL;
-    struct error error;
-    bool has_valid = false;
-    struct output *journal =
-        run->resumes ? journal_resume(path, run->trainer->engine.step, &has_valid, &error)
-                     : journal_begin(path, &error);
-    program_check(journal, &error);
-    if (has_valid)
-        run->validated_step = run->trainer->engine.step;
-    return journal;
+    program_check(keeper_log(&run->keeper, line, &error), &error);
 }
 
 static void tell_what_was_made(const struct run *run) {
@@ -67,8 +53,8 @@ static void introduce(const struct run *run) {
                      json_string_value(json_object_get(change, "from")),
                      json_string_value(json_object_get(change, "to")));
     }
-    if (run->device->warning)
-        program_warn("%s", run->device->warning);
+    if (ranks_place()->count > 1)
+        program_note("%zu ranks share each batch", ranks_place()->count);
     if (sequences < settings->batch && settings->steps > 0)
         program_warn(
             "the corpus has only %s, fewer than a batch of %zu, so epochs repeat within a step",
@@ -76,15 +62,7 @@ static void introduce(const struct run *run) {
 }
 
 void report_open(struct run *run) {
-    const struct options *options = &run->options;
     const struct shard_set *shards = run->train.shards;
-    run->validated_step = SIZE_MAX;
-    command_protect("output", options->output, run->dir.log_path);
-    command_protect("trace", options->trace, run->dir.log_path);
-    run->logs[0] = open_journal(run, run->dir.log_path);
-    if (!output_would_replace(options->log, run->dir.log_path))
-        run->logs[1] = open_journal(run, options->log);
-    run->trace = open_journal(run, options->trace);
     run->watch.unigram_entropy = histogram_entropy(shards->histogram, shards->vocabulary->size);
 
     json_t *line = new_line(run, run->resumes ? "resume" : "start");
@@ -94,6 +72,7 @@ void report_open(struct run *run) {
                                            json_size(model_count(run->trainer->engine.model, "")),
                                            "unigram_entropy", run->watch.unigram_entropy, "device",
                                            run->device->description));
+    json_object_set_new(line, "ranks", json_size(ranks_place()->count));
     if (run->resumes)
         json_object_set(line, "changed", run->changes);
     write_line(run, line);
@@ -103,28 +82,33 @@ void report_open(struct run *run) {
     run->unlogged_since = clock_seconds();
 }
 
-void report_progress(struct run *run, double steps_done) {
+void report_progress(struct run *run, double share_of_step) {
     if (!progress_is_due(&run->progress))
         return;
     char loss[32] = "", text[256];
     if (!isnan(run->latest_loss))
         snprintf(loss, sizeof loss, ", loss %.4g", run->latest_loss);
+    double tokens = (double)run->tokens +
+                    share_of_step * (double)(run->train.batch.tokens * ranks_place()->count);
     snprintf(text, sizeof text, "step %zu/%zu%s, %s tokens/s", run->trainer->engine.step + 1,
              run->last_step, loss,
-             units_count((size_t)((double)run->tokens / progress_seconds(&run->progress))).text);
-    progress_show(&run->progress, steps_done / (double)run->last_step, text);
+             units_count((size_t)(tokens / progress_seconds(&run->progress))).text);
+    progress_show(&run->progress,
+                  ((double)run->trainer->engine.step + share_of_step) / (double)run->last_step,
+                  text);
 }
 
 void report_step(struct run *run, const struct tally *tally, double norm) {
     const struct settings *settings = &run->trainer->settings;
     size_t step = run->trainer->engine.step;
     struct error error;
-    program_check(!run->trace || output_flush(run->trace, &error), &error);
+    run->tokens += tally->counts[PASS_RTD];
+    run->unlogged_tokens += tally->counts[PASS_RTD];
     if (watch_step(&run->watch, settings, step, tally, &error))
         program_warn("%s", error.message);
     run->latest_loss = tally_total(tally, settings);
     run->unlogged_flops += tally->flops;
-    if (step % run->options.log_every != 0 && step != run->last_step)
+    if (step % run->options.keeping.log_every != 0 && step != run->last_step)
         return;
 
     double now = clock_seconds(), seconds = now - run->unlogged_since;
@@ -137,7 +121,8 @@ void report_step(struct run *run, const struct tally *tally, double norm) {
     json_object_set_new(line, "tflops", json_figure(run->unlogged_flops / seconds * 1e-12));
     if (run->device->peak_flops > 0)
         json_object_set_new(line, "share_of_peak",
-                            json_figure(run->unlogged_flops / seconds / run->device->peak_flops));
+                            json_figure(run->unlogged_flops / seconds / run->device->peak_flops /
+                                        (double)ranks_place()->count));
     write_line(run, line);
     run->unlogged_since = now;
     run->unlogged_tokens = 0;
@@ -150,7 +135,6 @@ void report_validation(struct run *run, const struct tally *tally, double rtd_au
     tally_to_json(tally, settings, line);
     json_object_set_new(line, "rtd_auc", json_figure(rtd_auc));
     write_line(run, line);
-    run->validated_step = run->trainer->engine.step;
 
     struct buffer text = {0};
     for (unsigned loss = 0; loss < LOSS_COUNT; loss++)
@@ -165,18 +149,13 @@ void report_validation(struct run *run, const struct tally *tally, double rtd_au
 
 void report_close(struct run *run, const char *stop_reason) {
     progress_end();
-    if (stop_reason) {
-        json_t *line = new_line(run, "stop");
-        json_object_set_new(line, "reason", json_string(stop_reason));
-        write_line(run, line);
-    } else if (run->tokens > 0) {
+    if (!stop_reason && run->tokens > 0) {
         double seconds = progress_seconds(&run->progress);
         program_note("reached step %zu in %s, at %s tokens/s", run->trainer->engine.step,
                      units_duration(seconds).text,
                      units_count((size_t)((double)run->tokens / seconds)).text);
     }
     struct error error;
-    program_check(output_commit(run->logs[0], &error) && output_commit(run->logs[1], &error) &&
-                      output_commit(run->trace, &error),
+    program_check(keeper_close(&run->keeper, run->trainer->engine.step, stop_reason, &error),
                   &error);
 }

@@ -4,15 +4,15 @@
 #include "base/command.h"
 #include "base/progress.h"
 #include "device/choose.h"
-#include "train/run_dir.h"
+#include "train/keeper.h"
 #include "train/state.h"
 #include "train/watch.h"
 
-/* The options that only say where and when to save, stop and log, which no checkpoint records. */
+/* The options that no checkpoint records. */
 struct options {
-    const char *output, *init, *resume, *run_dir, *valid, *log, *trace;
-    size_t stop_at, save_every, keep_every, log_every, valid_every, valid_sequences;
-    double time_limit;
+    struct keeping keeping;
+    const char *init, *valid;
+    size_t valid_every, valid_sequences;
     bool dry_run;
     enum format format;
 };
@@ -33,7 +33,7 @@ struct run {
     struct device_options device_options;
 
     struct data train, valid;
-    struct run_dir dir;
+    struct keeper keeper;
     struct checkpoint *origin;    /* of the weights, unless they are drawn */
     struct architecture original; /* its own */
     bool resumes;
@@ -44,12 +44,10 @@ struct run {
     size_t last_step; /* of this invocation */
     double deadline;
 
-    struct output *output, *logs[2], *trace;
-    size_t saved_step, validated_step; /* SIZE_MAX if none is */
     struct watch watch;
     struct progress progress;
     double unlogged_since, unlogged_flops, latest_loss;
-    size_t unlogged_tokens, tokens;
+    size_t unlogged_tokens, tokens; /* of all the ranks */
 };
 
 /* setup.c: opens the inputs, settles the settings and plans the memory. */
@@ -64,7 +62,7 @@ int train(struct run *run);
 
 /* report.c: the logs, and what standard error shows. */
 void report_open(struct run *run);
-void report_progress(struct run *run, double steps_done);
+void report_progress(struct run *run, double share_of_step);
 void report_step(struct run *run, const struct tally *tally, double norm);
 void report_validation(struct run *run, const struct tally *tally, double rtd_auc);
 void report_close(struct run *run, const char *stop_reason);

@@ -7,14 +7,13 @@
 static void open_origin(struct run *run) {
     const struct options *options = &run->options;
     struct error error;
-    if (options->run_dir)
-        program_check(run_dir_open(&run->dir, options->run_dir, options->dry_run, &error) &&
-                          run_dir_newest(&run->dir, program_warn, &run->origin, &error),
-                      &error);
-    run->resumes = run->origin || options->resume;
-    run->saved_step = run->origin ? run->origin->step : SIZE_MAX;
-    if (!run->origin && (options->init || options->resume)) {
-        run->origin = checkpoint_open(options->init ? options->init : options->resume, &error);
+    program_check(
+        keeper_open_newest(&run->keeper, options->dry_run, program_warn, &run->origin, &error),
+        &error);
+    run->resumes = run->origin || options->keeping.resume;
+    if (!run->origin && (options->init || options->keeping.resume)) {
+        run->origin =
+            checkpoint_open(options->init ? options->init : options->keeping.resume, &error);
         program_check(run->origin && checkpoint_verify(run->origin, &error), &error);
     }
     if (!run->origin)
@@ -61,7 +60,7 @@ static bool may_change_in_branch(const char *name) {
 /* A resumed run is the same run, unless it branches off into a run directory of its own. */
 static void compare_options(struct run *run, const struct option_group *group,
                             const struct settings *recorded) {
-    bool branches = run->options.run_dir && run->saved_step == SIZE_MAX;
+    bool branches = run->options.keeping.run_dir && run->keeper.saved_step == SIZE_MAX;
     for (const struct option_spec *spec = group->specs; spec->name; spec++) {
         if (option_is_equal(spec, group->values, recorded) ||
             strcmp(spec->name, "micro-batch") == 0)
@@ -90,9 +89,9 @@ static void settle_resumed_settings(struct run *run) {
         program_die("%s: was trained on other shards, or on these in another order; to change the "
                     "corpus, --init from it into a new --run-dir",
                     run->origin->name);
-    if (run->origin->step > run->options.stop_at)
+    if (run->origin->step > run->options.keeping.stop_at)
         program_die("%s: is at step %zu, already past --stop-at %zu", run->origin->name,
-                    run->origin->step, run->options.stop_at);
+                    run->origin->step, run->options.keeping.stop_at);
 }
 
 static void settle_settings(struct run *run) {
@@ -110,8 +109,8 @@ static void settle_settings(struct run *run) {
 
     struct options *options = &run->options;
     size_t steps = run->settings.values.steps, often = size_min(size_max(steps / 10, 100), 1000);
-    run->last_step = size_min(steps, options->stop_at);
-    options->save_every = options->save_every ? options->save_every : often;
+    run->last_step = size_min(steps, options->keeping.stop_at);
+    options->keeping.save_every = options->keeping.save_every ? options->keeping.save_every : often;
     options->valid_every = options->valid_every ? options->valid_every : often;
 }
 
@@ -126,13 +125,13 @@ static void cut_sequences(struct data *data, const struct settings *settings) {
     program_check(sequences_init(&data->sequences, data->shards, settings->packing,
                                  settings->seq_len, &error),
                   &error);
-    data->batch = batch_new(settings->batch, settings->seq_len);
+    data->batch = batch_new(divide_up(settings->batch, ranks_place()->count), settings->seq_len);
 }
 
 static void plan_memory(struct run *run) {
     struct error error;
     run->device = device_open(&run->device_options, &error);
-    program_check(run->device, &error);
+    program_check(run->device && ranks_connect(run->device, &error), &error);
     run->trainer = trainer_new(run->device, &run->architecture, &run->settings.values,
                                run->train.shards->vocabulary, true);
     bool is_fixed = option_is_given(&run->settings.batches, "micro-batch");
@@ -141,7 +140,9 @@ static void plan_memory(struct run *run) {
     program_check(fits || run->options.dry_run, &error);
     if (!fits)
         program_warn("%s", error.message);
-    else if (!is_fixed && run->trainer->settings.micro_batch < recorded)
+    else if (!is_fixed &&
+             run->trainer->settings.micro_batch <
+                 size_min(recorded, divide_up(run->settings.values.batch, ranks_place()->count)))
         program_warn(
             "the recorded micro-batch of %zu does not fit in memory, so it is now %zu; that "
             "changes only rounding",
@@ -180,5 +181,5 @@ void tear_down(struct run *run) {
     json_decref(run->changes);
     data_free(&run->train);
     data_free(&run->valid);
-    run_dir_close(&run->dir);
+    keeper_free(&run->keeper);
 }

@@ -79,15 +79,9 @@ static void a_sample_is_bounded_and_drawn_evenly_from_the_whole_text(void **stat
 
 static void the_area_under_the_curve_counts_ties_as_half(void **state) {
     (void)state;
-    struct auc auc = {0};
-    auc_add(&auc, 3, true);
-    auc_add(&auc, 1, true);
-    auc_add(&auc, -1, true);
-    assert_true(isnan(auc_value(&auc)));
-    auc_add(&auc, 1, false);
-    auc_add(&auc, 0, false);
-    assert_near(auc_value(&auc), (2 + 1.5 + 0) / 6, 1e-12);
-    auc_free(&auc);
+    float positive[] = {3, 1, -1}, negative[] = {1, 0};
+    assert_true(isnan(auc(negative, 0, positive, 3)));
+    assert_near(auc(negative, 2, positive, 3), (2 + 1.5 + 0) / 6, 1e-12);
 }
 
 int main(void) {

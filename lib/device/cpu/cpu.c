@@ -64,6 +64,10 @@ static bool sync_all(struct device *device, struct error *error) {
     return wait_for(device, 0, error);
 }
 
+static bool is_idle(struct device *device) {
+    return sync_all(device, NULL);
+}
+
 /* NULL if the processor cannot run them. */
 static const struct kernels *find_kernels(enum cpu_kernels which) {
 #ifdef __x86_64__
@@ -107,7 +111,8 @@ struct device *cpu_open(size_t threads, enum cpu_kernels kernels, struct error *
                        .convert = convert,
                        .mark = mark,
                        .wait = wait_for,
-                       .sync = sync_all},
+                       .sync = sync_all,
+                       .is_idle = is_idle},
     };
     team_add_operations(&cpu->operations);
     snprintf(cpu->device.description, sizeof cpu->device.description, "cpu (%s, %s kernels)",

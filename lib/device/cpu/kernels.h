@@ -37,11 +37,14 @@ struct kernels {
     void (*attention_backward)(const struct attention *attention,
                                const struct attention_gradients *gradients, size_t sequence,
                                size_t head, float *scratch, float *bias_sums);
+    void (*pool_forward)(const struct pool *pool, struct share share);
+    void (*pool_backward)(const struct pool *pool, const struct tensor *dy, struct share share);
     void (*cross_entropy)(const struct cross_entropy *loss, struct share share);
     /* Partial sums: weight, bias. */
     void (*detection)(const struct detection *detection, struct share share);
     double (*sum_squares)(const float *values, size_t count);
     void (*adamw)(const struct adamw *adamw, size_t first, size_t last);
+    void (*blend)(float *to, const float *from, float share, size_t count);
 };
 
 extern const struct kernels kernels_portable, kernels_avx2, kernels_avx512;

@@ -177,6 +177,16 @@ static void attention_backward(struct device *device, const struct attention *at
     }
 }
 
+static void pool_forward(struct device *device, const struct pool *pool) {
+#pragma omp parallel num_threads(team_over(device, &pool->x))
+    kernels_of(device)->pool_forward(pool, share_of_work(device, pool->y.rows, 0));
+}
+
+static void pool_backward(struct device *device, const struct pool *pool, const struct tensor *dy) {
+#pragma omp parallel num_threads(team_over(device, &pool->x))
+    kernels_of(device)->pool_backward(pool, dy, share_of_work(device, pool->y.rows, 0));
+}
+
 static void cross_entropy(struct device *device, const struct cross_entropy *loss) {
 #pragma omp parallel num_threads(team_over(device, &loss->logits))
     kernels_of(device)->cross_entropy(loss, share_of_work(device, loss->logits.rows, 0));
@@ -219,6 +229,15 @@ static void adamw(struct device *device, const struct adamw *adamw) {
     }
 }
 
+static void blend(struct device *device, float *to, const float *from, float part, size_t count) {
+#pragma omp parallel num_threads(team_for(device, count))
+    {
+        struct share share = share_of_work(device, count / MOST_LANES, 0);
+        size_t first = share.first * MOST_LANES;
+        kernels_of(device)->blend(to + first, from + first, part, share.last * MOST_LANES - first);
+    }
+}
+
 void team_add_operations(struct device_operations *operations) {
     operations->scratch_bytes = scratch_bytes;
     operations->matmul = matmul;
@@ -231,8 +250,11 @@ void team_add_operations(struct device_operations *operations) {
     operations->activation_backward = activation_backward;
     operations->attention_forward = attention_forward;
     operations->attention_backward = attention_backward;
+    operations->pool_forward = pool_forward;
+    operations->pool_backward = pool_backward;
     operations->cross_entropy = cross_entropy;
     operations->detection = detection;
     operations->sum_squares = sum_squares;
     operations->adamw = adamw;
+    operations->blend = blend;
 }

@@ -111,6 +111,11 @@ static bool sync_all(struct device *device, struct error *error) {
     return report(gpu_of(device), cudaStreamSynchronize(gpu_of(device)->stream), error);
 }
 
+/* A failure is left for the sync to report. */
+static bool is_idle(struct device *device) {
+    return cudaStreamQuery(gpu_of(device)->stream) != cudaErrorNotReady;
+}
+
 static bool fuses(const struct device *device, size_t hidden, size_t heads) {
     return reinterpret_cast<const Gpu *>(device)->fuses_attention &&
            (hidden == 32 * heads || hidden == 64 * heads);
@@ -150,6 +155,7 @@ static const struct device_operations operations = {
     .mark = mark,
     .wait = wait_for,
     .sync = sync_all,
+    .is_idle = is_idle,
     .matmul = gpu_matmul,
     .add_rows = gpu_add_rows,
     .gather = gpu_gather,
@@ -160,14 +166,17 @@ static const struct device_operations operations = {
     .activation_backward = gpu_activation_backward,
     .attention_forward = attention_forward,
     .attention_backward = attention_backward,
+    .pool_forward = gpu_pool_forward,
+    .pool_backward = gpu_pool_backward,
     .cross_entropy = gpu_cross_entropy,
     .detection = gpu_detection,
     .sum_squares = gpu_sum_squares,
     .adamw = gpu_adamw,
+    .blend = gpu_blend,
 };
 
 /* With no driver, cudaGetDeviceCount says only that the driver is too old, and writes no count. */
-static void find_card(Gpu *gpu, cudaDeviceProp *card, bool *is_absent) {
+static void find_card(Gpu *gpu, size_t number, cudaDeviceProp *card, bool *is_absent) {
     int driver = 0, count = 0;
     cudaDriverGetVersion(&driver);
     cudaError_t status = cudaGetDeviceCount(&count);
@@ -177,8 +186,9 @@ static void find_card(Gpu *gpu, cudaDeviceProp *card, bool *is_absent) {
     if (status == cudaErrorInsufficientDriver)
         return gpu_fail(gpu, "the NVIDIA driver is for CUDA %d.%d, and the plug-in needs CUDA %d",
                         driver / 1000, driver % 1000 / 10, CUDART_VERSION / 1000);
+    gpu->card = count > 0 ? static_cast<int>(number) % count : 0; /* srun may show each rank one */
     if (!gpu_check(gpu, status, "cudaGetDeviceCount") ||
-        !gpu_check(gpu, cudaGetDeviceProperties(card, 0), "cudaGetDeviceProperties"))
+        !gpu_check(gpu, cudaGetDeviceProperties(card, gpu->card), "cudaGetDeviceProperties"))
         return;
     *is_absent = card->major < 8;
     if (*is_absent)
@@ -199,11 +209,12 @@ static double flops_a_clock(const cudaDeviceProp &card, enum element type) {
 static void start(Gpu *gpu, const cudaDeviceProp &card) {
     struct device *device = &gpu->device;
     int kilohertz = 0;
-    gpu_check(gpu, cudaSetDevice(0), "cudaSetDevice");
-    gpu_check(gpu, cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, 0),
+    gpu_check(gpu, cudaSetDevice(gpu->card), "cudaSetDevice");
+    gpu_check(gpu, cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, gpu->card),
               "reading its clock");
     gpu_check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
               "making a stream");
+    device->stream = gpu->stream;
     for (cudaEvent_t &mark : gpu->marks)
         gpu_check(gpu, cudaEventCreateWithFlags(&mark, cudaEventDisableTiming), "making an event");
     device->peak_flops =
@@ -217,8 +228,8 @@ static void start(Gpu *gpu, const cudaDeviceProp &card) {
     profile_open(gpu);
 }
 
-static struct device *open_gpu(enum element working_type, bool fuses_attention, bool *is_absent,
-                               struct error *error) {
+static struct device *open_gpu(size_t number, enum element working_type, bool fuses_attention,
+                               bool *is_absent, struct error *error) {
     Gpu *gpu = new Gpu{};
     gpu->device.run = &operations;
     gpu->device.working_type = working_type;
@@ -226,7 +237,7 @@ static struct device *open_gpu(enum element working_type, bool fuses_attention, 
     gpu->device.logit_rows = LOGIT_ROWS;
     gpu->fuses_attention = fuses_attention && working_type == ELEMENT_BF16;
     cudaDeviceProp card{};
-    find_card(gpu, &card, is_absent);
+    find_card(gpu, number, &card, is_absent);
     if (gpu_is_well(gpu))
         start(gpu, card);
     if (gpu_is_well(gpu))

@@ -12,6 +12,7 @@ using bf16 = __nv_bfloat16;
 
 struct Gpu {
     struct device device; /* first, so that a device is its Gpu */
+    int card;
     cudaStream_t stream;
     cudaEvent_t marks[DEVICE_MARKS];
     bool fuses_attention;
@@ -120,7 +121,10 @@ void gpu_norm_backward(struct device *device, const struct norm *norm,
 void gpu_activation_forward(struct device *device, const struct activation *activation);
 void gpu_activation_backward(struct device *device, const struct activation *activation,
                              const struct activation_gradients *gradients);
+void gpu_pool_forward(struct device *device, const struct pool *pool);
+void gpu_pool_backward(struct device *device, const struct pool *pool, const struct tensor *dy);
 void gpu_cross_entropy(struct device *device, const struct cross_entropy *loss);
 void gpu_detection(struct device *device, const struct detection *detection);
 void gpu_sum_squares(struct device *device, double *sum, const float *values, size_t count);
 void gpu_adamw(struct device *device, const struct adamw *adamw);
+void gpu_blend(struct device *device, float *to, const float *from, float share, size_t count);

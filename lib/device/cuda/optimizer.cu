@@ -76,3 +76,17 @@ static __global__ void adamw_kernel(struct adamw step) {
 void gpu_adamw(struct device *device, const struct adamw *adamw) {
     launch(device, over_flat("adamw", adamw->count), adamw_kernel, *adamw);
 }
+
+static __global__ void blend_kernel(float *to, const float *from, float share, size_t count) {
+    size_t i = flat_index();
+    if (i >= count)
+        return;
+    Eight values = load_whole(to + i), way = load_whole(from + i);
+    way += values * -1;
+    values += way * share;
+    store_whole(to + i, values);
+}
+
+void gpu_blend(struct device *device, float *to, const float *from, float share, size_t count) {
+    launch(device, over_flat("blend", count), blend_kernel, to, from, share, count);
+}

@@ -1,4 +1,4 @@
-/* The optimiser's two visits to the gradients. */
+/* The kernels over flat arrays of weights. */
 #pragma once
 
 #include "device/cpu/kernels/vector.h"
@@ -37,4 +37,9 @@ static void adamw(const struct adamw *arguments, size_t first, size_t last) {
         if (!is_zero(gradient))
             store(step.gradients + i, LANES, splat(0));
     }
+}
+
+static void blend(float *to, const float *from, float share, size_t count) {
+    for (size_t i = 0; i < count; i += LANES)
+        add_to(to + i, LANES, (load(from + i, LANES) - load(to + i, LANES)) * share);
 }

@@ -1,0 +1,46 @@
+/* The NCCL plug-in. */
+#include <nccl.h>
+#include <stdio.h>
+
+#include "device/plugin.h"
+
+static bool check(ncclResult_t result, const char *what, struct error *error) {
+    if (result != ncclSuccess)
+        snprintf(error->message, sizeof error->message,
+                 "NCCL failed in %s: %s; NCCL_DEBUG=WARN tells more", what,
+                 ncclGetErrorString(result));
+    return result == ncclSuccess;
+}
+
+static bool make_id(void *id, struct error *error) {
+    return check(ncclGetUniqueId(id), "making an id", error);
+}
+
+static void *open_communicator(const void *id, size_t rank, size_t count, struct error *error) {
+    ncclComm_t communicator = NULL;
+    ncclResult_t result =
+        ncclCommInitRank(&communicator, (int)count, *(const ncclUniqueId *)id, (int)rank);
+    return check(result, "joining the ranks, of which each needs a GPU to itself", error)
+               ? communicator
+               : NULL;
+}
+
+static void close_communicator(void *communicator) {
+    ncclCommDestroy(communicator);
+}
+
+static bool add_up(void *communicator, float *values, size_t count, void *stream,
+                   struct error *error) {
+    return check(ncclAllReduce(values, values, count, ncclFloat, ncclSum, communicator, stream),
+                 "adding up gradients", error);
+}
+
+static bool is_well(void *communicator, struct error *error) {
+    ncclResult_t state = ncclSuccess;
+    return check(ncclCommGetAsyncError(communicator, &state), "asking after its work", error) &&
+           check(state, "adding up gradients", error);
+}
+
+const struct nccl_plugin mcl_nccl_plugin = {
+    MCL_VERSION, sizeof(ncclUniqueId), make_id, open_communicator, close_communicator, add_up,
+    is_well};

@@ -1,0 +1,11 @@
+/* A log's figures as a TensorBoard event file. Failures stay with the output. */
+#pragma once
+
+#include "base/json.h"
+
+#define CURVES_FILE "events.out.tfevents.mcl"
+
+void curves_begin(struct output *output);
+
+/* Writes the numbers of a train or valid line, as train/losses/mlm and so on. */
+void curves_add(struct output *output, json_t *line);

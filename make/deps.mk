@@ -6,8 +6,9 @@ DEMO_PACKAGES := wordnet-base jq
 TEST_PACKAGES := bats bats-assert bats-support libcmocka-dev sentencepiece time bsdutils
 LINT_PACKAGES := clang clang-format clang-tidy libomp-dev mandoc shellcheck python3-venv \
 	xz-utils
+EXTRA_PACKAGES := libopenmpi-dev openmpi-bin iproute2 procps gnuplot-nox curl zip unzip bzip2
 
-.PHONY: deps deps-lint
+.PHONY: deps deps-lint deps-extra
 
 define install_packages
 	@if ! command -v apt-get >/dev/null; then \
@@ -25,6 +26,9 @@ deps: ## install the Debian packages that are needed, or elsewhere list them
 
 deps-lint: ## install the linters as well
 	$(call install_packages,$(LINT_PACKAGES))
+
+deps-extra: ## install Open MPI, and what the recipes and their tests use
+	$(call install_packages,$(EXTRA_PACKAGES))
 
 # So that `make -j deps demo` compiles nothing until the packages are there.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)

@@ -6,7 +6,8 @@ CUDA_TOOLS ?= $(VENV)/cuda-tools
 
 # g++ compiles the .cu files as they are, but finds the emulator's intrinsics.cuh first.
 EMULATOR_FLAGS = -std=c++20 -g -fPIC -fvisibility=hidden -fno-strict-aliasing -Itests/cuda/emulator \
-	-Ilib -isystem $(CUDA_ROOT)/include -D_GNU_SOURCE $(filter-out -Wshadow,$(WARNINGS)) -Wno-unknown-pragmas
+	-Ilib -isystem $(CUDA_ROOT)/include $(MPI_INCLUDES) -DOMPI_SKIP_MPICXX -D_GNU_SOURCE \
+	$(filter-out -Wshadow,$(WARNINGS)) -Wno-unknown-pragmas
 EMULATOR := $(patsubst tests/cuda/emulator/%.cc,$(EMULATED)/%.o,$(wildcard tests/cuda/emulator/*.cc))
 WITH_CUBLASLT := -L$(CUDA_LIBRARIES) -Wl,-rpath,$(CUDA_LIBRARIES) -lcublasLt
 
@@ -44,6 +45,11 @@ $(EMULATED)/$(1)/test_parity: $(PARITY_OBJECTS)
 endef
 $(foreach variant,$(VARIANTS),$(eval $(call variant_rules,$(variant))))
 
+# In place of the real library, which mcl-nccl.so is linked with.
+$(EMULATED)/libnccl.so.2: tests/cuda/nccl.cc tests/cuda/emulator/emulator.h
+	@mkdir -p $(@D)
+	$(CXX) $(EMULATOR_FLAGS) -fvisibility=default -shared -Wl,-soname,$(@F) -o $@ $< $(MPI_LIBRARIES)
+
 $(CUDA_TOOLS)/requirements.txt: tests/cuda/requirements.txt $(PYTHON_PACKAGES)
 	$(PYTHON) -m pip install --quiet --upgrade --no-deps --target $(@D) -r $<
 	cp $< $@
@@ -58,7 +64,7 @@ $(EMULATED)/layouts: tests/cuda/layouts.cc tests/cuda/emulator/fragments.h $(CUD
 has-nvcc:
 	@[ -n "$(NVCC)" ] || { echo "This needs the CUDA toolkit, and nvcc is not on the PATH." >&2; exit 1; }
 
-emulator: has-nvcc $(EMULATED)/layouts \
+emulator: has-nvcc $(EMULATED)/layouts $(EMULATED)/libnccl.so.2 \
 	$(foreach file,mcl-cuda.so planted test_parity,$(VARIANTS:%=$(EMULATED)/%/$(file)))
 
 test-cuda: emulator gpu-bundle $(PYTHON_PACKAGES) ## run the CUDA code under the emulator

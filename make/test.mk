@@ -9,10 +9,11 @@ BATS = $(WITH_PROGRAMS) BATS_LIB_PATH=$${BATS_LIB_PATH:-/usr/lib/bats} bats --ta
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects_of,$(wildcard tests/support/*.c))
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-SANITIZED = $(MAKE) BUILD=$(BUILD)/sanitized BIN=$(BUILD)/sanitized/bin NVCC= \
+SANITIZED = $(MAKE) BUILD=$(BUILD)/sanitized BIN=$(BUILD)/sanitized/bin NVCC= MPICC= \
 	CFLAGS="-O1 -g $(SANITIZE)" LDFLAGS="$(SANITIZE)"
 
-.PHONY: test test-unit test-programs test-sanitized test-reference test-demo bench lint format
+.PHONY: test test-unit test-programs test-sanitized test-reference test-ranks test-recipes test-demo \
+	bench lint format
 
 test: test-unit test-programs ## run the tests that need no Python, data or GPU
 
@@ -42,6 +43,12 @@ $(BUILD)/gold_spans: $(BUILD)/tests/reference/gold_spans.o $(LIBRARY)
 test-reference: programs $(BUILD)/gold_spans $(PYTHON_PACKAGES) ## check steps against PyTorch, and real text if MCL_TEST_DATA is set
 	PYTHON=$(PYTHON) GOLD_SPANS=$(abspath $(BUILD))/gold_spans $(BATS) $(BATS_FILTER) tests/reference
 
+test-ranks: programs $(PYTHON_PACKAGES) ## train on several MPI ranks and hosts, and kill them (needs root)
+	PYTHON=$(PYTHON) $(BATS) $(BATS_FILTER) tests/ranks
+
+test-recipes: programs $(PYTHON_PACKAGES) ## run every recipe at a tiny scale
+	PYTHON=$(PYTHON) $(BATS) $(BATS_FILTER) tests/recipes
+
 test-demo: programs ## run the demo afresh, and check what it learns
 	$(BATS) tests/demo
 
@@ -49,11 +56,12 @@ bench: programs $(PYTHON_PACKAGES) ## compare speed and memory with the peers'
 	$(WITH_PROGRAMS) $(PYTHON) tests/bench/compare.py $(ONLY)
 
 C_FILES := $(shell find lib src tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
-SHELL_FILES = $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh') .ci/run
+SHELL_FILES = $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh') .ci/run recipes/train.slurm
 # All but tests/cuda/layouts.cc, whose CuTe is beyond clang-tidy 14. CUDA code is read as the emulator
 # compiles it.
-TIDIED = $(patsubst %,$(BUILD)/tidied/%,$(LIBRARY_SOURCES) $(wildcard src/*/*.c tests/*/*.c) \
-	$(if $(NVCC),$(CUDA_SOURCES) $(wildcard tests/cuda/*.cu tests/cuda/emulator/*.cc)))
+TIDIED = $(patsubst %,$(BUILD)/tidied/%,$(LIBRARY_SOURCES) $(RANK_PLUGINS:%=lib/device/ranks/%.c) \
+	$(wildcard src/*/*.c tests/*/*.c) \
+	$(if $(NVCC),$(CUDA_SOURCES) $(wildcard tests/cuda/*.cu tests/cuda/nccl.cc tests/cuda/emulator/*.cc)))
 tidy_flags = $(if $(filter %.c,$(1)),$(ALL_CPPFLAGS) -Itests $(ALL_CFLAGS),-x c++ $(EMULATOR_FLAGS)) \
 	$(if $(findstring kernels_avx,$(1)),-mavx512f -mavx512dq -mfma)
 

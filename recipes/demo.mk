@@ -38,6 +38,15 @@ model.ckpt: train.shard valid.shard
 	mcl-corrupt --preset micro --sequence 0 train.shard
 	mcl-train --preset micro --valid valid.shard --run-dir run -o $@ train.shard
 
+# A course soup: two short branches, each with half of the self-correction, and their mean.
+BRANCH = mcl-train --quiet --init $< --steps 50 --lr 3e-4 --losses mlm,rtd,slm,std,itd
+
+cloze.ckpt: model.ckpt
+	$(BRANCH),re-mlm,re-rtd -o $@ train.shard
+
+swap.ckpt: model.ckpt
+	$(BRANCH),re-slm,re-std -o $@ train.shard
+
 # The task: which of WordNet's 26 categories a noun is in, from its gloss. A category's number in
 # data.noun counts from 3, in the order of lexnames(5WN).
 CATEGORIES = Tops act animal artifact attribute body cognition communication event feeling food group \
@@ -52,7 +61,8 @@ nouns-train.tsv: $(WORDNET)/data.noun
 nouns-test.tsv: $(WORDNET)/data.noun
 	@awk -v every=40 -v first=1 '$(NOUNS)' $< >$@
 
-scores.txt: model.ckpt nouns-train.tsv nouns-test.tsv
-	mcl-finetune --model model.ckpt --task classify --train nouns-train.tsv | \
+scores.txt: cloze.ckpt swap.ckpt nouns-train.tsv nouns-test.tsv
+	mcl-soup cloze.ckpt swap.ckpt | \
+	    mcl-finetune --model - --task classify --train nouns-train.tsv | \
 	    mcl-predict --model - nouns-test.tsv | \
 	    mcl-eval --task classify --gold nouns-test.tsv -o $@

@@ -190,22 +190,32 @@ bool write_fully(int descriptor, const void *data, size_t size) {
     return true;
 }
 
-static bool spool(struct seekable *file, struct input *input, struct error *error) {
+static const char *temporary_folder(void) {
     const char *folder = getenv("TMPDIR");
-    if (!folder || !*folder)
-        folder = "/tmp";
-    char *path = string_new("%s/mcl-XXXXXX", folder);
-    file->descriptor = mkostemp(path, O_CLOEXEC);
-    bool written = file->descriptor >= 0 && unlink(path) == 0, read = true;
+    return folder && *folder ? folder : "/tmp";
+}
+
+int open_nameless_file(void) {
+    char *path = string_new("%s/mcl-XXXXXX", temporary_folder());
+    int descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    free(path);
+    return descriptor;
+}
+
+static bool spool(struct seekable *file, struct input *input, struct error *error) {
+    file->descriptor = open_nameless_file();
+    bool written = file->descriptor >= 0, read = true;
     char *chunk = memory_new(CHUNK, 1);
     for (size_t got = CHUNK; written && read && got == CHUNK; file->size += got) {
         read = input_read(input, chunk, CHUNK, &got, error);
         written = !read || write_fully(file->descriptor, chunk, got);
     }
     if (!written)
-        error_set_errno(error, "%s: cannot keep a copy in %s (set TMPDIR)", input->name, folder);
+        error_set_errno(error, "%s: cannot keep a copy in %s (set TMPDIR)", input->name,
+                        temporary_folder());
     free(chunk);
-    free(path);
     return written && read;
 }
 

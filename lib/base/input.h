@@ -49,5 +49,8 @@ bool seekable_read(const struct seekable *file, size_t offset, void *data, size_
                    struct error *error);
 void seekable_close(struct seekable *file);
 
+/* A new file in $TMPDIR that goes when it is closed, or -1 with errno set. */
+int open_nameless_file(void);
+
 /* Writes all of `data`, or returns false with errno set. */
 bool write_fully(int descriptor, const void *data, size_t size);

@@ -26,7 +26,7 @@ struct mpi_plugin {
     void (*add_up)(float *values, size_t count);
 };
 
-/* For the GPU that the thread has opened. */
+/* For the GPU that the thread has opened. A failure of the last two ends the communicator. */
 struct nccl_plugin {
     const char *version;
     size_t id_bytes;

@@ -34,7 +34,8 @@ static void info_as_json(const struct request *request, const struct architectur
         json_size(count_parameters(checkpoint)), "optimizer", checkpoint_has_optimizer(checkpoint),
         "bytes", json_size(checkpoint->file.size));
     json_object_update_new(report,
-                           json_pack("{s:o?}", "task", checkpoint_object(checkpoint, "task")));
+                           json_pack("{s:o?,s:o?}", "task", checkpoint_object(checkpoint, "task"),
+                                     "soup", checkpoint_object(checkpoint, "soup")));
     if (request->lists_tensors) {
         json_t *shapes = json_object();
         for (size_t i = 0; i < checkpoint->tensor_count; i++)
@@ -93,6 +94,12 @@ static void info_as_text(const struct request *request, const struct architectur
                   options ? step : "none taken here",
                   checkpoint_has_optimizer(checkpoint) ? "saved, for --resume" : "not saved",
                   digest_text(checkpoint->lineage).text, units_bytes(checkpoint->file.size).text);
+    json_t *soup = checkpoint_object(checkpoint, "soup");
+    if (soup)
+        output_printf(
+            output, "soup        of %s, which --format json lists\n",
+            units_of(json_array_size(json_object_get(soup, "ingredients")), "ingredient").text);
+    json_decref(soup);
     if (task)
         write_members(output, "task", task, "");
     if (options)

@@ -66,8 +66,8 @@ static json_t *describe(const struct column *column) {
         mean += scores[i] / (double)runs;
     for (size_t i = 0; i < runs; i++)
         squares += (scores[i] - mean) * (scores[i] - mean);
-    return json_pack("{s:s,s:f,s:f,s:f,s:f,s:I}", "metric", column->metric, "median", median,
-                     "least", scores[0], "greatest", scores[runs - 1], "deviation",
+    return json_pack("{s:s,s:f,s:f,s:f,s:f,s:f,s:I}", "metric", column->metric, "median", median,
+                     "mean", mean, "least", scores[0], "greatest", scores[runs - 1], "deviation",
                      runs > 1 ? sqrt(squares / (double)(runs - 1)) : 0, "runs", (json_int_t)runs);
 }
 

@@ -118,6 +118,27 @@ on_gpu() {
     done
 }
 
+@test "the talk's methods agree with PyTorch there, and run in bf16" {
+    replay_methods --device cuda --precision fp32 --batch 2 --seq-len 16
+    options=(--task classify --train classes.csv --dev-fraction 0.04 --batch 2 --seq-len 16 --stop-at 3 --self-ensemble --self-distill sdv --pool max)
+    tune "${options[@]}" --device cuda --log gpu -o model 2>/dev/null
+    tune "${options[@]}" --log cpu -o model 2>/dev/null
+    holds '.[1].loss / .[3].loss - 1 | fabs < 0.05' gpu cpu
+}
+
+@test "ranks add up their gradients through NCCL, with unequal and empty shares" {
+    export LD_LIBRARY_PATH=$EMULATED MCL_EMULATOR_CARDS=4
+    LAUNCH="$MPIRUN 2" replay --device cuda --precision fp32 --packing document --batch 5
+    LAUNCH="$MPIRUN 3" replay --device cuda --precision fp32 --batch 2
+    holds 'first.ranks == 3' log
+    options=(--steps 3 --device cuda -o model "$SHARD")
+    MCL_EMULATOR_CARDS=1 LAUNCH="$MPIRUN 2" refused 1 'each needs a GPU to itself' train "${options[@]}"
+    MCL_EMULATOR_FAULT=lost-link LAUNCH="$MPIRUN 2" run -1 train "${options[@]}"
+    assert_output --regexp 'rank [01] on .*: NCCL failed in adding up gradients'
+    assert [ ! -e model ]
+    assert grep -q 'NEEDED.*libnccl.so.2' <(readelf -d "$(dirname "$(command -v mcl-train)")/mcl-nccl.so")
+}
+
 @test "fine-tuning keeps its best epoch there, and predictions and embeddings are the CPU's" {
     make_task_files
     head -9 classes.csv >few.csv

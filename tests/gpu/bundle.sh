@@ -11,7 +11,7 @@ trap 'rm -rf "$work"' EXIT
 bundle=$work/gpu-bundle
 mkdir -p "$bundle"/{bin,lib,libexec,shards,tests/{gpu,bench,reference}}
 
-cp "$plugin" "$@" "$bundle/libexec"
+cp "$(dirname "$plugin")"/mcl-*.so "$@" "$bundle/libexec"
 strip --strip-debug "$bundle"/libexec/*
 ldd "$@" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\./ { print $3 }' | sort -u |
     xargs cp --dereference --target-directory "$bundle/lib"

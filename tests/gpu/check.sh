@@ -3,6 +3,7 @@
 #
 # SHARDS is a folder with the demo's train.shard and valid.shard. The programs and test_parity must be
 # on the PATH, as must compute-sanitizer, and a python3 (or $PYTHON) with PyTorch and safetensors.
+# With two cards it also tries NCCL, which needs Open MPI's mpirun.
 # Every check runs, whatever fails, and the time limits add up to less than 8 minutes.
 set -uo pipefail
 
@@ -33,13 +34,17 @@ resume() {
         mcl-train "${options[@]}" --resume part -o rest "$SHARD" && cmp whole rest
 }
 
+two_cards() {
+    LAUNCH='mpirun --allow-run-as-root --oversubscribe -n 2' replay --device cuda --precision fp32 --packing document --batch 5
+}
+
 sanitize() {
     compute-sanitizer --tool "$1" --error-exitcode 1 test_parity small 'every_*'
 }
 
 # shellcheck source=tests/reference/replay.bash
 source "$tests/reference/replay.bash"
-export -f learn resume sanitize replay make_trained_model
+export -f learn resume two_cards sanitize replay make_trained_model
 
 # check SECONDS NAME COMMAND...: runs it in a folder of its own, and notes how it went.
 check() {
@@ -70,6 +75,7 @@ check 140 repeatable test_parity "$CASES" 'results_*' &
 for tool in memcheck racecheck synccheck; do check 140 "$tool" sanitize "$tool" & done
 check 140 steps-fp32 replay --device cuda --precision fp32 --seq-len 200 --batch 2 &
 check 140 steps-bf16 replay --device cuda --tolerance 5e-2 --seq-len 200 --batch 2 &
+(($(nvidia-smi --list-gpus 2>/dev/null | wc -l) < 2)) || check 140 two-cards two_cards &
 check 140 resume resume
 wait
 

@@ -47,3 +47,19 @@ load helpers
     for cell in '\*caught' '\?missed' '!accused'; do assert_line --regexp "^   verdict .*$cell"; done
     assert_line --regexp '^cloze course; notebook: [0-9]+ accepted, [0-9]+ missed, [0-9]+ accused, [0-9]+ caught$'
 }
+
+@test "--whole-words picks all of a word's pieces or none, and the trainer counts them" {
+    mcl-ckpt export -q "$MODEL" -o folder
+    parted() {
+        mcl-corrupt --preset mini --format json "$@" "$SHARD" | jq -s --slurpfile tokenizer folder/tokenizer.json '
+            ($tokenizer[0].model.vocab | map(.[0] | startswith("▁") or IN("<s>", "</s>"))) as $starts |
+            [group_by(.sequence)[] | .[0].input as $ids | .[] | select(.pass == "mlm" or .pass == "slm") | .positions as $picks |
+            range(9; $ids | length) | select(($starts[$ids[.]] or $ids[. - 1] == 2 | not) and ([$starts[$ids[. - 7:.][]]] | any) and
+            (IN($picks[]) != (. - 1 | IN($picks[]))))] | length'
+    }
+    assert_equal "$(parted --whole-words)" 0
+    assert [ "$(parted)" -gt 100 ]
+    train --whole-words --start paper --steps 1 --log log --trace trace -o model "$SHARD"
+    holds 'last.losses | (.mlm - (600 | log) | fabs) < 0.1 and (.slm - (600 | log) | fabs) < 0.1' log
+    holds 'map(select(.pass == "mlm").positions | length) | any(. == 2) and max <= 2' trace
+}

@@ -25,8 +25,9 @@ make_corpus() {
     train --steps 2 --lr 1e-5 --dropout 0.1 -o "$MODEL" "$SHARD"
 }
 
+# $LAUNCH is a command to start it with, such as mpirun.
 train() {
-    mcl-train -q "${TINY[@]}" "$@"
+    ${LAUNCH:-} mcl-train -q "${TINY[@]}" "$@"
 }
 
 encode() {
@@ -89,7 +90,7 @@ listing() {
 }
 
 tune() {
-    mcl-finetune -q --model "$MODEL" --threads 1 --device cpu "$@"
+    ${LAUNCH:-} mcl-finetune -q --model "$MODEL" --threads 1 --device cpu "$@"
 }
 
 # A hundred made-up examples of each kind of task, from the glosses.
@@ -103,3 +104,6 @@ make_task_files() {
         id: "q\(.key)", question: "after \($words[0])", answers: (if .key % 5 == 0 then [] else
         [{text: ($words[1:3] | join(" ")), answer_start: ($words[0] | length + 1)}] end)}]}]}]}' glosses >squad.json
 }
+
+# Open MPI, on this machine alone. A count of ranks is to follow.
+export MPIRUN='mpirun --allow-run-as-root --oversubscribe --quiet --bind-to none --mca btl self,vader --mca pml ob1 --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 -n'

@@ -67,7 +67,7 @@ start() {
 
 @test "a run directory keeps the last two and every Nth, and a finished run is not done again" {
     train --steps 11 --run-dir deep/run --save-every 2 --keep-every 3 -o model "$SHARD"
-    assert_equal "$(listing deep/run | sed 's/step-0*//g; s/.ckpt//g')" '.lock log.jsonl 3 6 9 10 11'
+    assert_equal "$(listing deep/run | sed 's/step-0*//g; s/.ckpt//g')" '.lock events.out.tfevents.mcl log.jsonl 3 6 9 10 11'
     cmp model deep/run/step-0000011.ckpt
     train --steps 11 --run-dir deep/run --trace trace -o again "$SHARD"
     cmp model again
@@ -132,14 +132,14 @@ start() {
     later=$(jq -s 'last.step + 2' run/log.jsonl)
     train "${options[@]}" --run-dir run --stop-at "$later" -o model "$SHARD"
     train --steps 10000000 --stop-at "$later" "$SHARD" | cmp - model
-    assert_regex "$(listing run)" '^.lock log.jsonl step-[0-9]+.ckpt step-[0-9]+.ckpt$'
+    assert_regex "$(listing run)" '^.lock events.out.tfevents.mcl log.jsonl step-[0-9]+.ckpt step-[0-9]+.ckpt$'
 }
 
 @test "a full disk during a save leaves the previous checkpoint, and nothing partial" {
     train --steps 6 --stop-at 2 --run-dir run -o /dev/null "$SHARD"
     cramped() { (ulimit -f 100 && train "$@"); }
     refused 1 'step-0000004.ckpt: cannot write: File too large' cramped --steps 6 --save-every 4 --run-dir run -o model "$SHARD"
-    assert_equal "$(listing run)" '.lock log.jsonl step-0000002.ckpt'
+    assert_equal "$(listing run)" '.lock events.out.tfevents.mcl log.jsonl step-0000002.ckpt'
     train --steps 6 --run-dir run "$SHARD" | cmp - <(train --steps 6 "$SHARD")
 }
 

@@ -1,60 +1,119 @@
 #!/usr/bin/env python3
-"""Replays the first step of mcl-finetune in float64, and compares its loss and every gradient.
+"""Replays the first steps of runs of mcl-finetune in float64: losses, moments and weight updates.
 
-    mcl-finetune ... --dropout 0 --stop-at 0 -o BEFORE
-    mcl-finetune ... --dropout 0 --stop-at 1 --trace TRACE --log LOG -o AFTER
-    check_heads.py BEFORE AFTER TRACE LOG
+    mcl-finetune ... --dropout 0 --stop-at 0 -o RUN.before
+    mcl-finetune ... --dropout 0 --stop-at N --trace RUN.trace --log RUN.log --log-every 1 -o RUN.after
+    check_heads.py RUN...
 """
 
 import json
 import sys
 from pathlib import Path
 
+import model
 import torch
 import torch.nn.functional as F
+from check_steps import require, worst_error
 from safetensors import safe_open
 
-import model
-from check_steps import require, worst_error
-
 TOLERANCE = 1e-4
+POOLS = {"concat": lambda x: x.flatten(), "mean": lambda x: x.mean((0, 1)), "max": lambda x: x.amax((0, 1)),
+         "tokens": lambda x: x.mean((0, 1))}
 
 
-def summed_loss(weights, head, task, line):
+def logits_of(weights, architecture, line):
+    layers, head = [], architecture["task_head"]
+    states = model.encode(weights, "discriminator", torch.tensor([line["input"]]), each_layer=layers)[0, line["positions"]]
+    if pool := architecture.get("pool"):
+        pooled = torch.cat([layers[i] for i in architecture["pool_layers"]])
+        states = POOLS[pool](pooled if pool == "tokens" else pooled[:, :1])[None]
+    if head in ("sequence", "word"):
+        states = model.linear(weights, "discriminator.task.dense", states)
+        states = torch.tanh(states) if head == "sequence" else model.norm(weights, "discriminator.task.norm", F.gelu(states))
+    return model.linear(weights, "discriminator.task.out", states)
+
+
+def summed_loss(logits, head, task, line):
     """One sequence's loss, and what it adds to the batch's count."""
-    states = model.encode(weights, "discriminator", torch.tensor([line["input"]]))[0]
-    states, targets = states[line["positions"]], torch.tensor(line["targets"])
-    if head == "sequence":
-        states = torch.tanh(model.linear(weights, "discriminator.task.dense", states))
-    logits = model.linear(weights, "discriminator.task.out", states)
+    targets = torch.tensor(line["targets"])
     if head == "span":
-        ends = torch.stack([(targets & bit).argmax() for bit in (1, 2)])
-        return F.cross_entropy(logits.T, ends), 1
+        return F.cross_entropy(logits.T, torch.stack([(targets & bit).argmax() for bit in (1, 2)])), 1
+    if head == "detector":
+        return F.binary_cross_entropy_with_logits(logits[:, 0], targets.double(), reduction="sum"), len(targets)
     if task["labels"]:
         return F.cross_entropy(logits, targets.long(), reduction="sum"), len(targets)
     least, greatest = task["range"]
     return F.mse_loss(logits[0], (targets - least) / (greatest - least)), 1
 
 
-def main(before, after, trace, log):
-    torch.set_default_dtype(torch.float64)
-    weights = {name: t.double().requires_grad_() for name, t in model.read_tensors(before).items()}
-    with safe_open(before, "pt") as file:
-        head = json.loads(file.metadata()["architecture"])["task_head"]
-        task = json.loads(file.metadata()["task"])
-    lines = map(json.loads, Path(trace).read_text().splitlines())
-    sums, counts = zip(*(summed_loss(weights, head, task, line) for line in lines))
-    loss = sum(sums) / sum(counts)
-    loss.backward()
+def mean_of(many):
+    return {name: torch.stack([weights[name] for weights in many]).mean(0) for name in many[0]}
 
-    logged = json.loads(Path(log).read_text().splitlines()[-1])["loss"]
-    require(abs(logged / loss.item() - 1) < TOLERANCE, f"the loss is {logged}, not {loss.item()}")
-    moments = model.read_tensors(after, ("optimizer.m.",))
-    got = {name.removeprefix("optimizer.m."): t / (1 - 0.9) for name, t in moments.items()}
-    error, name = worst_error(got, {name: t.grad for name, t in weights.items()}, {}, "gradient")
-    require(error < 5 * TOLERANCE, f"the gradient of {name} is off by {error:.1e}")
-    print(f"OK: the loss and {len(weights)} gradients agree, at worst by {error:.1e} in {name}")
+
+def teachers_of(options, past):
+    recent = past[-options["teacher_steps"]:]
+    return {"none": [], "sda": [mean_of(recent)], "sdv": recent}[options["self_distill"]]
+
+
+def pace_of(name, options, layers):
+    depth = layers + 1 if ".task." in name else int(name.split(".")[2]) + 1 if ".layers." in name else 0
+    return 0 if 0 < options["freeze"] >= depth else options["layer_decay"] ** (layers + 1 - depth)
+
+
+def compare(run, got, expected, what, limit):
+    error, name = worst_error(got, expected, {}, what)
+    require(error < limit, f"{run}: the {what} of {name} is off by {error:.1e}")
+    return error
+
+
+def check(run):
+    start = {name: tensor.double() for name, tensor in model.read_tensors(f"{run}.before").items()}
+    weights = {name: tensor.clone().requires_grad_() for name, tensor in start.items()}
+    with safe_open(f"{run}.after", "pt") as file:
+        architecture, task, options = (json.loads(file.metadata()[key]) for key in ("architecture", "task", "options"))
+    trace, log = ([json.loads(line) for line in Path(f"{run}.{kind}").read_text().splitlines()] for kind in ("trace", "log"))
+    paces = {name: pace for name in weights if (pace := pace_of(name, options, architecture["layers"]))}
+    optimizer = torch.optim.AdamW(
+        [{"params": [weights[name]], "weight_decay": 0.01 * (start[name].dim() == 2 and "relative" not in name)} for name in paces],
+        betas=(0.9, 0.98), eps=1e-6)
+    past = []
+    for step, logged in enumerate(log[1:], 1):
+        teachers, total, count = teachers_of(options, past or [start]), 0, 0
+        for line in (line for line in trace if line["step"] == step):
+            logits = logits_of(weights, architecture, line)
+            loss, weight = summed_loss(logits, architecture["task_head"], task, line)
+            if teachers:
+                target = torch.stack([logits_of(teacher, architecture, line) for teacher in teachers]).mean(0)
+                loss = loss + options["distill_weight"] * weight * F.mse_loss(logits, target)
+            total, count = total + loss, count + weight
+        require(abs(logged["loss"] * count / total.item() - 1) < TOLERANCE, f"{run}: loss {step} is {logged['loss']}, not {total.item() / count}")
+        for tensor in weights.values():
+            tensor.grad = torch.zeros_like(tensor)
+        (total / count).backward()
+        for group, pace in zip(optimizer.param_groups, paces.values()):
+            group["lr"] = pace * model.learning_rate(step, options["lr"], options["warmup"], options["steps"])
+        optimizer.step()
+        past.append({name: tensor.detach().clone() for name, tensor in weights.items()})
+
+    def ours(prefix):
+        return {name.removeprefix(prefix): tensor.double() for name, tensor in model.read_tensors(f"{run}.after", (prefix,)).items()}
+
+    def moves(ends):
+        return {name: ends[name] - start[name] for name in paces}
+
+    after = model.read_tensors(f"{run}.after")
+    require(all(after[name].double().equal(start[name]) for name in start if name not in paces), f"{run}: frozen weights moved")
+    moments = ours("optimizer.m.")
+    error = compare(run, {name: moments[name] for name in paces}, {name: optimizer.state[weights[name]]["exp_avg"] for name in paces},
+                    "gradient", 5 * TOLERANCE)
+    compare(run, moves(after), moves(past[-1]), "update", 50 * TOLERANCE)
+    if options["self_ensemble"]:
+        compare(run, moves(ours("optimizer.mean.")), moves(mean_of(past)), "mean", 50 * TOLERANCE)
+    print(f"OK: {run}: {len(past)} steps and {len(paces)} tensors agree, the gradients within {error:.1e}")
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    torch.set_default_dtype(torch.float64)
+    torch.set_num_threads(1)
+    for argument in sys.argv[1:]:
+        check(argument)

@@ -7,6 +7,7 @@
     states FOLDER CKPT TEXT         the last hidden states of each line, or tab-separated pair
     logits FOLDER CKPT TEXT         a classifier's logits, or a regressor's numbers
     tags FOLDER CKPT CONLL          the tag of each word
+    prompt FOLDER CKPT TEXT TEMPLATE WORDS   zero-shot predictions and logits
     answers FOLDER SQUAD            prints their answers
     course FOLDER GENERATOR LOG TRACE   the mlm and rtd losses of mcl-train's first step
 """
@@ -143,6 +144,25 @@ def answers(folder, squad):
                 spans.append((scores.max().item(), paragraph["context"][offsets[first][0]:offsets[last][1]].strip()))
             found[question["id"]] = max(spans)[1]
     print(json.dumps(found))
+
+
+def prompt(folder, checkpoint, text, template, words):
+    words = words.split(",")
+    is_masked = "Electra" not in Path(folder, "config.json").read_text()
+    model, tokenizer = load(folder, "ForMaskedLM" if is_masked else "ForPreTraining")
+
+    def scores(line):
+        if is_masked:
+            encoding = tokenizer(template.format(text=line, word=tokenizer.mask_token), return_tensors="pt")
+            return model(**encoding).logits[encoding.input_ids == tokenizer.mask_token_id][0, tokenizer.convert_tokens_to_ids(words)]
+        first = len(tokenizer(template[:template.index("{word}")].format(text=line)).input_ids) - 1
+        return torch.stack([-model(**tokenizer(template.format(text=line, word=word), return_tensors="pt"))
+                            .logits[0, first:first + len(tokenizer.tokenize(word))].mean() for word in words])
+
+    theirs = torch.stack([scores(line) for line in lines_of(text)])
+    ours = predict(checkpoint, text, "--template", template, "--label-words", ",".join(words), "--logits")[1:]
+    require([row[1] for row in ours] == [words[i] for i in theirs.argmax(1)], "the predictions differ")
+    agree([row[2:] for row in ours], theirs, "prompted logits")
 
 
 def course(folder, generator, log, trace):

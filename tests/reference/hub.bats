@@ -88,3 +88,9 @@ same_weights() {
     mcl-ckpt import out -o back
     hub states out model pairs + states out back pairs + ids out back "$TEXT"
 }
+
+@test "zero-shot prompts get their logits, from a masked-word head and from a detector" {
+    hub make bert BertForMaskedLM + make electra ElectraForPreTraining embedding_size=16
+    for name in bert electra; do mcl-ckpt import "$name" -o "$name.ckpt"; done
+    hub prompt bert bert.ckpt singles 'a {word} of {text} in' the,of,in + prompt electra electra.ckpt singles '{text} of {word} in' the,xyzzy
+}

@@ -60,3 +60,10 @@ tell() {
     hub tags bert-base-NER ner.ckpt words.conll >report
     tell <report
 }
+
+@test "zero-shot BERT gives their SST-2 predictions" {
+    tail -n +2 "$MCL_TEST_DATA/glue/SST-2/dev.tsv" | cut -f1 | awk -v most="${MCL_TEST_ROWS:-100}" 'NR <= most' >sentences
+    mcl-ckpt import -q bert-base-cased -o bert.ckpt
+    hub prompt bert-base-cased bert.ckpt sentences '{text} It was {word}.' terrible,great >report
+    tell <report
+}

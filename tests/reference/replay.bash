@@ -1,7 +1,8 @@
 REFERENCE=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 
 # replay [--NAME VALUE]...: takes three steps from $MODEL on $SHARD, and has check_steps.py replay
-# them in PyTorch. --losses and --clip go to both, --tolerance to the replay, the rest to mcl-train.
+# them in PyTorch. $LAUNCH goes before mcl-train.
+# --losses and --clip go to both, --tolerance to the replay, the rest to mcl-train.
 replay() {
     local both=(--warmup 1 --lr 1e-3) ours=() theirs=()
     while (($#)); do
@@ -12,7 +13,7 @@ replay() {
         esac
         shift 2
     done
-    mcl-train -q --init "$MODEL" --dropout 0 --steps 3 --seq-len 32 --batch 6 "${both[@]}" "${ours[@]}" \
+    ${LAUNCH:-} mcl-train -q --init "$MODEL" --dropout 0 --steps 3 --seq-len 32 --batch 6 "${both[@]}" "${ours[@]}" \
         --log log --log-every 1 --trace trace -o after "$SHARD" &&
         "${PYTHON:-python3}" "$REFERENCE/check_steps.py" "${both[@]}" "${theirs[@]}" \
             "$MODEL" after trace log
@@ -23,14 +24,42 @@ make_trained_model() {
     mcl-train -q --preset micro --device cpu --steps 700 --pick-rate 0.5 --generator-layers 2 -o "$MODEL" "$SHARD"
 }
 
-# replay_heads [OPTION]...: has check_heads.py replay a step of each kind of task, from $MODEL.
+# replay_tuning [OPTION]...: fine-tunes $MODEL for four steps, and leaves them in the list `replays`.
+replay_tuning() {
+    local run=tuning-${#replays[@]}
+    local options=(--dropout 0 --batch 7 --micro-batch 3 --seq-len 32 --warmup 1 --lr 1e-3 --log-every 1 "$@")
+    replays+=("$run")
+    tune "${options[@]}" --stop-at 0 -o "$run.before" 2>/dev/null &&
+        tune "${options[@]}" --stop-at 4 --trace "$run.trace" --log "$run.log" -o "$run.after" 2>/dev/null
+}
+
+check_replays() {
+    "${PYTHON:-python3}" "$REFERENCE/check_heads.py" "${replays[@]}"
+}
+
+# replay_heads [OPTION]...: has PyTorch replay each kind of task.
 replay_heads() {
-    local task options
+    local task replays=()
     make_task_files
     for task in classify:classes.csv regress:pairs.tsv tag:tags.conll squad:squad.json; do
-        options=(--task "${task%:*}" --train "${task#*:}" --dropout 0 --batch 7 --micro-batch 3 --seq-len 32 "$@")
-        tune "${options[@]}" --stop-at 0 -o before 2>/dev/null &&
-            tune "${options[@]}" --stop-at 1 --trace trace --log log -o after 2>/dev/null &&
-            "${PYTHON:-python3}" "$REFERENCE/check_heads.py" before after trace log || return
+        replay_tuning --task "${task%:*}" --train "${task#*:}" "$@" || return
     done
+    check_replays
+}
+
+# replay_methods [OPTION]...: the same for each of the talk's methods, and for them together.
+replay_methods() {
+    local method replays=() options=(--task classify --train classes.csv "$@")
+    make_task_files
+    for method in '--layer-decay 0.5' '--freeze 1' '--pool concat' '--pool mean' '--pool max' '--pool tokens' \
+        '--pool-layers 0' --self-ensemble '--self-distill sda' '--self-distill sda --teacher-steps 2' \
+        '--self-distill sdv --teacher-steps 2 --distill-weight 3 --self-ensemble --pool tokens --pool-layers -2,1 --layer-decay 0.7'; do
+        read -ra method <<<"$method"
+        replay_tuning "${options[@]}" "${method[@]}" || return
+    done
+    replay_tuning --task tag --train tags.conll --self-distill sdv "$@" &&
+        replay_tuning "${options[@]}" --template '{text} is {word}.' --label-words long=lengthy,short=a --self-distill sda &&
+        mcl-ckpt export -q --generator "$MODEL" -o generator && mcl-ckpt import generator -o masked &&
+        replay_tuning "${options[@]}" --model masked --template '{text} is {word}.' --label-words long=the,short=a &&
+        check_replays
 }

@@ -68,6 +68,23 @@ agrees() {
     replay_heads
 }
 
+@test "each of the talk's methods updates the weights as PyTorch does" {
+    replay_methods
+}
+
+@test "soups are NumPy's float64 mean, rounded once" {
+    "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_soups.py" "$MODEL"
+}
+
+@test "TensorBoard reads the logged values, across a resume" {
+    options=(--steps 30 --valid "$HELD_OUT" --valid-every 10 --valid-sequences 8 --run-dir run -o model "$SHARD")
+    train --stop-at 25 "${options[@]}"
+    train "${options[@]}"
+    make_task_files
+    tune --task classify --train classes.csv --dev classes.csv --dev classes.csv --run-dir tuning -o model
+    "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_curves.py" run tuning
+}
+
 @test "scores equal scikit-learn's and SciPy's" {
     "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_scores.py"
 }

@@ -241,6 +241,33 @@ void case_attention(struct trial *trial, const struct operation_case *shape) {
     trial_weigh(trial, "y", "dy");
 }
 
+/* Groups of one, two and three rows in turn, each row of `inner` parts. */
+static void run_pool(struct trial *trial, const struct operation_case *shape, bool takes_maximum) {
+    struct device *device = trial->device;
+    enum element type = begin(trial, shape);
+    struct id_list starts = {0};
+    uint32_t rows = *id_list_extend(&starts, 1) = 0;
+    for (uint32_t group = 0; group < shape->rows; group++)
+        *id_list_extend(&starts, 1) = rows += 1 + group % 3;
+    struct pool pool = {trial_input(trial, "x", rows, shape->inner * shape->columns, type, 64),
+                        trial_output(trial, shape->rows, shape->columns, type),
+                        upload_list(trial, &starts), takes_maximum};
+    struct tensor dy = trial_input(trial, "dy", shape->rows, shape->columns, type, 1);
+    device->run->pool_forward(device, &pool);
+    device->run->pool_backward(device, &pool, &dy);
+    trial_result(trial, "y", pool.y);
+    trial_result(trial, "d x", pool.x);
+    trial_weigh(trial, "y", "dy");
+}
+
+static void case_mean(struct trial *trial, const struct operation_case *shape) {
+    run_pool(trial, shape, false);
+}
+
+static void case_maximum(struct trial *trial, const struct operation_case *shape) {
+    run_pool(trial, shape, true);
+}
+
 static void case_cross_entropy(struct trial *trial, const struct operation_case *shape) {
     struct device *device = trial->device;
     enum element type = begin(trial, shape);
@@ -315,6 +342,9 @@ static void case_adamw(struct trial *trial, const struct operation_case *shape) 
                                                0.02f, 0.3f, 1.5f, 1e-2f, 0.05f});
     struct tensor copy = trial_output(trial, rows, width, ELEMENT_F32);
     device->run->copy(device, copy.data, weights.data, count * sizeof(float));
+    struct tensor blended = trial_input(trial, "blended", rows, width, ELEMENT_F32, 1);
+    device->run->blend(device, blended.data, weights.data, 0.25f, count);
+    trial_result(trial, "blended", blended);
     trial_result(trial, "weights", copy);
     trial_result(trial, "gradients", gradients);
     trial_result(trial, "m", m);
@@ -366,6 +396,9 @@ const struct operation_case operation_cases[] = {
      {512, 1, 200},
      3},
     {"attention, ragged, heads of 24", case_attention, CASE_LARGE, 1, 48, 2, 0, {130, 65}, 2},
+    {"mean, odd", case_mean, CASE_SMALL, 5, 21, 2},
+    {"maximum, odd", case_maximum, CASE_SMALL, 3, 21, 2},
+    {"mean, many rows", case_mean, CASE_LARGE, 130, 264, 3},
     {"cross-entropy, 7 pieces", case_cross_entropy, CASE_SMALL, 9, 64, 7},
     {"cross-entropy, 1,001 pieces", case_cross_entropy, CASE_SMALL, 5, 1024, 1001},
     {"cross-entropy, no padding", case_cross_entropy, CASE_SMALL, 3, 21, 21},

@@ -29,16 +29,24 @@ static void close_communicator(void *communicator) {
     ncclCommDestroy(communicator);
 }
 
+/* Until then its kernels may wait for ever, and keep the process from ending. */
+static bool abort_communicator(void *communicator) {
+    ncclCommAbort(communicator);
+    return false;
+}
+
 static bool add_up(void *communicator, float *values, size_t count, void *stream,
                    struct error *error) {
     return check(ncclAllReduce(values, values, count, ncclFloat, ncclSum, communicator, stream),
-                 "adding up gradients", error);
+                 "adding up gradients", error) ||
+           abort_communicator(communicator);
 }
 
 static bool is_well(void *communicator, struct error *error) {
     ncclResult_t state = ncclSuccess;
-    return check(ncclCommGetAsyncError(communicator, &state), "asking after its work", error) &&
-           check(state, "adding up gradients", error);
+    return (check(ncclCommGetAsyncError(communicator, &state), "asking after its work", error) &&
+            check(state, "adding up gradients", error)) ||
+           abort_communicator(communicator);
 }
 
 const struct nccl_plugin mcl_nccl_plugin = {

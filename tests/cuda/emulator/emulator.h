@@ -1,16 +1,24 @@
 /* Runs CUDA kernels and their host code on a CPU, as strictly as it can. docs/gpu.md lists the
  * rules.
  *
- * MCL_EMULATOR_ORDER   forward, reversed or shuffled (the default): of blocks, warps and lanes
- * MCL_EMULATOR_MEMORY  the card's bytes
- * MCL_EMULATOR_FAULT   no-driver, old-driver, no-card, old-card, bad-mma, no-algorithm, or
- * lost-card MCL_EMULATOR_COUNTS  a file, to get the numbers of allocations and of launches at exit
- */
+ * - MCL_EMULATOR_ORDER: of blocks, warps and lanes: forward, reversed or shuffled (the default).
+ * - MCL_EMULATOR_MEMORY: the card's bytes.
+ * - MCL_EMULATOR_CARDS: how many are visible (default 1).
+ * - MCL_EMULATOR_FAULT: no-driver, old-driver, no-card, old-card, bad-mma, no-algorithm, lost-card,
+ *   or lost-link for NCCL.
+ * - MCL_EMULATOR_COUNTS: a file, to get the numbers of allocations and of launches at exit. */
 #pragma once
 
 #include <cuda_runtime.h>
 #include <functional>
 #include <stdint.h>
+
+/* Through these, the stand-in for NCCL reaches the emulator from its own library. */
+struct CUstream_st {
+    void (*enqueue)(cudaStream_t stream, std::function<void()> work);
+    bool (*is_device_memory)(const void *start, size_t bytes);
+    int card;
+};
 
 namespace emulator {
 

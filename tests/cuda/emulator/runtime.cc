@@ -13,8 +13,6 @@
 
 using Clock = std::chrono::steady_clock;
 
-struct CUstream_st {};
-
 struct CUevent_st {
     bool is_timed;
     size_t after; /* this much work was ever queued, when it was last recorded */
@@ -28,11 +26,20 @@ namespace {
 enum : size_t { PLAIN_SHARED_BYTES = 48 << 10, MOST_SHARED_BYTES = 99 << 10 };
 enum { LAUNCHES_BEFORE_LOSS = 500 };
 
-CUstream_st the_stream;
+CUstream_st the_stream = {enqueue, is_device_memory};
 std::deque<std::function<void()>> queue;
 size_t queued, launches;
 std::map<const void *, size_t> shared_limits;
 cudaError_t last_error;
+
+int count_cards() {
+    const char *cards = getenv("MCL_EMULATOR_CARDS");
+    return has_fault("no-card") ? 0 : cards ? static_cast<int>(strtol(cards, nullptr, 10)) : 1;
+}
+
+cudaError_t check_card(int card) {
+    return card >= 0 && card < count_cards() ? cudaSuccess : remember(cudaErrorInvalidDevice);
+}
 
 cudaError_t run_until(size_t count) {
     if (queued - queue.size() < count) {
@@ -109,12 +116,13 @@ cudaError_t cudaDriverGetVersion(int *version) {
 cudaError_t cudaGetDeviceCount(int *count) {
     if (has_fault("no-driver") || has_fault("old-driver"))
         return remember(cudaErrorInsufficientDriver);
-    *count = !has_fault("no-card");
+    *count = count_cards();
     return *count ? cudaSuccess : remember(cudaErrorNoDevice);
 }
 
 cudaError_t cudaSetDevice(int device) {
-    return device == 0 ? cudaSuccess : remember(cudaErrorInvalidDevice);
+    the_stream.card = device;
+    return check_card(device);
 }
 
 /* It has an A100's figures. */
@@ -122,14 +130,14 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int device) {
     *card = {.name = "emulator"};
     card->major = has_fault("old-card") ? 7 : 8;
     card->multiProcessorCount = 108;
-    return cudaSetDevice(device);
+    return check_card(device);
 }
 
 cudaError_t cudaDeviceGetAttribute(int *value, cudaDeviceAttr attribute, int device) {
     if (attribute != cudaDevAttrClockRate)
         violation("only the clock rate is emulated");
     *value = 1410000;
-    return cudaSetDevice(device);
+    return check_card(device);
 }
 
 cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int value) {
@@ -164,6 +172,11 @@ cudaError_t cudaDeviceSynchronize() {
 
 cudaError_t cudaStreamSynchronize(cudaStream_t) {
     return cudaDeviceSynchronize();
+}
+
+/* Each query lets one more piece of work run. */
+cudaError_t cudaStreamQuery(cudaStream_t) {
+    return queue.empty() ? cudaSuccess : (run_until(queued - queue.size() + 1), cudaErrorNotReady);
 }
 
 cudaError_t cudaStreamDestroy(cudaStream_t) {

@@ -1,0 +1,63 @@
+# Downloads and prepares the paper's data, in the folder DATA:
+#
+#     make -f data.mk glue squad wikipedia
+#     make -f data.mk books BOOKS='shelf/*.txt'    your own, in place of BookCorpus; a document each
+#
+# It needs curl, unzip and, for Wikipedia, wikiextractor. Only Wikipedia publishes checksums, though
+# unzip checks GLUE's archives. Each data set has its own licence.
+
+include $(dir $(lastword $(MAKEFILE_LIST)))common.mk
+
+GLUE_URL ?= https://dl.fbaipublicfiles.com/glue/data
+MRPC_URL ?= https://dl.fbaipublicfiles.com/senteval/senteval_data
+SQUAD_URL ?= https://rajpurkar.github.io/SQuAD-explorer/dataset
+WIKI ?= $(if $(filter paper,$(SCALE)),enwiki,simplewiki)
+WIKI_URL ?= https://dumps.wikimedia.org/$(WIKI)/latest
+WIKIEXTRACTOR ?= wikiextractor
+
+ZIPPED := CoLA SST-2 STS-B QQP MNLI QNLI RTE WNLI
+ZIP_QQP := QQP-clean
+ZIP_QNLI := QNLIv2
+fetch = mkdir -p $(@D) && curl -fsSL --retry 3 $(1)
+
+.PHONY: all glue squad wikipedia books
+all: glue squad wikipedia $(if $(BOOKS),books)
+glue: $(patsubst %,$(DATA)/%/train.tsv,$(ZIPPED) MRPC) $(DATA)/AX.tsv
+squad: $(DATA)/SQuAD/train-v2.0.json $(DATA)/SQuAD/dev-v2.0.json
+wikipedia: $(DATA)/wikipedia.txt.gz
+books: $(DATA)/books.txt.gz
+
+# A task's folder takes its name only when it is whole.
+$(DATA)/%/train.tsv:
+	mkdir -p $(DATA) && curl -fsSL --retry 3 -o $(DATA)/$*.zip $(GLUE_URL)/$(or $(ZIP_$*),$*).zip
+	unzip -qoDD $(DATA)/$*.zip -d $(DATA)/$*.part
+	$(RM) -r $(@D) && mv $(DATA)/$*.part/$* $(@D) && $(RM) -r $(DATA)/$*.part $(DATA)/$*.zip
+
+# GLUE may not hand MRPC out, and lists the training pairs that are its dev set.
+$(DATA)/MRPC/train.tsv:
+	$(call fetch,$(GLUE_URL)/mrpc_dev_ids.tsv) | tr -d '\r' >$(@D)/dev_ids.tsv
+	$(call fetch,$(MRPC_URL)/msr_paraphrase_test.txt) | \
+	    awk -F'\t' -v OFS='\t' '{ $$1 = NR == 1 ? "index" : NR - 2; print }' >$(@D)/test.tsv
+	$(call fetch,$(MRPC_URL)/msr_paraphrase_train.txt) | awk -F'\t' -v dev=$(@D)/dev.tsv \
+	    'NR == FNR { held[$$1, $$2]; next } FNR == 1 || ($$2, $$3) in held { print >dev } !(($$2, $$3) in held)' \
+	    $(@D)/dev_ids.tsv - $(SAVE)
+
+$(DATA)/AX.tsv:
+	$(call fetch,$(GLUE_URL)/AX.tsv) $(SAVE)
+
+$(DATA)/SQuAD/%.json:
+	$(call fetch,$(SQUAD_URL)/$*.json) $(SAVE)
+
+# A download that was cut short goes on, and one that fails its checksum goes.
+$(DATA)/$(WIKI).xml.bz2:
+	$(call fetch,--continue-at - -o $@.part $(WIKI_URL)/$(WIKI)-latest-pages-articles.xml.bz2)
+	sum=$$($(call fetch,$(WIKI_URL)/$(WIKI)-latest-sha1sums.txt) | awk '/[0-9]-pages-articles\.xml\.bz2$$/ { print $$1 }'); \
+	    sha1sum --check --quiet <<<"$$sum  $@.part" || { rm $@.part; exit 1; }
+	mv $@.part $@
+
+$(DATA)/wikipedia.txt.gz: $(DATA)/$(WIKI).xml.bz2
+	$(WIKIEXTRACTOR) --quiet --no-templates --output - $< | gzip $(SAVE)
+
+$(DATA)/books.txt.gz: $(wildcard $(BOOKS))
+	@mkdir -p $(@D)
+	for book in $(or $^,$(error BOOKS names no files)); do grep '[^[:space:]]' "$$book" || exit; echo; done | gzip $(SAVE)

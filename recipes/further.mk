@@ -1,0 +1,52 @@
+# Further pre-training of a public model, and what each kind is worth on your task, in further.txt:
+#
+#     make -f further.mk TRAIN=train.csv TEST=test.csv DOMAIN=manuals.txt OTHERS='news.txt wiki.txt'
+#
+# within-task reads TASK_TEXT, a table; in-domain the text files DOMAIN too; and cross-domain also OTHERS.
+
+HERE := $(dir $(lastword $(MAKEFILE_LIST)))
+include $(HERE)common.mk $(HERE)model.mk
+
+TRAIN ?= train.csv
+TEST ?= test.csv
+TASK ?= classify
+TEXT ?= text
+TASK_TEXT ?= $(TRAIN)
+# More options for mcl-train and for mcl-finetune.
+ADAPTING ?=
+TUNING ?= --epochs 5
+KINDS ?= imported within-task $(if $(DOMAIN),in-domain) $(if $(OTHERS),cross-domain)
+.DEFAULT_GOAL := further.txt
+
+task.shard: imported.ckpt $(TASK_TEXT)
+	mcl-tokenize --vocab $< --text $(TEXT) -o $@ $(TASK_TEXT)
+
+domain.shard: $(DOMAIN)
+others.shard: $(OTHERS)
+domain.shard others.shard: | imported.ckpt
+	mcl-tokenize --vocab imported.ckpt -o $@ $^
+
+within-task.ckpt within-task-electra.ckpt: task.shard
+in-domain.ckpt: task.shard domain.shard
+cross-domain.ckpt: task.shard $(if $(DOMAIN),domain.shard) others.shard
+within-task.ckpt within-task-electra.ckpt in-domain.ckpt cross-domain.ckpt:
+	$(LAUNCH) mcl-train --init imported.ckpt $(ADAPTING) $(if $(findstring electra,$@),--losses mlm$(comma)rtd) \
+	    --run-dir runs/$(basename $@) -o $@ $^
+
+comma := ,
+# results/NAME/SEED is NAME.ckpt fine-tuned; or imported.ckpt, with the options in TUNE_NAME.
+results/%.json: $$(if $$(TUNE_$$(call part,1)),imported,$$(call part,1)).ckpt $(TRAIN) $(TEST)
+	@mkdir -p $(@D)
+	mcl-finetune --quiet --model $< --task $(TASK) --train $(TRAIN) $(TUNING) $(TUNE_$(call part,1)) \
+	    --seed $(call part,2) --log results/$*.log -o results/$*.tuned
+	mcl-predict --quiet --model results/$*.tuned $(TEST) | mcl-eval --task $(TASK) --gold $(TEST) --format json $(SAVE)
+
+# A line of the table: the median, the least and the greatest, and the first seed's rate.
+results/%.row: $(foreach seed,$(SEEDS),results/%/$(seed).json)
+	@mcl-eval --summary --format json $^ | jq -r --slurpfile log $(<:.json=.log) \
+	    '.tasks[] | ["$*", .median, .least, .greatest, $$log[-1].sequences_per_second] | @tsv' $(SAVE)
+
+further.txt: $(KINDS:%=results/%.row)
+	@awk 'BEGIN { printf "%-22s%8s%8s%10s%14s\n", "", "median", "least", "greatest", "sequences/s" } \
+	    { printf "%-22s%8.2f%8.2f%10.2f%14.0f\n", $$1, $$2, $$3, $$4, $$5 }' $^ $(SAVE)
+	@cat $@

@@ -1,0 +1,105 @@
+/* Stands in for libnccl under the emulator, over MPI. It insists that all the ranks make the same
+ * calls, with the same id, counts and types, on device memory and on cards of their own. */
+#include <array>
+#include <mpi.h>
+#include <nccl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+#include <vector>
+
+#include "emulator.h"
+
+struct ncclComm {
+    MPI_Comm world;
+    int ranks;
+    size_t calls;
+    ncclResult_t state;
+};
+
+namespace {
+
+void insist(bool holds, const char *rule) {
+    if (holds)
+        return;
+    dprintf(STDERR_FILENO, "emulator: NCCL: %s\n", rule);
+    _exit(70);
+}
+
+/* How many ranks have these same bytes. */
+int count_alike(const ncclComm &communicator, const void *bytes, size_t size) {
+    std::vector<char> all(size * static_cast<size_t>(communicator.ranks));
+    MPI_Allgather(bytes, static_cast<int>(size), MPI_BYTE, all.data(), static_cast<int>(size),
+                  MPI_BYTE, communicator.world);
+    int alike = 0;
+    for (size_t at = 0; at < all.size(); at += size)
+        alike += memcmp(&all[at], bytes, size) == 0;
+    return alike;
+}
+
+bool says(const char *variable, const char *value) {
+    const char *text = getenv(variable);
+    return text && strcmp(text, value) == 0;
+}
+
+} // namespace
+
+ncclResult_t ncclGetUniqueId(ncclUniqueId *id) {
+    return getentropy(id, sizeof *id) == 0 ? ncclSuccess : ncclSystemError;
+}
+
+ncclResult_t ncclCommInitRank(ncclComm_t *made, int ranks, ncclUniqueId id, int rank) {
+    ncclComm communicator{};
+    int own_rank;
+    MPI_Comm_dup(MPI_COMM_WORLD, &communicator.world);
+    MPI_Comm_size(communicator.world, &communicator.ranks);
+    MPI_Comm_rank(communicator.world, &own_rank);
+    insist(ranks == communicator.ranks && rank == own_rank, "a rank has the wrong number or count");
+    insist(count_alike(communicator, &id, sizeof id) == ranks, "the ranks have different ids");
+    if (says("MCL_EMULATOR_CARDS", "1"))
+        return ncclInvalidUsage;
+    *made = new ncclComm(communicator);
+    return ncclSuccess;
+}
+
+ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataType_t type,
+                           ncclRedOp_t operation, ncclComm_t communicator, cudaStream_t stream) {
+    insist(type == ncclFloat && operation == ncclSum && from == to,
+           "only sums of floats in place are emulated");
+    insist(stream->is_device_memory(to, count * sizeof(float)), "a buffer is not device memory");
+    std::array<size_t, 2> call = {communicator->calls++, count};
+    stream->enqueue(stream, [=] {
+        insist(count_alike(*communicator, &call, sizeof call) == communicator->ranks,
+               "the ranks' calls differ");
+        insist(count_alike(*communicator, &stream->card, sizeof stream->card) == 1,
+               "two ranks share a card");
+        if (call[0] == 1 && says("MCL_EMULATOR_FAULT", "lost-link"))
+            communicator->state = ncclRemoteError;
+        else
+            MPI_Allreduce(MPI_IN_PLACE, to, static_cast<int>(count), MPI_FLOAT, MPI_SUM,
+                          communicator->world);
+    });
+    return ncclSuccess;
+}
+
+ncclResult_t ncclCommGetAsyncError(ncclComm_t communicator, ncclResult_t *state) {
+    *state = communicator->state;
+    return ncclSuccess;
+}
+
+ncclResult_t ncclCommAbort(ncclComm_t communicator) {
+    delete communicator;
+    return ncclSuccess;
+}
+
+ncclResult_t ncclCommDestroy(ncclComm_t communicator) {
+    insist(count_alike(*communicator, &communicator->calls, sizeof(size_t)) == communicator->ranks,
+           "the ranks' calls differ");
+    return ncclCommAbort(communicator);
+}
+
+const char *ncclGetErrorString(ncclResult_t result) {
+    return result == ncclRemoteError ? "remote process exited or there was a network error"
+                                     : "invalid usage";
+}

@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# Hugging Face folders, without transformers: tests/reference compares with that.
+
+load helpers
+
+setup() {
+    cd "$BATS_TEST_TMPDIR" || return
+    mcl-ckpt export -q "$MODEL" -o good
+}
+
+# spoilt FILE FILTER PATTERN: the folder is refused once jq has changed that file.
+spoilt() {
+    rm -rf bad
+    cp -r good bad
+    jq "$2" "good/$1" >"bad/$1"
+    refused 1 "$3" mcl-ckpt import bad -o model
+    assert [ ! -e model ]
+}
+
+@test "export and import give back the weights, and a vocabulary that the old shards fit" {
+    mcl-ckpt export -q --generator "$MODEL" -o generator
+    mcl-ckpt import good generator -o back
+    mcl-ckpt diff --format json "$MODEL" back |
+        holds '.[0] | .tensors == {} and .only_in_b == [] and (.only_in_a | all(test("optimizer|heads")))'
+    says 'the rtd, std and itd heads start fresh' mcl-train --init back --steps 1 --device cpu -o model "$SHARD"
+    mcl-ckpt info --format json model | holds '.[0].options | .preset == "adapt" and .lr < 1e-4 and .generator_warmup == 0'
+}
+
+@test "what cannot be represented exactly is refused by name" {
+    spoilt config.json '.model_type = "roberta"' 'model_type is roberta; expected mpnet'
+    spoilt config.json '.hidden_act = "gelu_new"' 'cannot represent hidden_act "gelu_new" exactly'
+    spoilt config.json '.position_embedding_type = "relative_key"' 'cannot represent position_embedding_type'
+    spoilt config.json '.num_hidden_layers = 1' 'cannot represent tensor encoder.layer.1'
+    spoilt config.json '.num_hidden_layers = 3' 'has no tensor encoder.layer.2'
+    spoilt config.json '.intermediate_size = 33' 'is not of the shape \[33, 16\]'
+    spoilt config.json '.hidden_size = 1e9' 'its sizes are beyond this toolkit'
+    spoilt config.json '.vocab_size = 10' 'the tokenizer has 600 pieces, and the model only 10'
+    spoilt tokenizer.json '.model.merges = []' 'cannot represent a BPE model'
+    spoilt tokenizer.json '.normalizer = {type: "Lowercase"}' 'cannot represent the step .*Lowercase'
+    spoilt tokenizer.json '.added_tokens += [{id: 599, content: "new"}]' 'the added token "new"'
+    spoilt tokenizer.json '.post_processor.pair |= reverse' 'cannot represent post_processor'
+}
+
+@test "a failed download or another kind of folder is named" {
+    refused 1 'absent: is not a folder with a config.json' mcl-ckpt import absent -o model
+    truncate -s -9 good/model.safetensors
+    refused 1 'is cut short, in tensor' mcl-ckpt import good -o model
+    refused 1 'mcl-ckpt import takes its folder' mcl-ckpt info good/model.safetensors
+    echo 'version https://git-lfs.github.com/spec/v1' >good/model.safetensors
+    refused 1 'is a Git LFS pointer' mcl-ckpt import good -o model
+    mv good/{model.safetensors,pytorch_model.bin}
+    refused 1 'has no model.safetensors' mcl-ckpt import good -o model
+    refused 1 'has other files, such as pytorch_model.bin' mcl-ckpt export "$MODEL" -o good
+}
+
+@test "an export that fails changes nothing" {
+    cp -r good before
+    refused 1 'File too large' bash -c "ulimit -f 60; mcl-ckpt export --generator '$MODEL' -o good"
+    refused 1 'File too large' bash -c "ulimit -f 60; mcl-ckpt export '$MODEL' -o new"
+    diff -r before good
+    assert [ ! -e new ]
+}
+
+@test "WordPiece splits, folds and spells as BERT does, cased and uncased" {
+    mkdir folder
+    printf '%s\r\n' '[PAD]' '[UNK]' '[CLS]' '[SEP]' '[MASK]' un '##aff' '##able' '##a' cafe Café , '[' ']' 中 mask >folder/vocab.txt
+    spelt() { mcl-tokenize -q --vocab folder --format ids <<<"$1" 2>/dev/null; }
+    assert_equal "$(spelt $'UnAff\u00adable,Café 中中 unx [MASK]')" '5 6 7 11 9 14 14 1 12 15 13'
+    assert_equal "$(echo 'unaffable, cafe' | mcl-tokenize -q --vocab folder | mcl-tokenize --decode)" 'unaffable , cafe'
+    echo '{"do_lower_case": false}' >folder/tokenizer_config.json
+    assert_equal "$(spelt 'Café Un una')" '10 1 5 8'
+}

@@ -1,0 +1,6 @@
+setup_suite() {
+    load ../programs/helpers
+    load ../reference/replay
+    make_corpus
+    make_trained_model
+}

@@ -1,0 +1,4 @@
+setup_suite() {
+    load ../programs/helpers
+    make_corpus
+}

@@ -46,7 +46,8 @@ for split in ("train", "dev"):
 
 pages = "".join(f"<page>\n<title>Page {i}</title>\n<ns>0</ns>\n<id>{i + 1}</id>\n<revision>\n<id>1</id>\n"
                 f"<text>[[Link|{text}]].</text>\n</revision>\n</page>\n" for i, text in enumerate(TEXTS))
-dump = bz2.compress(f"<mediawiki>\n<siteinfo>\n<base>http://localhost/wiki/Main</base>\n</siteinfo>\n{pages}</mediawiki>\n".encode())
+site = '<siteinfo>\n<base>http://localhost/wiki/Main</base>\n<namespace key="10">Template</namespace>\n</siteinfo>'
+dump = bz2.compress(f"<mediawiki>\n{site}\n{pages}</mediawiki>\n".encode())
 for wiki, summed in (("simplewiki", dump), ("badwiki", b"")):
     Path(f"{wiki}-latest-pages-articles.xml.bz2").write_bytes(dump)
     Path(f"{wiki}-latest-sha1sums.txt").write_text(f"{hashlib.sha1(summed).hexdigest()}  {wiki}-20260101-pages-articles.xml.bz2\n")

@@ -16,7 +16,7 @@ setup_file() {
     wait_until grep -q port ../server
     SITE=http://127.0.0.1:$(sed -n 's/.* port \([0-9]*\) .*/\1/p' ../server)
     export SITE HF_ENDPOINT=$SITE GLUE_URL=$SITE MRPC_URL=$SITE SQUAD_URL=$SITE WIKI_URL=$SITE no_proxy=127.0.0.1
-    export SCALE=tiny OMP_NUM_THREADS=1 DATA=$BATS_FILE_TMPDIR/data FILES=$PWD
+    export SCALE=tiny READING='--documents line' OMP_NUM_THREADS=1 DATA=$BATS_FILE_TMPDIR/data FILES=$PWD
     export WIKIEXTRACTOR="${PYTHON:-python3} -m wikiextractor.WikiExtractor"
     unset MAKEFLAGS MAKELEVEL
     make -s -j2 -f "$RECIPES/data.mk" BOOKS="$TEXT $PWD/glosses"
@@ -69,7 +69,7 @@ cooks() {
     cooks soups
     for file in with-*.ckpt; do mcl-ckpt info --format json "$file"; done | holds 'map(.options.losses) | unique | length == 14'
     holds 'first | .event == "resume" and .step == 16' runs/with-rtd+slm/log.jsonl
-    mcl-ckpt info --format json weighted.ckpt | holds '.[0].soup.ingredients | length == 14 and min_by(.score) == max_by(.weight)'
+    mcl-ckpt info --format json weighted.ckpt | holds '.[0].soup.ingredients | length == 14 and min_by(.score).weight == (map(.weight) | max)'
     assert grep -q '^== weighted' soups.txt
 }
 

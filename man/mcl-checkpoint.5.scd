@@ -31,13 +31,26 @@ Every value is a string.
 
 *architecture*
 	A JSON object with *hidden* (H), *heads*, *ffn* (F), *layers*,
-	*generator_layers*, *positions* (P) and *vocab_size* (V). A fine-tuned model
-	has no generator, and in its place *task_head* (sequence, token or span) and
-	*task_outputs* (C). A reader refuses a member that it does not know.
+	*generator_layers*, *positions* (P) and *vocab_size* (V). A reader refuses a
+	member that it does not know. *generator_layers* and the following are left out
+	where they are 0, false or the first choice.
+
+	- *task_head* (none, sequence, token, span, word or detector) and *task_outputs*
+	  (C); *pool* (none, concat, mean, max or tokens) and its *pool_layers*.
+	- *family* (mpnet, bert, distilbert or electra); the norms' *epsilon*, where it
+	  is not 1e-5; *token_types*; and *one_separator*, if a pair has one and its second
+	  text has type 1.
+	- *embedding_size*, *generator_hidden*, *generator_heads* and *generator_ffn*,
+	  which take the place of H, heads and F in their tensors.
+	- *generator_embeddings* and *pooler*, if it has those tensors.
+	- *imported*, if it has not been trained since. It then has detectors only as
+	  *detector* says, and that only rtd. With *word_head*, the generator's head is
+	  there without a generator, and reads the discriminator.
 
 *options*
 	A JSON object with every option of *mcl-train*(1) under "Batches" and
-	"Learning", or those of *mcl-finetune*(1) under "Learning", named with \_ for -.
+	"Learning", or those of *mcl-finetune*(1) that decide its result, named with \_
+	for -. An import has none.
 
 *corpus*
 	16 hexadecimal digits: the digest of the shards (*mcl-shard*(5)), or of the
@@ -46,10 +59,16 @@ Every value is a string.
 *task*
 	If it is fine-tuned, a JSON object with the task's *name*, *seq_len*,
 	*text_columns*, *label_column*, *labels* (in the order of the outputs),
-	*range* (the numbers that outputs of 0 and 1 stand for) and *abstains*.
+	*range* (the numbers that outputs of 0 and 1 stand for) and *abstains*; and
+	where they apply *truncate*, and a *prompt* with its *template*, *words* and
+	whether it is *masked*.
 
 *best*
 	If it had a dev set, a JSON object with the best *epoch* and its *score*.
+
+*soup*
+	If it is one, a JSON object with the *method* and the *ingredients*: each one's
+	*digest* (the XXH3 of its checksums), *lineage*, *step*, *weight* and *score*.
 
 # TENSORS
 
@@ -63,10 +82,16 @@ dimension. Linear weights are [out, in].
 :  [V, H]
 |  embeddings.position
 :  [P, H]
+|  embeddings.type
+:  [token types, H]
 |  embeddings.norm.\*
 :  [H]
+|  generator.embeddings._NAME_
+:  as embeddings._NAME_
+|  _E_.projection.\*
+:  [H, embedding size], if they differ
 |  _E_.relative_bias
-:  [32, heads]
+:  [32, heads], in an MPNet
 |  _E_.layers._N_.attention.qkv.\*
 :  [3H, H]: Q, then K, then V, each head by head
 |  _E_.layers._N_.attention.out.\*
@@ -87,8 +112,14 @@ dimension. Linear weights are [out, in].
 :  [V]
 |  discriminator.heads.rtd.\*, .std.\*, .itd.\*
 :  [1, H]
+|  discriminator.heads.dense.\*
+:  [H, H], before those in ELECTRA
+|  discriminator.pooler.\*
+:  [H, H]
 |  discriminator.task.dense.\*
-:  [H, H], in a sequence head
+:  [H, H], wider if it concatenates
+|  discriminator.task.norm.\*
+:  [H], in a word head
 |  discriminator.task.out.\*
 :  [C, H]
 |  optimizer.m._NAME_, optimizer.v._NAME_
@@ -97,10 +128,12 @@ dimension. Linear weights are [out, in].
 The last are Adam's moments, before bias correction: there for every tensor or
 for none. With the step and the options they are the whole state of a run, since
 its random draws have none. A stopped fine-tuning also has its best epoch's
-weights, as optimizer.best._NAME_.
+weights as optimizer.best._NAME_, the mean of its steps' as optimizer.mean._NAME_,
+and its last K steps' as optimizer.recent._I_._NAME_, where step t is at
+I = (t - 1) mod K.
 
 *vocabulary*
-	U8, one dimension: the same SentencePiece model as in the shards.
+	U8, one dimension: the same bytes as in the shards (*mcl-shard*(5)).
 
 *checksums*
 	U8, [_n_, 8] where _n_ counts all the tensors. Each row is a little-endian

@@ -2,12 +2,14 @@ mcl-ckpt(1) "MCL toolkit"
 
 # NAME
 
-mcl-ckpt - describe, verify, compare and strip checkpoints
+mcl-ckpt - look into checkpoints, and take Hugging Face models in and out
 
 # SYNOPSIS
 
 *mcl-ckpt info*|*verify*|*strip* [_OPTION_]... [_CKPT_]++
-*mcl-ckpt diff* [_OPTION_]... _A_ _B_
+*mcl-ckpt diff* [_OPTION_]... _A_ _B_++
+*mcl-ckpt import* [_OPTION_]... _FOLDER_ [_GENERATOR-FOLDER_]++
+*mcl-ckpt export* [_OPTION_]... [_CKPT_] *-o* _FOLDER_
 
 # DESCRIPTION
 
@@ -30,6 +32,40 @@ mcl-ckpt - describe, verify, compare and strip checkpoints
 	The result serves *mcl-train --init* but not *--resume*. The output may be the
 	input.
 
+# IMPORT
+
+Reads an MPNet, BERT, DistilBERT or ELECTRA from a folder with config.json,
+model.safetensors (float32, float16 or bf16), and tokenizer.json or vocab.txt.
+A masked-word, detection, classification, tagging or answer head comes with it.
+A second folder is a masked-word model to be its generator, as ELECTRA has; that
+shares the embeddings if they are the same.
+
+Whatever would be computed otherwise here is refused by name: another activation
+or kind of position, an untied output layer, a multi-label head, a BPE tokenizer,
+added tokens that are not special, an unknown tensor. Only BERT's next-sentence
+head, and a pooler that the head does not use, are left out, with a note.
+
+A classifier's task is *classify*, with its own label names; *mcl-predict --task*
+takes it to a GLUE task's files. An answer head does not abstain unless it is given
+*--null-threshold*.
+
+WordPiece goes by utf8proc's Unicode tables, and the tokenizers library by older
+ones. So ids may differ at about 570 rare marks and punctuation signs.
+
+# EXPORT
+
+Writes a folder that AutoModel and AutoTokenizer load with no remote code: the
+discriminator with its head and label names or, with *--generator*, the generator
+as a masked-word model. Our models are MPNets, and imported ones stay what they
+were. The folder must be new, empty or an earlier export.
+
+- MPNet needs <pad> at id 1, so there that piece changes places with the one that
+  has it.
+- Only ELECTRA has a class for a detector, and it takes the rtd head. No class has
+  a head that pools or prompts, and those are refused.
+- A regressor's range goes into its last layer.
+- transformers takes a typed <mask> or [SEP] for that token. Here it is text.
+
 # OPTIONS
 
 @OPTIONS@
@@ -40,6 +76,8 @@ mcl-ckpt - describe, verify, compare and strip checkpoints
 mcl-ckpt info --format json mcl.ckpt | jq .options.lr
 mcl-ckpt diff --tensors run/step-0001000.ckpt run/step-0002000.ckpt
 mcl-ckpt strip mcl.ckpt -o weights.ckpt.gz
+mcl-ckpt import electra-discriminator electra-generator -o electra.ckpt
+mcl-ckpt export tickets.ckpt -o tickets
 ```
 
 # SEE ALSO

@@ -39,7 +39,8 @@ case. If doubt is left, the error lists the columns.
 
 Labels that differ only in case or outer spaces are one label, with a notice,
 and so are 1 and 1.0. A missing label is an error, and so is one in a dev file
-that training did not have.
+that training did not have. GLUE's 0 and 1 may also go by LABEL_0 and LABEL_1, or
+by their meanings, such as negative and positive.
 
 # CONLL
 

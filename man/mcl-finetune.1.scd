@@ -27,7 +27,8 @@ several dev files, their mean decides.
 *classify*, and GLUE's but for stsb
 	A text is <s> a </s>, and a pair <s> a </s></s> b </s>, of which the longer
 	side is cut first. The head reads position 0: dropout, linear, tanh, dropout,
-	linear.
+	linear. An imported model keeps its own form of a pair and its family's curve,
+	and BERT's first linear layer starts as its pooler.
 
 *regress*, *stsb*
 	The same, with a squared error. Targets are scaled to [0, 1] inside.
@@ -42,9 +43,47 @@ several dev files, their mean decides.
 	gives start and end logits, and a window without the answer points at <s>. If
 	any training question has no answer, the model will abstain.
 
-# STOPPING AND GOING ON
+# GETTING MORE OUT OF IT
 
-Signals, *--time-limit* and *--run-dir* work as in *mcl-train*(1). A resumed run
+These combine freely, except that a prompt has a head of its own.
+
+*--layer-decay* _X_
+	The head has the full rate, the top layer X times that, and so on down to the
+	embeddings and the relative bias.
+
+*--freeze* _N_
+	The lowest N layers, and all below them, stay as they are and cost no backward
+	pass.
+
+*--pool*, *--pool-layers*
+	The head reads position 0 of several layers, side by side or as their mean or
+	maximum; or with *tokens* the mean over all their positions.
+
+*--truncate*
+	Keeps the head of a text that is too long, its tail, or a quarter of head and
+	three quarters of tail.
+
+*--self-ensemble*
+	What is scored and kept is the mean of the weights after each step so far.
+
+*--self-distill*
+	Adds *--distill-weight* times the mean squared distance of the logits from a
+	teacher's, which has no dropout. For *sda* the teacher is the mean of the weights
+	after the last *--teacher-steps* steps, or all of them; for *sdv* it is the mean
+	of those models' logits. Each step that is kept takes memory as the weights do,
+	and in sdv a forward pass.
+
+*--template*, *--label-words*
+	Prompting. A model with a masked-word head gets <mask> for {word}, and chooses
+	among the labels' words, which must be one piece each; it learns by a
+	cross-entropy over them, on a copy of their embeddings. Any other reads one
+	input for each label with its rtd head, and the word whose pieces look most
+	original on average wins; it learns by that head's loss on those pieces. The
+	text is cut to fit, and the template never is.
+
+# RANKS, STOPPING AND GOING ON
+
+Launchers, signals, *--time-limit* and *--run-dir* work as in *mcl-train*(1). A resumed run
 needs the same options and data, and ends with the bytes of an unbroken one.
 
 # OPTIONS
@@ -56,7 +95,7 @@ needs the same options and data, and ends with the bytes of an unbroken one.
 Each line of the log is a JSON object with an *event* and a *step*.
 
 *start*, *resume*
-	*task*, *options*, *examples* and *device*.
+	*task*, *options*, *examples*, *device* and *ranks*.
 
 *train*
 	*epoch*, *loss*, *lr*, *grad_norm* and *sequences_per_second*.
@@ -83,6 +122,8 @@ mcl-finetune --model mcl.ckpt --task classify --train tickets.csv \\
     --text subject,body --label team --dev-fraction 0.1 -o tickets.ckpt
 mcl-finetune --model mcl.ckpt --task mnli --train MNLI/train.tsv \\
     --dev MNLI/dev_matched.tsv --dev MNLI/dev_mismatched.tsv --run-dir run
+mcl-finetune --model bert.ckpt --task sst2 --train few.tsv -o few.ckpt \\
+    --template '{text} It was {word}.' --label-words terrible,great
 ```
 
 # SEE ALSO

@@ -16,7 +16,8 @@ order. Tables and CoNLL are streamed, and labels in them are ignored.
 *classes and numbers*
 	A TSV with a header: *index*, the row's number from 0, and *prediction*, a
 	label's name or a number. This is what GLUE's leaderboard takes.
-	*--probabilities* adds a column p(_LABEL_) for each class. STS-B's numbers
+	*--probabilities* adds a column p(_LABEL_) for each class, and *--logits* a
+	column logit(_LABEL_). STS-B's numbers
 	stay within 0 to 5.
 
 *tags*
@@ -31,7 +32,11 @@ order. Tables and CoNLL are streamed, and labels in them are ignored.
 
 *--task embed*
 	*index*, and columns e0, e1 and so on: the mean of the discriminator's last
-	states over the sequence. They are not scaled to unit length.
+	states over the sequence, or as *--embedding* says. They are not scaled to unit length.
+
+Several models vote, with the mean of their logits; they need the same vocabulary,
+task and labels. With *--template* and *--label-words*, a model that is not
+fine-tuned classifies by prompting, as *mcl-finetune*(1) describes.
 
 *--append* writes the input's own rows with the new columns after them, and keeps
 its delimiter, line ends and byte-order mark; the encoding is always UTF-8. A
@@ -47,6 +52,8 @@ table with semicolons gets decimal commas.
 mcl-predict --model tickets.ckpt --append new.csv -o labelled.csv
 mcl-predict --model squad.ckpt --null-scores null.json dev.json -o answers.json
 mcl-predict --model mcl.ckpt --task embed sentences.txt
+mcl-predict --model bert.ckpt --task sst2 SST-2/dev.tsv \\
+    --template '{text} It was {word}.' --label-words terrible,great
 ```
 
 # SEE ALSO

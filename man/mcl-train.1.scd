@@ -63,20 +63,55 @@ writes a checkpoint (*mcl-checkpoint*(5)) to *-o* or standard output.
 :  125000
 :  10000
 :  5e-4
+|  adapt
+:  -
+:  -
+:  -
+:  -
+:  128
+:  8
+:  300
+:  20
+:  2e-5
 
 The layers are the discriminator's and the generator's. *micro* and *mini* are
 for a CPU, and have the quick start and no dropout; *small* and *base* have the
 paper's start and dropout 0.1. *base* with 64,000 pieces is the paper's model.
 With *--init* or *--resume*, the architecture is the checkpoint's.
+*adapt* is for going on from a trained model, and has dropout 0.1.
 
 The batch is computed a micro-batch at a time, which changes only rounding. One
 that is not given is chosen to suit the device and its free memory, and is
 recorded for resuming.
 
 On a GPU, activations and products are bf16, with float32 sums, weights and
-optimiser. The first visible card is used, and must have compute capability 8.0
+optimiser. The first visible card is used, or under a launcher one for each
+rank of the host. It must have compute capability 8.0
 or more. *--device auto* takes the CPU only if there is no such card, no driver
 or no plug-in, and says which; a card that is there and fails is an error.
+
+# FROM AN IMPORTED MODEL
+
+*--init* takes any checkpoint. The preset is then its own, or *adapt* if it was
+imported or fine-tuned. Where it has no generator, one is made from its embeddings,
+the lowest third of its layers (or *--generator-layers*) and its masked-word head.
+Heads that it lacks start fresh.
+
+A generator that was made learns alone for the first third of the steps, from mlm
+and slm at *--generator-lr*, while the embeddings and the discriminator stay as
+they are. The usual schedule then runs over the steps that are left.
+
+# SEVERAL RANKS
+
+Under *mpirun* or *srun* the ranks share each batch, which need not divide among
+them, and add up their gradients once a step: through NCCL between GPUs, and MPI
+between CPUs. All must be able to read the shards and the run directory, and only
+rank 0 writes. They check that they have the same shards, options and weights at the
+start, and the same weights at each save.
+
+A signal, a time limit or a failure on one rank stops them all at one step. A rank
+that is dead or silent ends the job after *--peer-timeout*, and at most half as long
+again. A run may go on with another number of ranks, which changes only rounding.
 
 # STOPPING AND GOING ON
 
@@ -86,8 +121,9 @@ state goes to the run directory or, without one, to _OUTPUT_.step-_N_.ckpt
 (mcl-train.step-_N_.ckpt if the output is not a file). A loss or gradient that
 is not finite does the same, and exits 1.
 
-A run directory holds step-_NNNNNNN_.ckpt and log.jsonl, and one trainer at a
-time. Its newest sound checkpoint wins over *--init* and *--resume*, so the same
+A run directory holds step-_NNNNNNN_.ckpt, log.jsonl, the log's figures for
+TensorBoard, and one trainer at a time. A checkpoint is written from a copy in the
+host's memory while training goes on, and older ones go only once it is safe. The newest sound checkpoint wins over *--init* and *--resume*, so the same
 command goes on, or only writes the result again if the run is over. Damaged
 checkpoints that were passed over get .damaged added to their names. With a run
 directory and no *-o*, nothing is written to a terminal.
@@ -108,7 +144,7 @@ Each line is a JSON object with an *event* and a *step*. Numbers have nine
 significant digits, and are null if they are not finite.
 
 *start*, *resume*
-	*architecture*, *options*, *parameters*, *unigram_entropy* and *device*. A
+	*architecture*, *options*, *parameters*, *unigram_entropy*, *device* and *ranks*. A
 	resume has the options that it *changed*.
 
 *train*
@@ -160,6 +196,7 @@ mcl-train --preset micro --valid valid.shard -o mcl.ckpt train.shard
 mcl-train --preset small --run-dir run --time-limit 12h -o mcl.ckpt *.shard
 mcl-train --resume run/step-0200000.ckpt --run-dir electra \\
     --losses mlm,rtd -o electra.ckpt *.shard
+mpirun -n 128 mcl-train --preset base --run-dir run -o mcl.ckpt *.shard
 ```
 
 # SEE ALSO

@@ -21,6 +21,7 @@ mcl-train --run-dir run -o mcl.ckpt corpus.shard
 mcl-finetune --model mcl.ckpt --task classify --train train.csv |
     mcl-predict --model - test.csv |
     mcl-eval --task classify --gold test.csv
+mcl-ckpt export mcl.ckpt -o for-transformers
 ```
 
 # SEQUENCES
@@ -50,7 +51,9 @@ begin local, with even heads looking left and odd heads right.
 
 A _word_ is any token that is not special. Of a sequence X with n words, each
 course picks k = max(1, round(0.15 n)), uniformly and independently. Samples
-come from the generator's softmax over words, and carry no gradient.
+come from the generator's softmax over words, and carry no gradient. With
+*--whole-words*, mlm and slm take written words in a random order, each if its
+pieces still fit in k; a run of more than 8 pieces counts as several.
 
 *mlm*, *rtd*: the cloze course
 	The generator restores k masked words. The discriminator gets X with samples
@@ -117,7 +120,7 @@ are written directly.
 
 Every random draw is a function of the seed and of what is being decided. The
 same inputs and options give the same bytes, for one build, kind of device and
-processor, and number of threads and micro-batches.
+processor, and number of ranks, threads and micro-batches.
 
 *--config* _FILE_ reads options as "name = value", one a line, with # for
 comments. A flag needs no value. Options are never abbreviated.
@@ -138,8 +141,9 @@ comments. A flag needs no value. Options are never abbreviated.
 *CUDA_VISIBLE_DEVICES*
 	Picks the GPU.
 
-*MCL_CUDA_PLUGIN*
-	The CUDA plug-in to load, in place of the mcl-cuda.so beside the program.
+*MCL_CUDA_PLUGIN*, *MCL_MPI_PLUGIN*, *MCL_NCCL_PLUGIN*
+	A plug-in to load, in place of the mcl-cuda.so, mcl-mpi.so or mcl-nccl.so beside
+	the program.
 
 *MCL_CUDA_PROFILE*
 	A file that gets a time for each GPU kernel. This slows the run down.
@@ -151,11 +155,7 @@ comments. A flag needs no value. Options are never abbreviated.
 	The default for *--threads*. Threads wait for each other by spinning, so
 	programs that share a machine should share out its processors.
 
-*OPENBLAS_CORETYPE*
-	Picks OpenBLAS's kernels. Old versions take slow ones on processors that they
-	do not know; *mcl-train* names the choice when it starts.
-
 # SEE ALSO
 
-*mcl-tokenize*(1), *mcl-corrupt*(1), *mcl-train*(1), *mcl-finetune*(1),
+*mcl-tokenize*(1), *mcl-corrupt*(1), *mcl-train*(1), *mcl-soup*(1), *mcl-finetune*(1),
 *mcl-predict*(1), *mcl-eval*(1), *mcl-ckpt*(1), *mcl-data*(5), *mcl-shard*(5), *mcl-checkpoint*(5)

@@ -41,7 +41,7 @@ ends_with() {
 }
 
 finishes_unbroken() {
-    later=$(jq -Rn '[inputs | fromjson?.step] | max + 2' "${1:-run}/log.jsonl")
+    later=$(jq -Rn '[inputs | fromjson? | .step] | max + 2' "${1:-run}/log.jsonl")
     train "${options[@]}" --run-dir "${1:-run}" --stop-at "$later" -o model 2>/dev/null
     train "${options[@]}" --stop-at "$later" -o unbroken 2>/dev/null
     cmp model unbroken

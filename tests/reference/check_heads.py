@@ -60,8 +60,8 @@ def pace_of(name, options, layers):
     return 0 if 0 < options["freeze"] >= depth else options["layer_decay"] ** (layers + 1 - depth)
 
 
-def compare(run, got, expected, what, limit):
-    error, name = worst_error(got, expected, {}, what)
+def compare(run, got, expected, what, limit, slack=None):
+    error, name = worst_error(got, expected, slack or {}, what)
     require(error < limit, f"{run}: the {what} of {name} is off by {error:.1e}")
     return error
 
@@ -106,9 +106,11 @@ def check(run):
     moments = ours("optimizer.m.")
     error = compare(run, {name: moments[name] for name in paces}, {name: optimizer.state[weights[name]]["exp_avg"] for name in paces},
                     "gradient", 5 * TOLERANCE)
-    compare(run, moves(after), moves(past[-1]), "update", 50 * TOLERANCE)
+    # Where a gradient is exactly zero, as a softmax's common bias's is, Adam magnifies our rounding.
+    slack = {name: 0.1 * options["lr"] * (optimizer.state[weights[name]]["exp_avg_sq"] < 1e-24) for name in paces if name.endswith("bias")}
+    compare(run, moves(after), moves(past[-1]), "update", 50 * TOLERANCE, slack)
     if options["self_ensemble"]:
-        compare(run, moves(ours("optimizer.mean.")), moves(mean_of(past)), "mean", 50 * TOLERANCE)
+        compare(run, moves(ours("optimizer.mean.")), moves(mean_of(past)), "mean", 50 * TOLERANCE, slack)
     print(f"OK: {run}: {len(past)} steps and {len(paces)} tensors agree, the gradients within {error:.1e}")
 
 

@@ -1,0 +1,53 @@
+mcl-soup(1) "MCL toolkit"
+
+# NAME
+
+mcl-soup - average the weights of checkpoints
+
+# SYNOPSIS
+
+*mcl-soup* [_OPTION_]... [_CKPT_]...
+
+# DESCRIPTION
+
+Writes the weighted mean of pre-trained or fine-tuned checkpoints, summed in
+double precision and rounded once. It streams, in under a megabyte for each. They
+must have the same architecture, vocabulary, task and labels and, without
+*--force*, descend from the same first weights.
+
+The soup has the first one's options, a record of its ingredients, and no
+optimiser state. Standard error gets each ingredient's weight, and its distance
+from the soup as a share of the soup's norm.
+
+*uniform*
+	Equal weights, or those of *--weights*.
+
+*weighted*
+	The softmax of the standardised scores, which is uniform if they all tie.
+
+*greedy*
+	Takes the ingredients best first, and keeps one only if the uniform soup's
+	score then strictly improves (Wortsman et al., 2022). It needs *--score* for the
+	soups that it tries. With *--scores* as well, those give the order.
+
+*--score* runs its command with /bin/sh, with a checkpoint's path as $1, and reads
+one number from its output. A soup that is being tried is a nameless file in
+*TMPDIR*, whose path under /proc is good only on this machine.
+
+# OPTIONS
+
+@OPTIONS@
+
+# EXAMPLES
+
+```
+mcl-soup a.ckpt b.ckpt | mcl-finetune --model - --task mrpc \\
+    --train MRPC/train.tsv -o mrpc.ckpt
+mcl-soup --method greedy -o soup.ckpt seed-*.ckpt --score \\
+    'mcl-predict --model "$1" dev.csv |
+     mcl-eval --task classify --gold dev.csv --metric accuracy'
+```
+
+# SEE ALSO
+
+*mcl*(7), *mcl-checkpoint*(5), *mcl-train*(1), *mcl-finetune*(1)

@@ -15,7 +15,8 @@ ends. It is UTF-8 unless a byte-order mark or *--encoding* says otherwise.
 A table is CSV, with commas, semicolons or pipes; TSV; JSON Lines; or one text a
 line. The delimiter and the header are worked out from the first rows, or given
 with *--delimiter* and *--header*. CSV has the usual quoting, with line ends
-inside quotes. TSV has none, as in GLUE. Excel's sep= line, a title above the
+inside quotes. TSV has none, as in GLUE, unless every field of its first line is
+quoted or *--delimiter* is quoted-tab; one that looks quoted gets a warning. Excel's sep= line, a title above the
 header and blank rows are passed over; but where there is only one column, a
 blank row is an empty text.
 
@@ -37,7 +38,7 @@ case. If doubt is left, the error lists the columns.
 
 # LABELS
 
-Labels that differ only in case or outer spaces are one label, with a notice,
+Labels that differ only in case, width or outer spaces are one label, with a notice,
 and so are 1 and 1.0. A missing label is an error, and so is one in a dev file
 that training did not have. GLUE's 0 and 1 may also go by LABEL_0 and LABEL_1, or
 by their meanings, such as negative and positive.

@@ -30,16 +30,23 @@ bytes: the 64-bit XXH3 of the bytes named, with the seed named.
 |  4
 :  _V_, the number of pieces, at most 4,194,304
 |  4
-:  the kind of vocabulary: 1 for SentencePiece
+:  the kind of vocabulary: 1 for SentencePiece, 2 for WordPiece
 |  8
 :  _M_, the vocabulary's size in bytes, at most 256 MiB
 |  _M_
-:  the vocabulary: a serialised SentencePiece model
+:  the vocabulary
 |  8
 :  the checksum of all the above, with seed 0
 
-The model has control pieces named <s>, <pad>, </s> and <mask> (or, failing
-each, [CLS], [PAD], [SEP] and [MASK]).
+A SentencePiece vocabulary is that library's serialised model, with control pieces
+named <s>, <pad>, </s> and <mask> (or, failing each, [CLS], [PAD], [SEP]
+and [MASK]).
+
+A WordPiece vocabulary is a JSON object, from its first byte. It has *kind*
+("wordpiece"); *pieces*, by id, with ## before those that continue a word;
+*specials*, the ids that text does not give; *roles*, the ids that stand for <s>,
+<pad>, </s>, <unk> and <mask>; and BERT's settings *lowercase*, *strip_accents*,
+*split_chinese* and *longest_word*, in characters.
 
 # BLOCKS
 

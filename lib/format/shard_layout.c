@@ -6,7 +6,7 @@
 #include "base/kind.h"
 #include "base/memory.h"
 
-enum { VOCABULARY_SENTENCEPIECE = 1 };
+enum { VOCABULARY_SENTENCEPIECE = 1, VOCABULARY_WORDPIECE };
 
 static size_t id_bytes(size_t vocab_size) {
     return vocab_size <= 1 << 16 ? 2 : 4;
@@ -31,7 +31,7 @@ struct shard_header shard_header_encode(const struct vocabulary *vocabulary, str
     buffer_add_u32(bytes, SHARD_VERSION);
     buffer_add_u32(bytes, (uint32_t)id_bytes(vocabulary->size));
     buffer_add_u32(bytes, (uint32_t)vocabulary->size);
-    buffer_add_u32(bytes, VOCABULARY_SENTENCEPIECE);
+    buffer_add_u32(bytes, vocabulary->wordpiece ? VOCABULARY_WORDPIECE : VOCABULARY_SENTENCEPIECE);
     buffer_add_u64(bytes, vocabulary->model.size);
     buffer_add(bytes, vocabulary->model.data, vocabulary->model.size);
     return (struct shard_header){vocabulary->size, vocabulary->model.size, seal(bytes, start, 0)};
@@ -40,12 +40,13 @@ struct shard_header shard_header_encode(const struct vocabulary *vocabulary, str
 bool shard_header_decode(const char *bytes, struct shard_header *header, struct error *error) {
     if (memcmp(bytes, SHARD_MAGIC, strlen(SHARD_MAGIC)) != 0)
         return fail(error, "is damaged: no shard starts where one should");
-    if (read_u32(bytes + 8) != SHARD_VERSION || read_u32(bytes + 20) != VOCABULARY_SENTENCEPIECE)
+    uint32_t kind = read_u32(bytes + 20);
+    if (read_u32(bytes + 8) != SHARD_VERSION ||
+        (kind != VOCABULARY_SENTENCEPIECE && kind != VOCABULARY_WORDPIECE))
         return fail(error,
                     "is damaged, or needs a newer release: it has format version %u and vocabulary "
-                    "kind %u, and this release reads version %d and kind %d",
-                    read_u32(bytes + 8), read_u32(bytes + 20), SHARD_VERSION,
-                    VOCABULARY_SENTENCEPIECE);
+                    "kind %u, and this release reads version %d and kinds 1 and 2",
+                    read_u32(bytes + 8), kind, SHARD_VERSION);
     *header = (struct shard_header){read_u32(bytes + 16), read_u64(bytes + 24), 0};
     if (read_u32(bytes + 12) != id_bytes(header->vocab_size) ||
         header->vocab_size > VOCABULARY_MAX_PIECES || header->model_bytes > VOCABULARY_MAX_BYTES)

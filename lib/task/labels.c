@@ -39,7 +39,7 @@ static char *fold(const char *name) {
         return string_new("%.*s", (int)digits, name);
     utf8proc_uint8_t *folded = NULL;
     utf8proc_map((const utf8proc_uint8_t *)name, 0, &folded,
-                 UTF8PROC_NULLTERM | UTF8PROC_COMPOSE | UTF8PROC_CASEFOLD);
+                 UTF8PROC_NULLTERM | UTF8PROC_COMPOSE | UTF8PROC_COMPAT | UTF8PROC_CASEFOLD);
     return folded ? (char *)folded : string_new("%s", name);
 }
 

@@ -144,6 +144,10 @@ void source_tell_of_skips(const struct source *source, void (*warn)(const char *
     if (table && table->title_lines)
         warn("%s: took %s above the header for a title", source->name,
              units_of(table->title_lines, "row").text);
+    if (table && table->looks_quoted && !source->task->label)
+        warn("%s: took its quotes for text, as TSV has them; if a spreadsheet saved it, use "
+             "--delimiter quoted-tab",
+             source->name);
     if (table && table->skipped)
         warn("%s: skipped %s with the wrong number of columns", source->name,
              units_of(table->skipped, "row").text);

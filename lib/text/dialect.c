@@ -7,11 +7,9 @@
 #include "text/jsonl.h"
 #include "text/table_rows.h"
 
-static const char delimiters[] = {[DELIMITER_TAB] = '\t',
-                                  [DELIMITER_COMMA] = ',',
-                                  [DELIMITER_SEMICOLON] = ';',
-                                  [DELIMITER_PIPE] = '|',
-                                  [DELIMITER_NONE] = '\0'};
+static const char delimiters[] = {
+    [DELIMITER_TAB] = '\t', [DELIMITER_COMMA] = ',', [DELIMITER_SEMICOLON] = ';',
+    [DELIMITER_PIPE] = '|', [DELIMITER_NONE] = '\0', [DELIMITER_QUOTED_TAB] = '\t'};
 
 /* The first records that are not blank, as one delimiter splits them. */
 struct glimpse {
@@ -86,10 +84,12 @@ static size_t support_for(const struct table *table, const struct glimpse *glimp
 }
 
 static char guess_delimiter(struct table *table, const char *const *names) {
-    if (path_has_extension(table->name, ".tsv"))
-        return '\t';
-    char best = path_has_extension(table->name, ".csv") ? ',' : '\0';
-    size_t most = 0;
+    bool is_tsv = path_has_extension(table->name, ".tsv");
+    for (size_t i = 0; is_tsv && i < table->ahead_count; i++)
+        if (strchr(table->ahead[i].text, '\t'))
+            return '\t';
+    char best = (char)(is_tsv ? '\t' : path_has_extension(table->name, ".csv") ? ',' : '\0');
+    size_t most = is_tsv ? table->ahead_count : 0; /* only a known header outweighs that name */
     for (const char *candidate = "\t;,|"; *candidate;
          candidate++) { /* a comma may be a decimal one */
         struct error ignored;
@@ -185,6 +185,14 @@ static void measure_columns(struct table *table, const struct glimpse *glimpse, 
     }
 }
 
+/* R and spreadsheets quote every name in a header, or every field. */
+static bool has_quoted_tabs(const char *line) {
+    for (const char *tab = strchr(line, '\t'); tab; tab = strchr(tab + 1, '\t'))
+        if (tab == line || tab[-1] != '"' || tab[1] != '"')
+            return false;
+    return *line == '"' && ends_with(line, "\"") && strchr(line, '\t');
+}
+
 bool table_find_dialect(struct table *table, const struct table_options *options,
                         const char *const *names, struct error *error) {
     size_t start = 0;
@@ -195,6 +203,8 @@ bool table_find_dialect(struct table *table, const struct table_options *options
     table->only_ahead = true;
     table->is_json = options->delimiter == DELIMITER_AUTO && jsonl_is_likely(table->name, first);
     table->has_sep_line = strncasecmp(first, "sep=", 4) == 0 && strlen(first) == 5;
+    table->quotes_tabs = options->delimiter == DELIMITER_QUOTED_TAB ||
+                         (options->delimiter == DELIMITER_AUTO && has_quoted_tabs(first));
     if (options->delimiter != DELIMITER_AUTO)
         table->delimiter = delimiters[options->delimiter];
     else if (table->has_sep_line)

@@ -42,10 +42,10 @@ static const char *add_quoted(struct record *record, const char *at) {
     return NULL;
 }
 
-bool record_add_line(struct record *record, const char *line, char delimiter) {
+bool record_add_line(struct record *record, const char *line, char delimiter, bool has_quoting) {
     for (const char *at = line;; at++) {
         const char *first = at + strspn(at, " ");
-        if (!record->inside_quotes && delimiter && delimiter != '\t' && *first == '"') {
+        if (!record->inside_quotes && has_quoting && *first == '"') {
             open_field(record);
             record->inside_quotes = true;
             at = first + 1;

@@ -16,9 +16,9 @@ void record_clear(struct record *record);
 void record_free(struct record *record);
 void record_add_field(struct record *record, const char *text, size_t size);
 
-/* Adds a line's fields. Tab-separated files have no quoting, and nor has a `delimiter` of NUL,
- * which makes the whole line one field. Returns false if something follows a closing quote. */
-bool record_add_line(struct record *record, const char *line, char delimiter);
+/* Adds a line's fields. A `delimiter` of NUL makes the whole line one field. Returns false if
+ * something follows a closing quote. */
+bool record_add_line(struct record *record, const char *line, char delimiter, bool has_quoting);
 
 static inline const char *record_field(const struct record *record, size_t i) {
     return record->text.data + record->starts.ids[i];

@@ -73,12 +73,16 @@ bool question_locate(const struct question *question, size_t *start, size_t *end
     const char *context = question->context, *answer = question_answer(question, 0);
     const json_t *given = json_object_get(json_array_get(question->answers, 0), "answer_start");
     *start = 0;
-    for (json_int_t left = json_integer_value(given); left > 0 && context[*start]; left--)
+    double number = json_number_value(given);
+    if (json_is_string(given))
+        number = strtod(json_string_value(given), NULL);
+    for (size_t left = number > 0 && number < (double)GIB ? (size_t)number : 0;
+         left > 0 && context[*start]; left--)
         do /* answer_start counts code points */
             ++*start;
         while (((unsigned char)context[*start] & 0xc0) == 0x80);
     *end = *start + strlen(answer);
-    if (!json_is_integer(given) || strncmp(context + *start, answer, strlen(answer)) != 0)
+    if (!given || strncmp(context + *start, answer, strlen(answer)) != 0)
         return fail(
             error,
             "question %s: the answer '%.60s' is not at its answer_start, which counts characters",

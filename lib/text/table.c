@@ -8,14 +8,15 @@
 
 enum { LINES_AHEAD = 200 };
 
-static const char *const delimiter_names[] = {"auto", "tab",  "comma", "semicolon",
-                                              "pipe", "none", NULL};
+static const char *const delimiter_names[] = {"auto", "tab",  "comma",      "semicolon",
+                                              "pipe", "none", "quoted-tab", NULL};
 static const char *const header_names[] = {"auto", "yes", "no", NULL};
 
 #define AT(field) offsetof(struct table_options, field)
 const struct option_spec table_option_specs[] = {
-    {"delimiter", OPTION_CHOICE, AT(delimiter), NULL,
-     "what parts a table's columns; with none, each line is one text (default: auto)",
+    {"delimiter", OPTION_CHOICE, AT(delimiter), "NAME",
+     "what parts a table's columns: auto (the default), tab, quoted-tab, comma, semicolon, pipe, "
+     "or none for a text a line",
      .choices = delimiter_names},
     {"header", OPTION_CHOICE, AT(header), NULL,
      "whether its first row names the columns (default: auto)", .choices = header_names},
@@ -82,7 +83,12 @@ bool table_read_record(struct table *table, bool *has_record, struct error *erro
         buffer_printf(&table->raw, "%s%s", table->row.inside_quotes ? "\n" : "", line.text);
         if (table->is_json)
             return split_json(table, &line, error);
-        if (!record_add_line(&table->row, line.text, table->delimiter))
+        bool is_plain_tsv = table->delimiter == '\t' && !table->quotes_tabs;
+        table->looks_quoted |= is_plain_tsv && !table->only_ahead &&
+                               (*line.text == '"' || strstr(line.text, "\t\"")) &&
+                               strstr(line.text, "\"\"");
+        if (!record_add_line(&table->row, line.text, table->delimiter,
+                             table->delimiter && !is_plain_tsv))
             return fail(error,
                         "%s:%zu: text follows a closing quote; inside quotes, write a quote twice, "
                         "or see --delimiter",

@@ -16,7 +16,8 @@ enum delimiter {
     DELIMITER_COMMA,
     DELIMITER_SEMICOLON,
     DELIMITER_PIPE,
-    DELIMITER_NONE
+    DELIMITER_NONE,
+    DELIMITER_QUOTED_TAB
 };
 enum header { HEADER_AUTO, HEADER_YES, HEADER_NO };
 
@@ -32,7 +33,9 @@ extern const struct option_spec table_option_specs[];
 struct table {
     const char *name;
     bool is_json, has_header, has_sep_line;
-    char delimiter; /* NUL if each line is one field */
+    bool quotes_tabs;  /* as spreadsheets do; GLUE's TSV has no quoting */
+    bool looks_quoted; /* but was not read so */
+    char delimiter;    /* NUL if each line is one field */
     size_t columns;
     struct record names; /* if it has a header */
     double *mean_sizes;  /* of each column's first fields */

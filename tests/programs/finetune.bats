@@ -100,6 +100,7 @@ fits() {
     mcl-ckpt info --format json model | holds '.[0].task.abstains == false'
     tune --task squad --train one.json --seq-len 12 --epochs 1 --trace trace -o model
     holds "map(.positions | length - 1) | length > 2 and add == $(echo 'ﬁne… café Zürich' | encode --format ids 2>/dev/null | wc -w)" trace
+    sed 's/: 10$/: 10.0/' one.json | tune --task squad --train - -o model
     sed 's/: 10/: 9/' one.json >wrong.json
     refused 1 'question q: the answer .* is not at its answer_start' tune --task squad --train wrong.json -o model
 }

@@ -21,14 +21,19 @@ weights() {
     tail -n +2 clean.csv | gzip >headless.csv.gz
     printf 'id\tscore\ttext\n0\t1.5\tone, "two"\n1\t2\ta b\n2\t-3\t5" é\n' >tabs.txt
     printf '%s\n' '{"text": "one, \"two\"", "score": 1.5}' '' '{"score": "2", "text": "a\nb"}' '{"text": "5\" é", "score": -3}' >lines
+    printf '"text"\t"score"\n"one, ""two"""\t1.5\n"a\nb"\t2\n"5"" é"\t-3\n' >quoted.txt
+    cp clean.csv misnamed.tsv
     weights regress clean.csv >expected
-    for file in *.csv *.txt *.gz lines; do weights regress "$file" | cmp - expected; done
+    for file in *.csv *.txt *.tsv *.gz lines; do weights regress "$file" | cmp - expected; done
     sed s/-3/-4/ clean.csv | refute cmp -s expected <(weights regress -)
 }
 
 @test "TSV has no quoting" {
     printf '"hi\t1\nbye\t0\n' >rows.tsv
     says '2 examples .*text: 0; label: 1' mcl-finetune --model "$MODEL" --task classify --train rows.tsv -o model
+    printf 'text\tlabel\n"say ""hi"" now"\t1\nbye\t0\n' >saved.tsv
+    says 'took its quotes for text.*--delimiter quoted-tab' tune --task classify --train saved.tsv -o model
+    weights classify saved.tsv --delimiter quoted-tab | cmp - <(weights classify <(printf 'text\tlabel\nsay "hi" now\t1\nbye\t0\n'))
 }
 
 @test "columns are chosen by name or number, and doubt is an error that lists them" {

@@ -98,7 +98,7 @@ load helpers
     }
     refused 1 'a micro-batch of 8 needs [0-9.]+ GiB of memory, .* lower --micro-batch' capped --ffn 40000 --batch 8 --micro-batch 8
     refused 1 'a micro-batch of 1 needs .* smaller model' capped --hidden 4096 --ffn 8192
-    capped --ffn 40000 --batch 2
+    capped --ffn 60000 --batch 2
     mcl-ckpt info --format json model | holds '.[0].options.micro_batch == 1'
 }
 
@@ -112,7 +112,7 @@ load helpers
 
 @test "a run that does not learn gets warnings that say what to try" {
     says 'unigram entropy of .*try --start quick' train --start paper --lr 1e-9 --steps 320 --warmup 0 -o model "$SHARD"
-    says 'flagged next to nothing for 300 steps.*try' train --start paper --losses mlm,rtd --steps 700 --warmup 0 -o model "$SHARD"
+    says 'flagged next to nothing for 300 steps.*try' train --start paper --losses mlm,rtd --pick-rate 0.05 --steps 700 --warmup 0 -o model "$SHARD"
 }
 
 @test "--device cuda without a GPU is an error" {

@@ -56,7 +56,7 @@ bench: programs $(PYTHON_PACKAGES) ## compare speed and memory with the peers'
 	$(WITH_PROGRAMS) $(PYTHON) tests/bench/compare.py $(ONLY)
 
 C_FILES := $(shell find lib src tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
-SHELL_FILES = $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh') .ci/run recipes/train.slurm
+SHELL_FILES = $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh') .ci/run recipes/train.slurm completion.bash
 # All but tests/cuda/layouts.cc, whose CuTe is beyond clang-tidy 14. CUDA code is read as the emulator
 # compiles it.
 TIDIED = $(patsubst %,$(BUILD)/tidied/%,$(LIBRARY_SOURCES) $(RANK_PLUGINS:%=lib/device/ranks/%.c) \

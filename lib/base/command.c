@@ -106,11 +106,13 @@ static void parse_options(const struct parser *parser, int argc, char **argv) {
 
 static _Noreturn void print_and_exit(const struct command *command) {
     struct buffer text = {0};
-    const char *style = getenv("MCL_HELP_STYLE"); /* the build takes the manuals' options from us */
+    const char *style = getenv("MCL_HELP_STYLE"); /* for the manuals, and for completion */
     if (!general.help)
         buffer_printf(&text, "%s (MCL toolkit) %s\n", command->name, MCL_VERSION);
     else if (style && strcmp(style, "scdoc") == 0)
         help_for_manual(command, &text);
+    else if (style && strcmp(style, "words") == 0)
+        help_for_completion(command, &text);
     else
         help_for_terminal(command, &text);
     struct error error;

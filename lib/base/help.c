@@ -62,3 +62,14 @@ void help_for_manual(const struct command *command, struct buffer *text) {
         }
     }
 }
+
+void help_for_completion(const struct command *command, struct buffer *text) {
+    for (struct option_group *const *group = command->groups; *group; group++) {
+        for (const struct option_spec *spec = (*group)->specs; spec->name; spec++) {
+            buffer_printf(text, "--%s", spec->name);
+            for (size_t i = 0; spec->choices && spec->choices[i]; i++)
+                buffer_printf(text, " %s", spec->choices[i]);
+            buffer_add_text(text, "\n");
+        }
+    }
+}

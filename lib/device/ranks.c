@@ -8,7 +8,6 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-#include "base/input.h"
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/units.h"
@@ -28,6 +27,7 @@ static struct {
     struct member *members;
     double timeout;
     char last_words[256];
+    size_t last_size;
 } job = {.place = {0, 1, 0, 1}};
 
 const struct ranks *ranks_place(void) {
@@ -42,7 +42,8 @@ struct span_of_work ranks_share_of(size_t count) {
 
 static void give_up(int signal_number) {
     (void)signal_number;
-    write_fully(STDERR_FILENO, job.last_words, strlen(job.last_words));
+    ssize_t written = write(STDERR_FILENO, job.last_words, job.last_size);
+    (void)written;
     _exit(EXIT_FAILURE);
 }
 
@@ -67,6 +68,7 @@ static void wait_for(size_t rank) {
              "%s: rank %zu has had no answer from %s for %u s; the same command goes on from the "
              "last checkpoint\n",
              program_name(), job.place.number, name_of(rank).text, seconds);
+    job.last_size = strlen(job.last_words);
     alarm(seconds);
 }
 

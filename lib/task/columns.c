@@ -120,7 +120,7 @@ static bool is_index(const struct table *table, size_t column) {
 /* Texts are longer than labels. */
 static void take_what_is_left(struct source *source, const struct source_needs *needs) {
     const struct table *table = source->table;
-    size_t left[3], count = 0, shortest = 0;
+    size_t left[3] = {0}, count = 0, shortest = 0;
     for (size_t column = 0; column < table->columns; column++) {
         if (is_taken(source, column) || is_index(table, column) ||
             (table->columns > 1 && table->mean_sizes[column] == 0))

@@ -17,7 +17,12 @@ struct task {
     const char *meanings[2]; /* of the labels 0 and 1, as other people's models name them */
 };
 
-enum { TASK_COUNT = 14, TASK_NONE = TASK_COUNT, TASK_CLASSIFY = 10, TASK_EMBED = TASK_COUNT - 1 };
+enum {
+    TASK_COUNT = 14,
+    TASK_NONE = TASK_COUNT,
+    TASK_CLASSIFY = TASK_COUNT - 4,
+    TASK_EMBED = TASK_COUNT - 1
+};
 extern const struct task tasks[TASK_COUNT];
 
 /* Both end with NULL, and the first also has "embed", which needs no fine-tuning and has no score.

@@ -2,7 +2,7 @@
 """Runs our programs and their peers in turn on the same work, and prints the ratios of the medians.
 
 Run it on a quiet machine. All but pre-training needs the data in $MCL_TEST_DATA, and downloads
-all-MiniLM-L6-v2.
+all-MiniLM-L6-v2. The last two take 10 GB in the temporary folder.
 """
 
 import argparse
@@ -84,8 +84,8 @@ def wikipedia(folder: Path, copies: int) -> Path:
     path = folder / f"wikipedia-{copies}.txt"
     with path.open("wb") as file:
         for _ in range(copies):
-            file.writelines(line for line in gzip.open(data("text/wikipedia-train.txt.gz"))
-                            if line.strip() and not line.startswith((b"<doc", b"</doc")))
+            with gzip.open(data("text/wikipedia-train.txt.gz")) as lines:
+                file.writelines(line for line in lines if line.strip() and not line.startswith((b"<doc", b"</doc")))
     return path
 
 
@@ -123,7 +123,45 @@ def growth(arguments) -> None:
     alternate("embedding 3,000 and 300 rows", 1, lambda: embed(arguments, 3000), lambda: embed(arguments, 300))
 
 
-OTHERS = {function.__name__: function for function in (finetune, predict, tokenize, growth)}
+def ranks(arguments) -> None:
+    alone = argparse.Namespace(**vars(arguments) | {"threads": 1})
+    mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--mca", "btl", "self,vader", "--mca", "oob_tcp_if_include", "lo", "-n", 2]
+    heading("tokens/s, on ranks of one thread", "two", "one")
+    alternate("mini, 16 x 128, 8,000 pieces", arguments.rounds, lambda: pretraining.time_ours(pretraining.WORK["mini"], alone, launcher=mpirun),
+              lambda: pretraining.time_ours(pretraining.WORK["mini"], alone))
+
+
+def start(arguments) -> None:
+    """The large corpus is a hundred shards end to end, each with its own vocabulary and index."""
+    small, large = arguments.folder / "small.shard", arguments.folder / "large.shard"
+    run("mcl-tokenize", "-q", "--vocab", data("vocab/xlnet-cased.model"), "-o", small, wikipedia(arguments.folder, 5), "--documents", "line")
+    run("bash", "-c", 'for _ in {1..100}; do cat "$0"; done >"$1"', small, large)
+
+    def first_step(shard):
+        done = run("mcl-train", *device(arguments), "--stop-at", 1, "-o", "/dev/null", shard)
+        return done.seconds, done.mib
+
+    heading("seconds to the end of mini's first step", "10 GB", "100 MB")
+    alternate("of text", arguments.rounds, lambda: first_step(large), lambda: first_step(small))
+    large.unlink()
+
+
+def soup(arguments) -> None:
+    paths = [arguments.folder / f"base-{i}.ckpt" for i in range(14)]
+    run("bash", "-c", 'mcl-train -q --preset base --steps 0 --batch 1 --device cpu "$0" | mcl-ckpt strip -o "$1" && for copy in "${@:2}"; do cp "$1" "$copy"; done; sync',
+        pretraining.make_shard(arguments.folder, 64000), *paths)
+
+    def figures(*command):
+        done = run("bash", "-c", 'exec "$@" >/dev/null', "-", *command, *paths)
+        return done.seconds, done.mib
+
+    heading("seconds, beside cat")
+    alternate("a soup of fourteen base checkpoints", arguments.rounds, lambda: figures("mcl-soup", "-q", "--threads", arguments.threads), lambda: figures("cat"))
+    for path in paths:
+        path.unlink()
+
+
+OTHERS = {function.__name__: function for function in (finetune, predict, tokenize, growth, ranks, start, soup)}
 
 
 def main() -> None:

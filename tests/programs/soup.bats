@@ -35,7 +35,6 @@ weights_of() {
 @test "a greedy soup keeps an ingredient only if the score strictly rises, and no path is pasted into the command" {
     mv 3.ckpt '3; touch pasted.ckpt'
     printf '%s\n' 5 7 6 7 8 >replies
-    # shellcheck disable=SC2016
     says 'starts with 2.ckpt, at 7.*drops 3; touch .*keeps 1.ckpt, which gives 8 against 7' \
         mcl-soup --method greedy --score 'mcl-ckpt verify -q "$1" && head -1 replies && sed -i 1d replies' -o soup 1.ckpt 2.ckpt 3*
     mcl-soup -q 1.ckpt 2.ckpt | same_weights - soup

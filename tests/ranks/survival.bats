@@ -110,7 +110,6 @@ END
 @test "the Slurm script passes a warning on, and requeues a run that has saved" {
     mkdir fake
     printf '#!/bin/sh\nshift; echo $$ >pid; exec "$@"\n' >fake/srun
-    # shellcheck disable=SC2016
     printf '#!/bin/sh\nkill -USR1 $(cat pid)\n' >fake/scancel
     printf '#!/bin/sh\necho "$*" >requeued\n' >fake/scontrol
     chmod +x fake/*

@@ -10,11 +10,12 @@ import json
 import sys
 from pathlib import Path
 
-import model
 import torch
 import torch.nn.functional as F
-from check_steps import require, worst_error
 from safetensors import safe_open
+
+import model
+from check_steps import require, worst_error
 
 TOLERANCE = 1e-4
 POOLS = {"concat": lambda x: x.flatten(), "mean": lambda x: x.mean((0, 1)), "max": lambda x: x.amax((0, 1)),

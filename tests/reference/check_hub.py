@@ -21,8 +21,9 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 import transformers
-from check_steps import require
 from huggingface_hub import snapshot_download
+
+from check_steps import require
 
 TOLERANCE = 1e-4
 FILES = ["config.json", "model.safetensors", "tokenizer*.json", "vocab.txt", "*_tokens*.json"]

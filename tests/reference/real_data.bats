@@ -99,7 +99,7 @@ END
 }
 
 @test "mini learns Banking77 and SST-2 from its starting weights" {
-    mcl-tokenize -q --learn --vocab-size 8000 --sample-bytes 8M -o vocab "$books/wikipedia-train.txt.gz"
+    mcl-tokenize -q --learn --vocab-size 8000 --layout plain -o vocab "$books/wikipedia-valid.txt.gz" "$MCL_TEST_DATA/banking77/train.csv"
     mcl-tokenize -q --vocab vocab "$books/wikipedia-valid.txt.gz" | mcl-train -q --steps 0 --device cpu -o start
     learns() {
         mcl-finetune -q --model start --task "$1" --train "$MCL_TEST_DATA/$2" --epochs "$4" --lr 5e-4 --device cpu |

@@ -1,0 +1,45 @@
+# Installing and packing. The programs lie beside their plug-ins, and are linked into bin.
+
+PREFIX ?= /usr/local
+VERSION := $(shell sed -n 's/.*MCL_VERSION "\(.*\)"/\1/p' lib/base/version.h)
+ROOT = $(DESTDIR)$(PREFIX)
+COMPLETIONS := share/bash-completion/completions
+installed_page = share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
+
+.PHONY: install uninstall dist deb
+
+install: all ## install under PREFIX (default /usr/local), within DESTDIR
+	install -d "$(ROOT)/bin" "$(ROOT)/$(COMPLETIONS)"
+	install -Dt "$(ROOT)/lib/mcl-toolkit" $(PROGRAMS:%=$(BIN)/%) $(PLUGIN) $(RANK_PLUGINS:%=$(BIN)/mcl-%.so)
+	install -m 644 -Dt "$(ROOT)/share/mcl-toolkit/recipes" recipes/*
+	install -m 644 -Dt "$(ROOT)/share/mcl-toolkit" completion.bash
+	install -m 644 -Dt "$(ROOT)/share/doc/mcl-toolkit" README.md
+	install -m 644 -Dt "$(ROOT)/share/doc/mcl-toolkit/docs" docs/*
+	$(foreach page,$(MANUALS),install -m 644 -D $(page) "$(ROOT)/$(call installed_page,$(page))" &&) true
+	for program in $(PROGRAMS); do ln -sf ../lib/mcl-toolkit/$$program "$(ROOT)/bin" && \
+		ln -sf ../../mcl-toolkit/completion.bash "$(ROOT)/$(COMPLETIONS)/$$program" || exit; done
+
+uninstall: ## remove what was installed
+	$(RM) $(foreach file,$(PROGRAMS:%=bin/%) $(PROGRAMS:%=$(COMPLETIONS)/%) \
+		$(foreach page,$(MANUALS),$(call installed_page,$(page))),"$(ROOT)/$(file)")
+	$(RM) -r $(foreach folder,lib share share/doc,"$(ROOT)/$(folder)/mcl-toolkit")
+
+dist: ## pack the committed sources, in build/
+	@mkdir -p $(BUILD)
+	git archive --prefix mcl-toolkit-$(VERSION)/ -o $(BUILD)/mcl-toolkit-$(VERSION).tar.gz HEAD
+
+# The plug-ins' libraries are optional, so only the programs' become dependencies.
+PACKAGE := $(abspath $(BUILD))/package
+MAINTAINER ?= The MCL toolkit
+deb: all ## make the Debian package mcl-toolkit, in build/
+	$(RM) -r $(PACKAGE)
+	$(MAKE) install DESTDIR=$(PACKAGE)/root PREFIX=/usr
+	strip --strip-unneeded $(PACKAGE)/root/usr/lib/mcl-toolkit/*
+	gzip -9nr $(PACKAGE)/root/usr/share/man
+	mkdir $(PACKAGE)/debian $(PACKAGE)/root/DEBIAN && touch $(PACKAGE)/debian/control
+	cd $(PACKAGE) && needs=$$(dpkg-shlibdeps -O $(PROGRAMS:%=root/usr/lib/mcl-toolkit/%)) && printf '%s\n' \
+		'Package: mcl-toolkit' 'Version: $(VERSION)' "Architecture: $$(dpkg --print-architecture)" \
+		'Maintainer: $(MAINTAINER)' 'Section: science' "Depends: $${needs#*=}" 'Recommends: make, jq, wordnet-base' \
+		'Suggests: curl, gnuplot-nox, openmpi-bin, unzip, zip' \
+		'Description: pre-train and fine-tune text encoders with Multi-perspective Course Learning' >root/DEBIAN/control
+	dpkg-deb --root-owner-group --build $(PACKAGE)/root $(BUILD)

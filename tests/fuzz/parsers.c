@@ -1,0 +1,154 @@
+/* libFuzzer's entry to each parser that we wrote. $TARGET names one, and it works in the current
+ * folder. */
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/config.h"
+#include "format/shard_stream.h"
+#include "hub/folder.h"
+#include "hub/import.h"
+#include "hub/tokenizer.h"
+#include "task/dataset.h"
+#include "train/state.h"
+
+#define INPUT "input"
+#define FILE_BREAK "\n--file--\n"
+
+static struct error error;
+
+static void write_file(const char *path, const char *data, size_t size) {
+    FILE *file = fopen(path, "wb");
+    if (!file || fwrite(data, 1, size, file) != size || fclose(file) != 0)
+        abort();
+}
+
+static void use_vocabulary(struct vocabulary *vocabulary) {
+    static const char text[] = "The kettle, \u00e9\u4e2d  sang.";
+    struct id_list ids = {0}, places = {0};
+    struct buffer decoded = {0};
+    vocabulary_encode(vocabulary, text, strlen(text), false, &ids);
+    vocabulary_encode_placed(vocabulary, text, &ids, &places);
+    vocabulary_decode(vocabulary, ids.ids, ids.count, true, &decoded);
+    id_list_free(&ids);
+    id_list_free(&places);
+    buffer_free(&decoded);
+}
+
+static bool decode(void *stream, const uint32_t *ids, size_t count, bool opens_document,
+                   struct error *unused) {
+    (void)unused;
+    struct buffer text = {0};
+    vocabulary_decode(((struct shard_stream *)stream)->vocabulary, ids, count, opens_document,
+                      &text);
+    buffer_free(&text);
+    return true;
+}
+
+static void read_shard(void) {
+    struct input *input = input_open(INPUT, &error);
+    struct shard_stream stream = {0};
+    if (input && shard_stream_read(&stream, input, decode, &stream, &error))
+        use_vocabulary(stream.vocabulary);
+    shard_stream_free(&stream);
+    input_close(input);
+    struct shard_set *set = shard_set_open((const char *[]){INPUT}, 1, &error);
+    struct batch batch = batch_new(8, 16);
+    for (unsigned packing = 0; set && packing < 2; packing++) {
+        struct sequences sequences = {0};
+        if (sequences_init(&sequences, set, packing, 16, &error))
+            batch_read(&batch, &sequences, 1, 1, 8, 0, 8, &error);
+        sequences_free(&sequences);
+    }
+    batch_free(&batch);
+    shard_set_close(set);
+}
+
+static void read_checkpoint(void) {
+    struct checkpoint *checkpoint = checkpoint_open(INPUT, &error);
+    struct architecture architecture;
+    struct assignment assignment = {0};
+    struct settings_options options;
+    settings_options_init(&options);
+    if (checkpoint) {
+        use_vocabulary(checkpoint->vocabulary);
+        checkpoint_verify(checkpoint, &error);
+        settings_default_to_checkpoint(&options, checkpoint, &(struct settings){0}, &error);
+        if (state_check(checkpoint, &error) &&
+            architecture_read(&architecture, checkpoint, &error) &&
+            assignment_read(&assignment, checkpoint, &architecture, &error))
+            prompt_compile(&assignment.prompt, checkpoint->vocabulary, assignment.seq_len, &error);
+    }
+    assignment_free(&assignment);
+    checkpoint_close(checkpoint);
+}
+
+static void ignore(const char *format, ...) {
+    (void)format;
+}
+
+static void read_folder(const char *data, size_t size) {
+    static const char *const names[] = {CONFIG_FILE, TOKENIZER_FILE, TOKENIZER_CONFIG_FILE,
+                                        WEIGHTS_FILE};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        const char *end = memmem(data, size, FILE_BREAK, strlen(FILE_BREAK));
+        size_t taken = end ? (size_t)(end - data) + strlen(FILE_BREAK) : size;
+        write_file(names[i], data, end ? (size_t)(end - data) : size);
+        data += taken;
+        size -= taken;
+    }
+    struct output *output = output_open("/dev/null", OUTPUT_BINARY, &error);
+    hub_import(".", NULL, output, ignore, &error);
+    output_abandon(output);
+}
+
+static void read_examples(const char *task) {
+    static const char pieces[] =
+        "{\"kind\":\"wordpiece\",\"lowercase\":true,\"strip_accents\":true,\"split_chinese\":true,"
+        "\"longest_word\":9,"
+        "\"roles\":[0,0,0,0,0],\"specials\":[],\"pieces\":[\"?\",\"a\",\"##a\",\"e\",\"##e\"]}";
+    struct assignment assignment = {0, 16, .truncation = KEEP_BOTH};
+    while (strcmp(task_names[assignment.task], task) != 0)
+        assignment.task++;
+    struct dataset dataset = {
+        &assignment, vocabulary_new(&(struct buffer){(char *)pieces, strlen(pieces)}, "", &error)};
+    struct source_needs needs = assignment_needs(&assignment, true);
+    struct source source;
+    bool goes_on = source_open(&source, INPUT, &(struct source_options){0}, &needs, &error),
+         has_example;
+    while (goes_on)
+        goes_on = source_next(&source, &has_example, &error) && has_example &&
+                  dataset_add(&dataset, &source, true, &error);
+    source_close(&source);
+    vocabulary_free(dataset.vocabulary);
+    dataset_free(&dataset);
+    assignment_free(&assignment);
+}
+
+static void read_config(void) {
+    struct settings_options options;
+    settings_options_init(&options);
+    config_apply(INPUT, (struct option_group *[]){&options.batches, &options.learning, NULL},
+                 (const char *[]){"steps", "preset", NULL}, &error);
+}
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size);
+
+int LLVMFuzzerTestOneInput(const char *data, size_t size) {
+    const char *target = getenv("TARGET");
+    if (!target)
+        abort();
+    write_file(INPUT, data, size);
+    if (strcmp(target, "shard") == 0)
+        read_shard();
+    else if (strcmp(target, "checkpoint") == 0)
+        read_checkpoint();
+    else if (strcmp(target, "folder") == 0)
+        read_folder(data, size);
+    else if (strcmp(target, "config") == 0)
+        read_config();
+    else
+        read_examples(strcmp(target, "table") == 0   ? "classify"
+                      : strcmp(target, "conll") == 0 ? "tag"
+                                                     : "squad");
+    return 0;
+}

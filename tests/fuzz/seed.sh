@@ -1,0 +1,27 @@
+#!/usr/bin/env bash
+# seed.sh PLAIN: makes a folder of first inputs for each target, in the current folder. PLAIN holds the
+# usual programs, and the PATH those that were built with no checksums.
+set -euo pipefail
+fixtures=$(dirname "$0")/../fixtures/1
+mkdir -p {shard,checkpoint,folder,table,conll,squad,config}/corpus
+
+"$1/mcl-ckpt" export -q "$fixtures/imported.ckpt.gz" -o wordpiece
+"$1/mcl-ckpt" export -q --generator "$fixtures/stopped.ckpt.gz" -o unigram
+jq -c 'del(.normalizer.normalizers[0]) | .model.byte_fallback = false | .model.vocab |= .[:5] + .[261:]' unigram/tokenizer.json >short.json
+mv short.json unigram/tokenizer.json
+for kind in wordpiece unigram; do
+    for file in config tokenizer tokenizer_config; do jq -c . "$kind/$file.json" && echo --file--; done |
+        cat - "$kind/model.safetensors" >"folder/corpus/$kind"
+    mcl-ckpt import "$kind" -o "checkpoint/corpus/$kind"
+    mcl-tokenize -q --vocab "$kind" --text text -o "shard/corpus/$kind" "$fixtures/rows.tsv" 2>/dev/null
+done
+mcl-finetune -q --model checkpoint/corpus/unigram --task classify --train "$fixtures/rows.tsv" --epochs 0 --device cpu \
+    --pool max --truncate tail -o checkpoint/corpus/pooled 2>/dev/null
+
+cp "$fixtures/rows.tsv" table/corpus
+printf 'sep=;\r\nA title;\r\nid;Text;label\r\n1;"a ""b""\r\nc";1,5\r\n' >table/corpus/csv
+printf '{"text1": "a", "text2": "e", "label": 1.0}\n' >table/corpus/jsonl
+printf -- '-DOCSTART- O\n\n# id = 1\na B-X\ne\tI-X\n\t\nae O\n' >conll/corpus/tags
+echo '{"data":[{"paragraphs":[{"context":"a é ae a e a e a e a e a e","qas":[{"id":"q","question":"a","answers":[{"text":"ae","answer_start":4}]}]}]}]}' \
+    >squad/corpus/one
+printf '# a run\npreset = micro\n--steps 3\nlosses: "mlm, rtd"\nwhole-words\nlr = 3e-4\n' >config/corpus/run

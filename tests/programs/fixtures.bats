@@ -1,0 +1,30 @@
+#!/usr/bin/env bats
+# Files of each released format version, in tests/fixtures. Every later release must open them, so they
+# are never made again.
+
+load helpers
+
+FIXTURES=$BATS_TEST_DIRNAME/../fixtures/1
+
+@test "version 1's shards give their text, and its stopped run goes on" {
+    mcl-tokenize --decode "$FIXTURES/corpus.shard.gz" | cmp - <(tail -n +2 "$FIXTURES/rows.tsv" | cut -f1)
+    assert_equal "$(mcl-tokenize --decode "$FIXTURES/wordpiece.shard.gz" | sed -n 1p)" 'the kettle sang while rain ran down the kitchen window .'
+    mcl-train -q --resume "$FIXTURES/stopped.ckpt.gz" --device cpu "$FIXTURES/corpus.shard.gz" |
+        mcl-ckpt info --format json | holds '.[0].step == 6'
+}
+
+@test "version 1's checkpoints give their predictions" {
+    for name in tuned imported; do
+        mcl-ckpt verify "$FIXTURES/$name.ckpt.gz"
+        mcl-predict --model "$FIXTURES/$name.ckpt.gz" --device cpu --logits "$FIXTURES/rows.tsv" | paste - "$FIXTURES/$name.tsv" |
+            awk '{ same += $2 == $6 && ($3 - $7) ^ 2 + ($4 - $8) ^ 2 < 1e-9 } END { exit same != 9 }'
+    done
+}
+
+@test "a newer version gets a clear message" {
+    gunzip <"$FIXTURES/tuned.ckpt.gz" | LC_ALL=C sed '1s/"version":"1"/"version":"2"/' >newer.ckpt
+    refused 1 'needs a newer release: it has format version 2' mcl-ckpt info newer.ckpt
+    gunzip <"$FIXTURES/corpus.shard.gz" >newer.shard
+    printf '\2' | dd of=newer.shard bs=1 seek=8 conv=notrunc status=none
+    refused 1 'needs a newer release: it has format version 2' mcl-tokenize --info newer.shard
+}

@@ -252,14 +252,16 @@ static bool prepare(struct import *import, import_note_fn *note) {
     if (!open_side(first, error) || (second && !open_side(second, error)))
         return false;
     import->architecture = first->architecture;
-    if ((second && !join_generator(import)) || !read_vocabulary(import) ||
+    if ((second && !join_generator(import)) ||
         (import->architecture.task_head != HEAD_NONE &&
          !config_read_task(first->folder, first->config, &import->architecture, &import->assignment,
                            error)))
         return false;
     link_up(import);
+    /* The vocabulary comes last, once the weights have borne out its size. */
     return check_links(first, note, error) &&
-           (!second || (part_embeddings(import) && check_links(second, note, error)));
+           (!second || (part_embeddings(import) && check_links(second, note, error))) &&
+           read_vocabulary(import);
 }
 
 bool hub_import(const char *folder, const char *generator, struct output *output,

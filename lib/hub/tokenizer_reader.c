@@ -12,6 +12,7 @@
 
 struct reading {
     const char *folder;
+    size_t least_size;
     json_t *config, *tokenizer; /* the second is NULL where there is only vocab.txt */
     const json_t *model;
     json_t *pieces;     /* by id; a null where there is none yet */
@@ -32,7 +33,11 @@ static const char *piece_at(const struct reading *reading, size_t id) {
 }
 
 static bool place_piece(struct reading *reading, const char *text, json_int_t id) {
-    if (!text || id < 0 || (size_t)id >= VOCABULARY_MAX_PIECES)
+    enum { MOST_GAPS = 4096 };
+    const json_t *listed = json_object_get(reading->model, "vocab");
+    size_t known = size_max(json_array_size(reading->pieces),
+                            size_max(json_object_size(listed), reading->least_size));
+    if (!text || id < 0 || (size_t)id >= size_min(known + MOST_GAPS, VOCABULARY_MAX_PIECES))
         return fail(reading->error,
                     "%s: the tokenizer has a piece with no text or an impossible id",
                     reading->folder);
@@ -123,8 +128,9 @@ static bool find_roles(struct reading *reading) {
 }
 
 /* No text gives a piece that has a space in it. */
-static void fill_gaps(struct reading *reading, size_t least_size) {
-    for (size_t id = 0; id < size_max(least_size, json_array_size(reading->pieces)); id++) {
+static void fill_gaps(struct reading *reading) {
+    for (size_t id = 0; id < size_max(reading->least_size, json_array_size(reading->pieces));
+         id++) {
         if (piece_at(reading, id))
             continue;
         char *text = string_new("<no piece %zu>", id);
@@ -230,7 +236,7 @@ static bool read_step(const struct reading *reading, const json_t *step, struct 
         steps->adds_prefix = !json_says(step, "prepend_scheme", "never") &&
                              !json_is_false(json_object_get(step, "add_prefix_space"));
     else
-        return json_is_null(step) || refuse(reading, "the step", step);
+        return !step || json_is_null(step) || refuse(reading, "the step", step);
     return true;
 }
 
@@ -251,7 +257,10 @@ static bool read_steps(const struct reading *reading, struct steps *steps) {
 
 static bool store_unigram(struct reading *reading) {
     struct steps steps = {0};
-    bool ok = read_steps(reading, &steps);
+    const json_t *unknown = json_object_get(reading->model, "unk_id");
+    bool ok = read_steps(reading, &steps) &&
+              (json_integer_value(unknown) == reading->roles[ROLE_UNKNOWN] ||
+               refuse(reading, "unk_id", unknown));
     struct unigram unigram = {.character_map = steps.character_map.data,
                               .map_size = steps.character_map.size,
                               .has_byte_fallback =
@@ -306,12 +315,12 @@ static bool has_roles(const struct vocabulary *vocabulary, const uint32_t roles[
 
 struct vocabulary *tokenizer_read(const char *folder, size_t least_size, bool *has_one_separator,
                                   struct error *error) {
-    struct reading reading = {folder, .pieces = json_array(), .is_special = json_object(),
-                              .error = error};
+    struct reading reading = {folder, least_size, .pieces = json_array(),
+                              .is_special = json_object(), .error = error};
     struct vocabulary *vocabulary = NULL;
     if (open_files(&reading) && read_pieces(&reading) && read_added_tokens(&reading) &&
         find_roles(&reading) && read_pair_form(&reading, has_one_separator)) {
-        fill_gaps(&reading, least_size);
+        fill_gaps(&reading);
         if (json_is_array(json_object_get(reading.model, "vocab")) ? store_unigram(&reading)
                                                                    : store_wordpiece(&reading))
             vocabulary = vocabulary_new(&reading.stored, folder, error);

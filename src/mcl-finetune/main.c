@@ -54,7 +54,8 @@ static const struct option_spec saving_specs[] = {
 #undef AT
 #define AT(field) offsetof(struct recipe, field)
 const struct option_spec recipe_specs[] = {
-    {"epochs", OPTION_COUNT, AT(epochs), "N", "passes over the examples (default 3)", 0, 1e6},
+    {"epochs", OPTION_COUNT, AT(epochs), "N",
+     "passes over the examples (default: 3, or up to 20 to make 600 steps)", 0, 1e6},
     {"lr", OPTION_REAL, AT(lr), "X",
      "the peak learning rate (default 3e-5, and more for models narrower than 768)"},
     {"batch", OPTION_COUNT, AT(batch), "N", "sequences in a step (default 32)", 1, 1 << 20},
@@ -114,8 +115,7 @@ int main(int argc, char **argv) {
     static struct job job = {
         .options = {KEEPING_DEFAULTS, .task = TASK_NONE, .warmup = "6%"},
         .keeper = {&job.options.keeping},
-        .recipe = {.epochs = 3,
-                   .batch = 32,
+        .recipe = {.batch = 32,
                    .seed = DEFAULT_SEED,
                    .dropout = 0.1,
                    .weight_decay = 0.01,

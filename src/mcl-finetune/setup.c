@@ -127,12 +127,18 @@ static void read_data(struct job *job, size_t positions) {
                      labels->names[labels->variant_of]);
 }
 
-/* The default rate goes from 3e-5 at a width of 768 to 4.4e-4 at 128, which needs that much. */
+enum { USUAL_EPOCHS = 3, FEWEST_STEPS = 600, MOST_EPOCHS = 20 };
+
+/* The default rate goes from 3e-5 at a width of 768 to 4.4e-4 at 128, which needs that much. A
+ * small data set needs more epochs, for the new head to be learned at all. */
 static void settle_schedule(struct job *job, size_t hidden) {
     struct recipe *recipe = &job->recipe;
     if (!option_is_given(&job->recipe_group, "lr"))
         recipe->lr = round(30 * pow(fmax(1, 768 / (double)hidden), 1.5)) / 1e6;
     job->epoch_steps = divide_up(job->train.features.count, recipe->batch);
+    if (!option_is_given(&job->recipe_group, "epochs"))
+        recipe->epochs = size_max(USUAL_EPOCHS,
+                                  size_min(divide_up(FEWEST_STEPS, job->epoch_steps), MOST_EPOCHS));
     job->steps = job->epoch_steps * recipe->epochs;
     char *end;
     double warmup = strtod(job->options.warmup, &end);

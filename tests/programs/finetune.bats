@@ -36,6 +36,14 @@ fits() {
     holds '(map(select(.event == "valid").scores.accuracy) | select(length == 6 and max > last) | max) == last.accuracy' log scores
 }
 
+@test "the default is three epochs, and more for a small data set" {
+    for expected in 1:6 32:20; do
+        says " ${expected#*:} epochs" mcl-finetune --model "$MODEL" --task classify --train classes.csv --batch "${expected%:*}" --stop-at 0 -o model
+    done
+    cat classes.csv <(tail -qn +2 classes.csv{,,,}) >more.csv
+    says ' 3 epochs' mcl-finetune --model "$MODEL" --task classify --train more.csv --batch 1 --stop-at 0 -o model
+}
+
 @test "--dev-fraction holds out the same share of each class" {
     { echo text,label; for i in {1..50}; do echo "$i,$((i % 5 == 0))"; done; } >rows.csv
     tune --task classify --train rows.csv --dev-fraction 0.2 --epochs 1 --trace trace -o model

@@ -39,11 +39,12 @@ documents() {
     encode "$@" | mcl-tokenize --decode
 }
 
-# refused STATUS PATTERN COMMAND...: it exits so, with just one line, which matches.
+# refused STATUS PATTERN COMMAND...: it exits so, with just one line, which matches. A program
+# that dies frees nothing, so a sanitizer is not to count that as a second line.
 refused() {
     local expected=$1 pattern=$2
     shift 2
-    run --separate-stderr "$@"
+    LSAN_OPTIONS=detect_leaks=0 run --separate-stderr "$@"
     assert_equal "$status: $stderr" "$expected: $stderr"
     assert_equal "${#stderr_lines[@]}: $stderr" "1: $stderr"
     assert_regex "$stderr" "^mcl-[a-z]+: .*$pattern"

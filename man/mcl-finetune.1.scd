@@ -16,7 +16,9 @@ examples, and writes a checkpoint that knows its task, columns and labels.
 
 The optimiser is AdamW with betas 0.9 and 0.98, epsilon 1e-6 and no clipping.
 The rate rises over the warm-up and then falls linearly. Narrow models need more
-than the usual 3e-5, so the default is that times (768 / width)^1.5.
+than the usual 3e-5, so the default is that times (768 / width)^1.5. A new
+head needs steps too: the default is 3 epochs, or as many more, up to 20, as make
+600 steps. On small data, try a higher rate before anything else.
 
 With *--dev* or *--dev-fraction*, each epoch is scored by the task's headline
 score (*mcl-eval*(1)), and the result has the weights of the best one. With

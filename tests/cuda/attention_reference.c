@@ -51,12 +51,15 @@ static void attend(const struct operation_case *shape, struct query q) {
     free(gradients);
 }
 
-void attention_reference(const struct operation_case *shape, const struct trial *trial,
-                         struct named_values results[ATTENTION_RESULTS]) {
+size_t attention_reference(const struct operation_case *shape, const struct trial *trial,
+                           struct named_values results[ATTENTION_RESULTS]) {
     static const char *const names[] = {"y", "d query", "d keys and values", "d bias"};
+    size_t result_count = ATTENTION_RESULTS - shape->has_no_bias, buckets = BUCKETS * shape->inner;
+    float *zeros = memory_new(buckets, sizeof *zeros);
+    const float *bias = shape->has_no_bias ? zeros : trial_find_input(trial, "bias")->values;
     double *sums[ATTENTION_RESULTS];
     for (size_t i = 0; i < ATTENTION_RESULTS; i++) {
-        size_t count = trial_find_result(trial, names[i])->count;
+        size_t count = i < result_count ? trial_find_result(trial, names[i])->count : buckets;
         results[i] = (struct named_values){names[i], memory_new(count, sizeof(float)), count};
         sums[i] = memory_new(count, sizeof(double));
     }
@@ -71,10 +74,9 @@ void attention_reference(const struct operation_case *shape, const struct trial 
                 attend(shape,
                        (struct query){trial_find_input(trial, "query")->values + own,
                                       trial_find_input(trial, "keys and values")->values + first,
-                                      trial_find_input(trial, "bias")->values + head,
-                                      trial_find_input(trial, "dy")->values + own, sums[0] + own,
-                                      sums[1] + own, sums[2] + first, sums[3] + head, row, position,
-                                      head, *length});
+                                      bias + head, trial_find_input(trial, "dy")->values + own,
+                                      sums[0] + own, sums[1] + own, sums[2] + first, sums[3] + head,
+                                      row, position, head, *length});
             }
             row++;
         }
@@ -83,5 +85,9 @@ void attention_reference(const struct operation_case *shape, const struct trial 
         for (size_t j = 0; j < results[i].count; j++)
             results[i].values[j] = (float)sums[i][j];
         free(sums[i]);
+        if (i >= result_count)
+            free(results[i].values);
     }
+    free(zeros);
+    return result_count;
 }

@@ -5,7 +5,7 @@
 
 enum { ATTENTION_RESULTS = 4 };
 
-/* The results of case_attention for the inputs that `trial` was given. The caller frees the values.
- */
-void attention_reference(const struct operation_case *shape, const struct trial *trial,
-                         struct named_values results[ATTENTION_RESULTS]);
+/* The results of case_attention for the inputs that `trial` was given. Returns their number,
+ * one fewer with no bias. The caller frees the values. */
+size_t attention_reference(const struct operation_case *shape, const struct trial *trial,
+                           struct named_values results[ATTENTION_RESULTS]);

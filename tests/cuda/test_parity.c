@@ -97,8 +97,8 @@ static void fused_attention_errs_at_most_twice_as_much_as_plain(void **state) {
             continue;
         struct trial by_fused = run_case(fused, shape), by_plain = run_case(plain, shape);
         struct named_values exact[ATTENTION_RESULTS];
-        attention_reference(shape, &by_plain, exact);
-        for (size_t i = 0; i < ATTENTION_RESULTS; i++, compared++) {
+        size_t count = attention_reference(shape, &by_plain, exact);
+        for (size_t i = 0; i < count; i++, compared++) {
             double ours = error_against(&by_fused, &exact[i]),
                    plains = error_against(&by_plain, &exact[i]);
             printf("# %s: %s errs by %.2e fused and %.2e plain (%.2f)\n", shape->name,

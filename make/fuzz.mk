@@ -13,7 +13,7 @@ $(BUILD)/parsers: $(BUILD)/tests/fuzz/parsers.o $(LIBRARY)
 
 fuzzer: programs
 	+$(MAKE) CC=clang CXX=clang++ BUILD=$(FUZZED) BIN=$(FUZZED)/bin NVCC= MPICC= \
-		CFLAGS="-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link" LDFLAGS="$(SANITIZE) tests/fuzz/no_checksums.c" \
+		CFLAGS="-O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link -Wno-pass-failed" LDFLAGS="$(SANITIZE) -fsanitize-link-c++-runtime tests/fuzz/no_checksums.c" \
 		$(FUZZED)/parsers $(addprefix $(FUZZED)/bin/mcl-,ckpt tokenize finetune)
 	mkdir -p $(FUZZED)/work
 	cd $(FUZZED)/work && PATH="$(abspath $(FUZZED))/bin:$$PATH" $(CURDIR)/tests/fuzz/seed.sh $(abspath $(BIN))

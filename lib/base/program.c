@@ -65,7 +65,8 @@ void program_tell_failure(const char *message) {
 }
 
 /* With a `status`, the program is about to exit. */
-static void say(const char *label, int status, const char *format, va_list arguments) {
+__attribute__((format(printf, 3, 0))) static void say(const char *label, int status,
+                                                      const char *format, va_list arguments) {
     char text[MESSAGE_BYTES];
     vsnprintf(text, sizeof text, format, arguments);
     if (status && program.farewell)

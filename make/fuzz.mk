@@ -20,5 +20,5 @@ fuzzer: programs
 
 # A config file's values stay allocated on purpose.
 $(FUZZ_TARGETS:%=fuzz-%): fuzz-%: fuzzer
-	cd $(FUZZED)/work/$* && TARGET=$* $(if $(filter config,$*),ASAN_OPTIONS=detect_leaks=0) ../../parsers corpus \
-		-max_total_time=$(FUZZ_SECONDS) -max_len=40000 -timeout=20 -malloc_limit_mb=1024 -verbosity=0 -print_final_stats=1
+	cd $(FUZZED)/work/$* && TARGET=$* $(if $(filter config,$*),ASAN_OPTIONS=detect_leaks=0) $(abspath $(FUZZED))/parsers corpus \
+		-max_total_time=$(FUZZ_SECONDS) -max_len=40000 -timeout=20 -malloc_limit_mb=1024 -verbosity=0 -print_funcs=0 -print_final_stats=1

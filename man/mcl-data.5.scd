@@ -20,8 +20,8 @@ quoted or *--delimiter* is quoted-tab; one that looks quoted gets a warning. Exc
 header and blank rows are passed over; but where there is only one column, a
 blank row is an empty text.
 
-A row with another number of columns is an error, or with *--skip-bad-rows* is
-counted and skipped. Numbers may have a decimal comma; 1,234 could be either
+A row with another number of columns, or of JSON Lines with no field for its text,
+is an error, or with *--skip-bad-rows* is counted and skipped. Numbers may have a decimal comma; 1,234 could be either
 kind of comma, and is taken only where the delimiter is a semicolon.
 
 The texts and the label are the first of these that applies. Names match in any
@@ -58,7 +58,7 @@ is not there is an error.
 # LIMITS
 
 A row has at most 256 MiB, and a task at most 65,536 labels. A SQuAD file is held
-in memory, and has at most 1 GiB.
+in memory, and has at most 1 GiB. JSON nests at most 2,048 deep.
 
 # SEE ALSO
 

@@ -53,8 +53,8 @@ if its gold file's path has that word.
 
 ```
 mcl-predict --model mrpc.ckpt MRPC/dev.tsv |
-    mcl-eval --task mrpc --gold MRPC/dev.tsv --format json -o mrpc-1.json
-mcl-eval --summary *.json
+    mcl-eval --task mrpc --gold MRPC/dev.tsv --format json -o results/1.json
+mcl-eval --summary results/*.json
 ```
 
 # SEE ALSO

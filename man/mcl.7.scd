@@ -13,16 +13,50 @@ their mistakes. The method is from "Pre-training Language Model as a
 Multi-perspective Course Learner", by Beiduo Chen, Shaohan Huang, Zihan Zhang,
 Wu Guo, Zhenhua Ling, Haizhen Huang, Furu Wei, Weiwei Deng and Qi Zhang.
 
+# A TOUR
+
+Learn a vocabulary from your text, and encode the text as shards, with a little
+held out. A blank line parts documents; add *--documents line* if each line is
+one.
+
 ```
-mcl-tokenize --learn -o vocab.model corpus.txt
-mcl-tokenize --vocab vocab.model -o corpus.shard corpus.txt
-mcl-corrupt corpus.shard
-mcl-train --run-dir run -o mcl.ckpt corpus.shard
-mcl-finetune --model mcl.ckpt --task classify --train train.csv |
-    mcl-predict --model - test.csv |
+mcl-tokenize --learn --vocab-size 8000 -o vocab.model corpus.txt
+mcl-tokenize --vocab vocab.model --holdout 0.01 \\
+    --holdout-output valid.shard -o train.shard corpus.txt
+```
+
+Look at a batch, see what the run will cost, and pre-train. Stop it when you
+like: the same command goes on. *READING THE FIGURES*, below, explains what it
+prints.
+
+```
+mcl-corrupt train.shard
+mcl-train --dry-run train.shard
+mcl-train --valid valid.shard --run-dir run -o mcl.ckpt train.shard
+```
+
+That makes a useful model only with a GPU and billions of tokens. Without them,
+go on from a published model, whose vocabulary the shards must then have.
+
+```
+mcl-ckpt import all-MiniLM-L6-v2 -o minilm.ckpt
+mcl-tokenize --vocab minilm.ckpt -o mine.shard corpus.txt
+mcl-train --init minilm.ckpt -o mcl.ckpt mine.shard
+```
+
+Fine-tune on a table of texts and labels, score the result, and export it as a
+folder that *transformers* loads.
+
+```
+mcl-finetune --model mcl.ckpt --task classify --train train.csv \\
+    --dev-fraction 0.1 -o tuned.ckpt
+mcl-predict --model tuned.ckpt test.csv |
     mcl-eval --task classify --gold test.csv
-mcl-ckpt export mcl.ckpt -o for-transformers
+mcl-ckpt export tuned.ckpt -o tuned
 ```
+
+The same steps, and the paper's experiments, are Makefiles in recipes/, which is
+installed as _PREFIX_/share/mcl-toolkit/recipes.
 
 # SEQUENCES
 

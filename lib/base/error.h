@@ -10,6 +10,9 @@ struct error {
     char message[2048];
 };
 
+/* The library does not print, so it is given one of these for what is short of a failure. */
+typedef void tell_fn(const char *format, ...) PRINTF_LIKE(1);
+
 void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
 /* Like error_set, followed by ": " and the text of errno. */

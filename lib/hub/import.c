@@ -131,7 +131,7 @@ static bool compare(struct side *const sides[2], const char *const names[2],
     return ok;
 }
 
-static bool check_links(struct side *side, import_note_fn *note, struct error *error) {
+static bool check_links(struct side *side, tell_fn *note, struct error *error) {
     for (const struct link *link = side->links.items; link < side->links.items + side->links.count;
          link++) {
         const char *name = name_in(side, link);
@@ -246,7 +246,7 @@ static bool write_checkpoint(const struct import *import, struct output *output)
     return ok;
 }
 
-static bool prepare(struct import *import, import_note_fn *note) {
+static bool prepare(struct import *import, tell_fn *note) {
     struct side *first = &import->sides[0], *second = import->side_count == 2 ? first + 1 : NULL;
     struct error *error = import->error;
     if (!open_side(first, error) || (second && !open_side(second, error)))
@@ -264,8 +264,8 @@ static bool prepare(struct import *import, import_note_fn *note) {
            read_vocabulary(import);
 }
 
-bool hub_import(const char *folder, const char *generator, struct output *output,
-                import_note_fn *note, struct error *error) {
+bool hub_import(const char *folder, const char *generator, struct output *output, tell_fn *note,
+                struct error *error) {
     struct import import = {{{folder}, {generator}}, generator ? 2 : 1, .error = error};
     bool ok = prepare(&import, note) && write_checkpoint(&import, output);
     for (struct side *side = import.sides; side < import.sides + import.side_count; side++) {

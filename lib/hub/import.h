@@ -4,9 +4,7 @@
 #include "base/output.h"
 
 /* Told of tensors that are left out. */
-typedef void import_note_fn(const char *format, ...) PRINTF_LIKE(1);
-
 /* `generator` is the folder of a masked-word model that goes with it, or NULL. The output stays the
  * caller's to commit. */
-bool hub_import(const char *folder, const char *generator, struct output *output,
-                import_note_fn *note, struct error *error);
+bool hub_import(const char *folder, const char *generator, struct output *output, tell_fn *note,
+                struct error *error);

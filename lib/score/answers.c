@@ -118,7 +118,9 @@ struct answer_score score_answer(const struct question *question, const char *pr
     return score;
 }
 
-double answer_credit(const struct answer_score *score, bool is_exact, double threshold) {
+/* What a question earns in `exact` or `f1`, if a null score above `threshold` counts as abstaining.
+ */
+static double answer_credit(const struct answer_score *score, bool is_exact, double threshold) {
     return score->null_score > threshold ? !score->has_answer : is_exact ? score->exact : score->f1;
 }
 

@@ -12,10 +12,6 @@ struct answer_score {
 
 struct answer_score score_answer(const struct question *question, const char *prediction);
 
-/* What a question earns in `exact` or `f1`, if a null score above `threshold` counts as abstaining.
- */
-double answer_credit(const struct answer_score *score, bool is_exact, double threshold);
-
 /* The script's keys. The best thresholds are among them if `has_null_scores`. */
 json_t *answers_to_json(const struct answer_score *scores, size_t count, double threshold,
                         bool has_null_scores);

@@ -5,7 +5,7 @@
 
 #include "base/memory.h"
 
-bool is_constant(const double *values, size_t count) {
+static bool is_constant(const double *values, size_t count) {
     for (size_t i = 1; i < count; i++)
         if (values[i] != values[0])
             return false;

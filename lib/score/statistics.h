@@ -4,8 +4,6 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-bool is_constant(const double *values, size_t count);
-
 /* Each is 0 if either side is constant. Ties get their mean rank. */
 double pearson(const double *a, const double *b, size_t count);
 double spearman(const double *a, const double *b, size_t count);

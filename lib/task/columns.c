@@ -153,6 +153,8 @@ bool source_find_columns(struct source *source, const struct source_options *opt
         take_glues(source);
     take_named(source, &wanted);
     take_what_is_left(source, &wanted);
+    for (size_t i = 0; i < source->text_count; i++)
+        *id_list_extend(&source->table->needed, 1) = (uint32_t)source->texts[i];
 
     bool lacks_texts =
         needs->needs_texts &&

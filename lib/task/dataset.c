@@ -310,6 +310,14 @@ uint64_t dataset_digest(const struct dataset *dataset, uint64_t seed) {
     return seed;
 }
 
+void dataset_tell_of_cuts(const struct dataset *dataset, const struct source *source,
+                          tell_fn *warn) {
+    source_tell_of_skips(source, warn);
+    if (dataset->cut)
+        warn("%s: cut %s to %zu tokens", source->name, units_of(dataset->cut, "example").text,
+             dataset->assignment->seq_len);
+}
+
 void dataset_clear(struct dataset *dataset) {
     dataset->example_count = dataset->feature_count = 0;
     dataset->ids.count = dataset->positions.count = dataset->targets.count = dataset->places.count =

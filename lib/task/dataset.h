@@ -57,5 +57,9 @@ void dataset_list_features(const struct dataset *dataset, size_t example, struct
 /* Of all that the model sees of it, after `seed`. */
 uint64_t dataset_digest(const struct dataset *dataset, uint64_t seed);
 
+/* Warns of the rows that its source skipped, and of the texts that were cut. */
+void dataset_tell_of_cuts(const struct dataset *dataset, const struct source *source,
+                          tell_fn *warn);
+
 void dataset_clear(struct dataset *dataset);
 void dataset_free(struct dataset *dataset);

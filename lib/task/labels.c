@@ -106,3 +106,9 @@ uint32_t *labels_sort(struct labels *labels) {
     labels->variant_of = labels->variant ? renumbered[labels->variant_of] : 0;
     return renumbered;
 }
+
+void labels_tell_of_variant(const struct labels *labels, tell_fn *warn) {
+    if (labels->variant)
+        warn("took the labels '%s' and '%s' for one", labels->variant,
+             labels->names[labels->variant_of]);
+}

@@ -29,3 +29,6 @@ void labels_fix(struct labels *labels, const char *const *names);
 /* Puts the names in order, with numbers by value, so that the order of rows does not matter.
  * Returns each old number's new one, for the caller to free. */
 uint32_t *labels_sort(struct labels *labels);
+
+/* Warns if two spellings were taken for one label. */
+void labels_tell_of_variant(const struct labels *labels, tell_fn *warn);

@@ -139,7 +139,7 @@ bool source_number(const struct source *source, double *number, struct error *er
     return source_fail_here(source, 0, error);
 }
 
-void source_tell_of_skips(const struct source *source, void (*warn)(const char *format, ...)) {
+void source_tell_of_skips(const struct source *source, tell_fn *warn) {
     const struct table *table = source->table;
     if (table && table->title_lines)
         warn("%s: took %s above the header for a title", source->name,

@@ -52,8 +52,7 @@ bool source_number(const struct source *source, double *number, struct error *er
 bool source_fail_here(const struct source *source, size_t word, struct error *error);
 
 /* Says what was skipped, if anything was. */
-void source_tell_of_skips(const struct source *source,
-                          void (*warn)(const char *format, ...) PRINTF_LIKE(1));
+void source_tell_of_skips(const struct source *source, tell_fn *warn);
 
 /* columns.c: finds a table's text and label columns. The names are those that mark a header. */
 extern const char *const known_column_names[];

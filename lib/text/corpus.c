@@ -36,7 +36,7 @@ struct corpus {
     const char *const *paths;
     size_t count, current;
     const struct corpus_options *options;
-    corpus_warn_fn *warn;
+    tell_fn *warn;
     size_t file_bytes_before, file_bytes_in_all, text_bytes;
 
     /* The current file. */
@@ -55,7 +55,7 @@ struct corpus {
 };
 
 struct corpus *corpus_new(const char *const *paths, size_t count,
-                          const struct corpus_options *options, corpus_warn_fn *warn) {
+                          const struct corpus_options *options, tell_fn *warn) {
     struct corpus *corpus = memory_new(1, sizeof *corpus);
     *corpus = (struct corpus){.paths = paths, .count = count, .options = options, .warn = warn};
     for (size_t i = 0; i < count; i++) {

@@ -30,13 +30,11 @@ struct passage {
 };
 
 /* Told about files that may not have been read as their owner meant. */
-typedef void corpus_warn_fn(const char *format, ...) PRINTF_LIKE(1);
-
 struct corpus;
 
 /* Opens each file in its turn. The arguments must outlive the corpus. */
 struct corpus *corpus_new(const char *const *paths, size_t count,
-                          const struct corpus_options *options, corpus_warn_fn *warn);
+                          const struct corpus_options *options, tell_fn *warn);
 void corpus_free(struct corpus *corpus);
 
 bool corpus_next(struct corpus *corpus, struct passage *passage, struct error *error);

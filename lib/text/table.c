@@ -61,6 +61,9 @@ static bool split_json(struct table *table, const struct line *line, struct erro
     }
     for (size_t i = 0; i < table->names.starts.count; i++)
         add_json_field(&table->row, jsonl_member(object, record_field(&table->names, i)));
+    for (size_t i = 0; i < table->needed.count; i++)
+        if (!jsonl_member(object, record_field(&table->names, table->needed.ids[i])))
+            table->lacking = table->needed.ids[i];
     json_decref(object);
     return true;
 }
@@ -68,6 +71,7 @@ static bool split_json(struct table *table, const struct line *line, struct erro
 bool table_read_record(struct table *table, bool *has_record, struct error *error) {
     record_clear(&table->row);
     buffer_cut(&table->raw, 0);
+    table->lacking = NO_COLUMN;
     do {
         struct line line;
         if (!next_line(table, &line, error))
@@ -132,6 +136,7 @@ void table_close(struct table *table) {
         free(table->ahead[i].text);
     free(table->ahead);
     free(table->mean_sizes);
+    id_list_free(&table->needed);
     record_free(&table->names);
     record_free(&table->row);
     buffer_free(&table->raw);
@@ -146,6 +151,16 @@ static size_t count_columns(const struct table *table) {
     return count;
 }
 
+static bool refuse_row(const struct table *table, struct error *error) {
+    struct error fault;
+    if (table->lacking != NO_COLUMN)
+        error_set(&fault, "has no field '%.60s'", record_field(&table->names, table->lacking));
+    else
+        error_set(&fault, "expected %zu columns, found %zu", table->columns, count_columns(table));
+    return fail(error, "%s:%zu: %s; --skip-bad-rows passes over such rows", table->name,
+                table->line, fault.message);
+}
+
 bool table_next(struct table *table, bool *has_row, struct error *error) {
     while (table_read_record(table, has_row, error)) {
         if (!*has_row)
@@ -154,13 +169,10 @@ bool table_next(struct table *table, bool *has_row, struct error *error) {
                            : table->columns > 1 && record_filled(&table->row) == 0)
             continue;
         table->rows++;
-        if (count_columns(table) == table->columns)
+        if (count_columns(table) == table->columns && table->lacking == NO_COLUMN)
             return true;
         if (!table->skips_bad_rows)
-            return fail(
-                error,
-                "%s:%zu: expected %zu columns, found %zu; --skip-bad-rows passes over such rows",
-                table->name, table->line, table->columns, count_columns(table));
+            return refuse_row(table, error);
         table->skipped++;
     }
     return false;

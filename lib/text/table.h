@@ -47,6 +47,9 @@ struct table {
     size_t rows, skipped; /* so far; `rows` counts those that were skipped too */
     size_t title_lines;   /* above the header, and passed over */
 
+    struct id_list needed; /* the caller's: columns that each row of JSON Lines must have */
+    size_t lacking;        /* one of them that this row has not, or NO_COLUMN */
+
     struct lines *lines;
     bool skips_bad_rows;
     struct table_line {

@@ -9,7 +9,7 @@
 #include "train/curves.h"
 #include "train/journal.h"
 
-bool keeper_open_newest(struct keeper *keeper, bool only_looks, run_dir_warn_fn *warn,
+bool keeper_open_newest(struct keeper *keeper, bool only_looks, tell_fn *warn,
                         struct checkpoint **newest, struct error *error) {
     const char *folder = keeper->options->run_dir;
     *newest = NULL;

@@ -27,7 +27,7 @@ struct keeper {
 };
 
 /* Takes the run directory, if there is one, and opens its newest sound checkpoint or gives NULL. */
-bool keeper_open_newest(struct keeper *keeper, bool only_looks, run_dir_warn_fn *warn,
+bool keeper_open_newest(struct keeper *keeper, bool only_looks, tell_fn *warn,
                         struct checkpoint **newest, struct error *error);
 
 /* So that a result that cannot be written is found before the first step. */

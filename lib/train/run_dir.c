@@ -113,7 +113,7 @@ static void set_aside(const struct run_dir *dir, size_t step) {
     free(aside);
 }
 
-bool run_dir_newest(struct run_dir *dir, run_dir_warn_fn *warn, struct checkpoint **checkpoint,
+bool run_dir_newest(struct run_dir *dir, tell_fn *warn, struct checkpoint **checkpoint,
                     struct error *error) {
     size_t count, *steps = list_steps(dir, &count), unsound = 0;
     struct error *faults = memory_new(count, sizeof *faults);

@@ -16,12 +16,10 @@ bool run_dir_open(struct run_dir *dir, const char *path, bool only_looks, struct
 void run_dir_close(struct run_dir *dir);
 
 /* Told what is wrong with a checkpoint that is passed over. */
-typedef void run_dir_warn_fn(const char *format, ...) PRINTF_LIKE(1);
-
 /* Opens and verifies the newest sound checkpoint, or gives NULL if the folder has none at all.
  * Newer ones get ".damaged" added to their names. It is an error if there are some and none is
  * sound. */
-bool run_dir_newest(struct run_dir *dir, run_dir_warn_fn *warn, struct checkpoint **checkpoint,
+bool run_dir_newest(struct run_dir *dir, tell_fn *warn, struct checkpoint **checkpoint,
                     struct error *error);
 
 /* Where a run saves its state: in its folder or, if `dir` is zeroed, beside its `output` or else

@@ -213,8 +213,6 @@ void match(const struct options *options, const char *predictions, struct labels
     else
         match_rows(&gold, predictions, labels, judged);
     source_tell_of_skips(&gold, program_warn);
-    if (labels->variant)
-        program_warn("took the labels '%s' and '%s' for one", labels->variant,
-                     labels->names[labels->variant_of]);
+    labels_tell_of_variant(labels, program_warn);
     source_close(&gold);
 }

@@ -43,10 +43,7 @@ static void read_dataset(struct job *job, size_t number, const char *path) {
         assignment_take_columns(&job->assignment, source);
         dataset_settle(dataset);
     }
-    source_tell_of_skips(source, program_warn);
-    if (dataset->cut)
-        program_warn("%s: cut %s to %zu tokens", source->name,
-                     units_of(dataset->cut, "example").text, job->assignment.seq_len);
+    dataset_tell_of_cuts(dataset, source, program_warn);
     job->data_digest = dataset_digest(dataset, job->data_digest);
 }
 
@@ -121,10 +118,7 @@ static void read_data(struct job *job, size_t positions) {
         for (size_t example = 0; example < dev->dataset->example_count; example++)
             add_example(dev, example);
     }
-    const struct labels *labels = &assignment->labels;
-    if (labels->variant)
-        program_warn("took the labels '%s' and '%s' for one", labels->variant,
-                     labels->names[labels->variant_of]);
+    labels_tell_of_variant(&assignment->labels, program_warn);
 }
 
 enum { USUAL_EPOCHS = 3, FEWEST_STEPS = 600, MOST_EPOCHS = 20 };

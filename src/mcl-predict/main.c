@@ -121,10 +121,7 @@ static void predict_all(struct panel *panel, struct source *source, struct datas
         }
     }
     progress_end();
-    source_tell_of_skips(source, program_warn);
-    if (dataset->cut)
-        program_warn("%s: cut %s to %zu tokens", source->name,
-                     units_of(dataset->cut, "example").text, dataset->assignment->seq_len);
+    dataset_tell_of_cuts(dataset, source, program_warn);
 }
 
 static void predict(const struct options *options, struct panel *panel, const char *path,

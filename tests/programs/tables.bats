@@ -52,6 +52,15 @@ weights() {
     mcl-eval --task classify --gold rows.tsv --skip-bad-rows --format json guesses 2>/dev/null | holds '.[0].total == 2'
 }
 
+@test "so is a row of JSON Lines with no field for its text, but null is an empty text" {
+    printf '%s\n' '{"text": "a", "label": 0}' '{"txet": "b", "label": 1}' '{"text": null, "label": 1}' >rows.jsonl
+    refused 1 "rows.jsonl:2: has no field 'text'; --skip-bad-rows" tune --task classify --train rows.jsonl -o model
+    says 'skipped 1 row' tune --task classify --skip-bad-rows --train rows.jsonl -o model
+    refused 1 "rows.jsonl:2: has no field 'text'" mcl-predict -q --model model -o guesses rows.jsonl
+    mcl-predict -q --model model --skip-bad-rows rows.jsonl 2>/dev/null >guesses
+    mcl-eval --task classify --gold rows.jsonl --skip-bad-rows --format json guesses 2>/dev/null | holds '.[0].total == 2'
+}
+
 @test "a broken quote is an error, and swallows nothing" {
     printf 'text,label\n"open,0\nb,1\n' >open.csv
     printf 'text,label\na,0\n"shut" early,1\n' >early.csv

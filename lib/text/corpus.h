@@ -29,10 +29,10 @@ struct passage {
     bool inside_word; /* it goes on from the last passage with no space between */
 };
 
-/* Told about files that may not have been read as their owner meant. */
 struct corpus;
 
-/* Opens each file in its turn. The arguments must outlive the corpus. */
+/* Opens each file in its turn. The arguments must outlive the corpus. `warn` is told of files that
+ * may not have been read as their owner meant. */
 struct corpus *corpus_new(const char *const *paths, size_t count,
                           const struct corpus_options *options, tell_fn *warn);
 void corpus_free(struct corpus *corpus);

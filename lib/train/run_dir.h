@@ -15,10 +15,9 @@ struct run_dir {
 bool run_dir_open(struct run_dir *dir, const char *path, bool only_looks, struct error *error);
 void run_dir_close(struct run_dir *dir);
 
-/* Told what is wrong with a checkpoint that is passed over. */
 /* Opens and verifies the newest sound checkpoint, or gives NULL if the folder has none at all.
- * Newer ones get ".damaged" added to their names. It is an error if there are some and none is
- * sound. */
+ * Newer ones get ".damaged" added to their names, and `warn` is told why. It is an error if there
+ * are some and none is sound. */
 bool run_dir_newest(struct run_dir *dir, tell_fn *warn, struct checkpoint **checkpoint,
                     struct error *error);
 

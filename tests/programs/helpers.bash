@@ -4,6 +4,8 @@ bats_require_minimum_version 1.5.0
 bats_load_library bats-support
 bats_load_library bats-assert
 
+export LC_ALL=C.UTF-8
+
 # Made once for the whole suite by make_corpus.
 TEXT=$BATS_SUITE_TMPDIR/glosses.txt
 VOCAB=$BATS_SUITE_TMPDIR/vocab.model

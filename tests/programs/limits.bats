@@ -15,9 +15,9 @@ with_bytes() {
 }
 
 @test "a shard with a huge vocabulary, block or index" {
-    local size model
-    size=$(stat -c %s "$SHARD") model=$(stat -c %s "$VOCAB")
-    for offset in 16 24 28 $((40 + model)) $((44 + model)) $((size - 48)) $((size - 44)) $((size - 16)); do
+    local size opening
+    size=$(stat -c %s "$SHARD") opening=$(stat -c %s "$VOCAB")
+    for offset in 16 24 28 $((40 + opening)) $((44 + opening)) $((size - 48)) $((size - 44)) $((size - 16)); do
         with_bytes "$SHARD" $offset '\xff\xff\xff\x7f'
         refused 1 'huge: is (damaged|cut short)' capped mcl-tokenize --info huge
         refused 1 'huge: is (damaged|cut short)' capped mcl-train -q "${TINY[@]}" --steps 100 -o model huge

@@ -14,7 +14,10 @@ Gives the checkpoint's discriminator a new head, trains both on labelled
 examples, and writes a checkpoint that knows its task, columns and labels.
 *mcl-data*(5) describes the files, and how their columns are found.
 
-The optimiser is AdamW with betas 0.9 and 0.98, epsilon 1e-6 and no clipping.
+The optimiser is AdamW, by default as in the paper: betas 0.9 and 0.98, epsilon
+1e-6 and no clipping. That of the Trainer in transformers is *--clip 1 --beta2
+0.999 --epsilon 1e-8 --weight-decay 0 --warmup 0*.
+
 The rate rises over the warm-up and then falls linearly. Narrow models need more
 than the usual 3e-5, so the default is that times (768 / width)^1.5. A new
 head needs steps too: the default is 3 epochs, or as many more, up to 20, as make
@@ -29,8 +32,9 @@ several dev files, their mean decides.
 *classify*, and GLUE's but for stsb
 	A text is <s> a </s>, and a pair <s> a </s></s> b </s>, of which the longer
 	side is cut first. The head reads position 0: dropout, linear, tanh, dropout,
-	linear. An imported model keeps its own form of a pair and its family's curve,
-	and BERT's first linear layer starts as its pooler.
+	linear. An imported model keeps its own form of a pair and its family's head:
+	BERT's and DistilBERT's lack the first dropout, and BERT's first linear layer
+	starts as its pooler.
 
 *regress*, *stsb*
 	The same, with a squared error. Targets are scaled to [0, 1] inside.

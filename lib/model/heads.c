@@ -120,7 +120,10 @@ struct task_head task_head_lay_out(const struct pass_context *context,
         x = head.pool.y;
         head.d_out = tensor_new(context, x.rows, x.columns);
     }
-    if ((kind == HEAD_SEQUENCE || kind == HEAD_TOKEN) && !context->is_forward_only) {
+    /* BERT's and DistilBERT's heads have dropout only after their dense layer. */
+    bool is_berts = kind == HEAD_SEQUENCE && !sizes->pool &&
+                    (sizes->family == FAMILY_BERT || sizes->family == FAMILY_DISTILBERT);
+    if ((kind == HEAD_SEQUENCE || kind == HEAD_TOKEN) && !is_berts && !context->is_forward_only) {
         head.dropped =
             (struct activation){x, tensor_new(context, x.rows, x.columns), NULL, CURVE_NONE,
                                 dropout_at(keys, SITE_BEFORE_HEAD, context->dropout)};

@@ -27,7 +27,7 @@ struct options {
  */
 struct recipe {
     size_t epochs, batch, micro_batch, seq_len, seed;
-    double lr, dropout, weight_decay, dev_fraction;
+    double lr, dropout, weight_decay, clip, beta2, epsilon, dev_fraction;
     double layer_decay, distill_weight;
     size_t frozen_layers, teacher_steps;
     bool ensembles;

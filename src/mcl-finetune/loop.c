@@ -152,8 +152,11 @@ static const char *take_step(struct job *job, struct id_list *batch) {
                     step, isfinite(loss) ? "gradient" : "loss", job->keeper.saved_path);
     }
     struct adamw_settings adamw = {scheduled_rate(recipe->lr, job->warmup, job->steps, step),
-                                   .weight_decay = recipe->weight_decay, .beta1 = 0.9,
-                                   .beta2 = 0.98, .epsilon = 1e-6};
+                                   recipe->clip,
+                                   recipe->weight_decay,
+                                   0.9,
+                                   recipe->beta2,
+                                   recipe->epsilon};
     optimizer_step(&engine->optimizer, engine->model, &adamw, ++engine->step, norm);
     history_note(&tuner->history, engine);
     program_check(keeper_end_step(&job->keeper, &error), &error);

@@ -66,6 +66,9 @@ const struct option_spec recipe_specs[] = {
      MAX_POSITIONS},
     {"dropout", OPTION_REAL, AT(dropout), "X", "the dropout rate (default 0.1)", 0, 0.99},
     {"weight-decay", OPTION_REAL, AT(weight_decay), "X", "AdamW's decay (default 0.01)"},
+    {"clip", OPTION_REAL, AT(clip), "X", "the greatest gradient norm (default 0: no limit)"},
+    {"beta2", OPTION_REAL, AT(beta2), "X", "AdamW's second beta (default 0.98)", 0, 0.999999},
+    {"epsilon", OPTION_REAL, AT(epsilon), "X", "AdamW's epsilon (default 1e-6)", 1e-30, 1},
     {"dev-fraction", OPTION_REAL, AT(dev_fraction), "X",
      "in place of --dev, hold out this share of each class", 0, 0.9},
     SEED_OPTION(AT(seed)),
@@ -119,6 +122,8 @@ int main(int argc, char **argv) {
                    .seed = DEFAULT_SEED,
                    .dropout = 0.1,
                    .weight_decay = 0.01,
+                   .beta2 = 0.98,
+                   .epsilon = 1e-6,
                    .layer_decay = 1,
                    .distill_weight = 1},
     };

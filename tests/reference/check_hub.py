@@ -10,6 +10,7 @@
     prompt FOLDER CKPT TEXT TEMPLATE WORDS   zero-shot predictions and logits
     answers FOLDER SQUAD            prints their answers
     course FOLDER GENERATOR LOG TRACE   the mlm and rtd losses of mcl-train's first step
+    tuning FOLDER START END ROWS LOG TRACE   mcl-finetune's steps on rows of a label and two texts
 """
 
 import json
@@ -178,6 +179,35 @@ def course(folder, generator, log, trace):
         loss = (F.cross_entropy(found, targets) if name == "mlm"
                 else F.binary_cross_entropy_with_logits(found, 1.0 - targets))
         agree([[logged[name]]], loss.view(1, 1), f"{name} losses")
+
+
+def tuning(folder, start, end, rows, log, trace):
+    """They start from their own folder, and take only the layers that it lacks from our first weights."""
+    kind = transformers.AutoModelForSequenceClassification
+    model, report = kind.from_pretrained(folder, output_loading_info=True)
+    first, last = (kind.from_pretrained(path).state_dict() for path in (start, end))
+    model.load_state_dict({key: first[key] for key in report["missing_keys"]}, strict=False)
+    tokenizer, examples = transformers.AutoTokenizer.from_pretrained(folder), [row.split("\t") for row in lines_of(rows)]
+    opening, *steps = map(json.loads, lines_of(log))
+    options, traced = opening["options"], [json.loads(line) for line in lines_of(trace)]
+    groups = [{"params": [weight for weight in model.parameters() if weight.dim() == rank], "weight_decay": decay}
+              for rank, decay in ((2, options["weight_decay"]), (1, 0))]
+    optimizer = torch.optim.AdamW(groups, betas=(0.9, options["beta2"]), eps=options["epsilon"])
+    for step in steps:
+        labels, *texts = map(list, zip(*(examples[line["example"]] for line in traced if line["step"] == step["step"])))
+        with torch.enable_grad():
+            loss = model(**tokenizer(*texts, padding=True, return_tensors="pt"), labels=torch.tensor(list(map(int, labels)))).loss
+            loss.backward()
+        norm = torch.nn.utils.clip_grad_norm_(model.parameters(), options["clip"] or torch.inf)
+        agree([[step["loss"], step["grad_norm"] / norm]], torch.tensor([[loss, 1]]), "loss and relative norm")
+        for group in optimizer.param_groups:
+            group["lr"] = step["lr"]
+        optimizer.step()
+        optimizer.zero_grad()
+    moved, apart = (sum((weight - other[key]).square().sum() for key, weight in model.named_parameters()).sqrt()
+                    for other in (first, last))
+    require(apart < 0.01 * moved, f"the weights moved by {moved:.1e}, and are {apart:.1e} from ours")
+    print(f"OK: the weights' movement agrees within {apart / moved:.1e}")
 
 
 if __name__ == "__main__":

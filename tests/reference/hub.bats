@@ -80,6 +80,22 @@ same_weights() {
     hub answers squad squad.json | holds '.[0] == .[1]' - <(mcl-predict --model squad.ckpt --null-scores nulls squad.json)
 }
 
+@test "imported models are fine-tuned as transformers does it, BERT from its pooler" {
+    hub make bert BertForPreTraining + make distil DistilBertForMaskedLM + make electra ElectraForPreTraining embedding_size=16
+    awk '{ print NR % 2 "\t" $0 }' pairs >rows.tsv
+    checks=()
+    for name in bert distil electra; do
+        mcl-ckpt import -q "$name" -o "$name.ckpt"
+        options=(--task classify --train rows.tsv --header no --label 0 --text '1,2' --batch 3 --dropout 0 --lr 1e-3)
+        [[ $name == distil ]] || options+=(--clip 0.5 --beta2 0.9 --epsilon 1e-5)
+        MODEL=$name.ckpt tune "${options[@]}" --epochs 0 | mcl-ckpt export -q -o "$name.start"
+        MODEL=$name.ckpt tune "${options[@]}" --epochs 2 --log "$name.log" --log-every 1 --trace "$name.trace" |
+            mcl-ckpt export -q -o "$name.end"
+        checks+=(+ tuning "$name"{,.start,.end} rows.tsv "$name".{log,trace})
+    done
+    hub "${checks[@]:1}"
+}
+
 @test "a vocabulary whose pad is not 1 is renumbered" {
     spm_train --input "$TEXT" --model_prefix other --vocab_size 500 --user_defined_symbols '(,)' --minloglevel 2
     mcl-tokenize -q --vocab other.model "$TEXT" 2>/dev/null | train --steps 3 -o model

@@ -59,6 +59,10 @@ void buffer_add_escaped(struct buffer *buffer, const char *text, size_t size) {
     }
 }
 
+bool buffer_equals(const struct buffer *a, const struct buffer *b) {
+    return a->size == b->size && (a->size == 0 || memcmp(a->data, b->data, a->size) == 0);
+}
+
 void buffer_cut(struct buffer *buffer, size_t size) {
     assert(size <= buffer->size);
     buffer->size = size;

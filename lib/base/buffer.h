@@ -23,6 +23,8 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) PRINTF_LIKE(2
 /* Adds text that is safe on a terminal: control characters become \n, \x1b and so on. */
 void buffer_add_escaped(struct buffer *buffer, const char *text, size_t size);
 
+bool buffer_equals(const struct buffer *a, const struct buffer *b);
+
 /* Keeps the first `size` bytes. */
 void buffer_cut(struct buffer *buffer, size_t size);
 void buffer_free(struct buffer *buffer);

@@ -107,7 +107,8 @@ static bool take_tensors(struct checkpoint *checkpoint, json_t *entries,
            refuse(checkpoint, "its header fails its checksum", error);
 }
 
-static bool read_vocabulary(struct checkpoint *checkpoint, struct error *error) {
+static bool read_vocabulary(struct checkpoint *checkpoint, const struct vocabulary *known,
+                            struct error *error) {
     const struct stored_tensor *tensor = &checkpoint->tensors[checkpoint->tensor_count];
     struct buffer model = {0};
     size_t size = stored_tensor_count(tensor);
@@ -115,41 +116,52 @@ static bool read_vocabulary(struct checkpoint *checkpoint, struct error *error) 
         seekable_read(&checkpoint->file, tensor->offset, buffer_extend(&model, size), size, error);
     if (ok && XXH3_64bits(model.data, size) != checkpoint->checksums[checkpoint->tensor_count])
         ok = refuse(checkpoint, "its vocabulary fails its checksum", error);
-    if (ok)
-        checkpoint->vocabulary = vocabulary_new(&model, checkpoint->name, error);
+    if (ok && !(known && buffer_equals(&known->model, &model)))
+        ok = (checkpoint->vocabulary = vocabulary_new(&model, checkpoint->name, error));
     buffer_free(&model);
-    return checkpoint->vocabulary;
+    return ok;
 }
 
-static bool load(struct checkpoint *checkpoint, struct error *error) {
+static bool load(struct checkpoint *checkpoint, const struct vocabulary *known,
+                 struct error *error) {
     struct buffer header = {0};
     json_t *entries = safetensors_read_header(&checkpoint->file, &header, error);
     bool ok = entries && take_metadata(checkpoint, entries, error) &&
               take_tensors(checkpoint, entries, &header, error) &&
-              read_vocabulary(checkpoint, error);
+              read_vocabulary(checkpoint, known, error);
     json_decref(entries);
     buffer_free(&header);
     return ok;
 }
 
-struct checkpoint *checkpoint_open_input(struct input *input, struct error *error) {
+static struct checkpoint *open_input(struct input *input, const struct vocabulary *known,
+                                     struct error *error) {
     struct checkpoint *checkpoint = memory_new(1, sizeof *checkpoint);
     checkpoint->name = input_name(input);
     checkpoint->file.descriptor = -1;
     checkpoint->numbers = json_object();
     checkpoint->hash = XXH3_createState();
     if (input_expect(input, KIND_CHECKPOINT, error) &&
-        seekable_open(&checkpoint->file, input, error) && load(checkpoint, error))
+        seekable_open(&checkpoint->file, input, error) && load(checkpoint, known, error))
         return checkpoint;
     checkpoint_close(checkpoint);
     return NULL;
 }
 
-struct checkpoint *checkpoint_open(const char *path, struct error *error) {
+struct checkpoint *checkpoint_open_input(struct input *input, struct error *error) {
+    return open_input(input, NULL, error);
+}
+
+struct checkpoint *checkpoint_open_knowing(const char *path, const struct vocabulary *known,
+                                           struct error *error) {
     struct input *input = input_open(path, error);
-    struct checkpoint *checkpoint = input ? checkpoint_open_input(input, error) : NULL;
+    struct checkpoint *checkpoint = input ? open_input(input, known, error) : NULL;
     input_close(input);
     return checkpoint;
+}
+
+struct checkpoint *checkpoint_open(const char *path, struct error *error) {
+    return checkpoint_open_knowing(path, NULL, error);
 }
 
 void checkpoint_close(struct checkpoint *checkpoint) {

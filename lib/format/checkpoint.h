@@ -27,6 +27,9 @@ struct checkpoint {
 /* Verifies the header and the vocabulary; tensors are verified as they are read. */
 struct checkpoint *checkpoint_open(const char *path, struct error *error);
 struct checkpoint *checkpoint_open_input(struct input *input, struct error *error);
+/* Loading a vocabulary is slow: this leaves `vocabulary` NULL if it has the bytes of `known`. */
+struct checkpoint *checkpoint_open_knowing(const char *path, const struct vocabulary *known,
+                                           struct error *error);
 void checkpoint_close(struct checkpoint *checkpoint);
 
 const struct stored_tensor *checkpoint_find(const struct checkpoint *checkpoint, const char *name);

@@ -106,8 +106,7 @@ struct answer_score score_answer(const struct question *question, const char *pr
         struct buffer gold = normalise(question_answer(question, i), &words);
         if (words > 0) {
             real_answers++;
-            score.exact = fmax(score.exact, gold.size == guess.size &&
-                                                memcmp(gold.data, guess.data, gold.size) == 0);
+            score.exact = fmax(score.exact, buffer_equals(&gold, &guess));
             score.f1 = fmax(score.f1, share_of(2 * count_shared(&gold, &guess), words + guessed));
         }
         buffer_free(&gold);

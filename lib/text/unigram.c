@@ -93,8 +93,7 @@ bool unigram_is_same(const struct buffer *first, const struct buffer *second) {
         is_same = unigram.is_plain && unigram.count > 0;
         free(unigram.entries);
     }
-    is_same = is_same && plain[0].size == plain[1].size &&
-              memcmp(plain[0].data, plain[1].data, plain[0].size) == 0;
+    is_same = is_same && buffer_equals(&plain[0], &plain[1]);
     buffer_free(&plain[0]);
     buffer_free(&plain[1]);
     return is_same;

@@ -114,8 +114,7 @@ void vocabulary_free(struct vocabulary *vocabulary) {
 bool vocabulary_check_same(const struct vocabulary *vocabulary, const char *name,
                            const struct buffer *model, const char *model_name,
                            struct error *error) {
-    if ((model->size == vocabulary->model.size &&
-         memcmp(model->data, vocabulary->model.data, model->size) == 0) ||
+    if (buffer_equals(model, &vocabulary->model) ||
         (vocabulary->spm && unigram_is_same(model, &vocabulary->model)))
         return true;
     if (name == model_name)

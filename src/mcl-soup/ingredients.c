@@ -57,8 +57,9 @@ static void check_meanings(const struct checkpoint *first, const struct checkpoi
 static void check_goes_with(const struct checkpoint *first, const struct checkpoint *other,
                             bool forces) {
     struct error error;
-    program_check(vocabulary_check_same(first->vocabulary, first->name, &other->vocabulary->model,
-                                        other->name, &error),
+    program_check(!other->vocabulary ||
+                      vocabulary_check_same(first->vocabulary, first->name,
+                                            &other->vocabulary->model, other->name, &error),
                   &error);
     check_has_tensors(other, first);
     check_has_tensors(first, other);
@@ -72,8 +73,9 @@ static void check_goes_with(const struct checkpoint *first, const struct checkpo
 void pot_open(struct pot *pot, bool forces) {
     for (size_t i = 0; i < pot->count; i++) {
         struct error error;
+        const struct vocabulary *known = i > 0 ? pot->ingredients->checkpoint->vocabulary : NULL;
         struct checkpoint *checkpoint = pot->ingredients[i].checkpoint =
-            checkpoint_open(pot->ingredients[i].path, &error);
+            checkpoint_open_knowing(pot->ingredients[i].path, known, &error);
         program_check(checkpoint, &error);
         if (i == 0)
             continue;

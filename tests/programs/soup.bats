@@ -55,6 +55,9 @@ weights_of() {
     sed -i 's/"0": "x"/"0": "y"/; s/"1": "y"/"1": "x"/' folder/config.json
     mcl-ckpt import folder -o swapped
     refused 1 'differ in their task.s labels: \["x", "y"\] and \["y", "x"\]' mcl-soup --force -o other two swapped
+    head -n 2000 "$TEXT" | mcl-tokenize -q --learn --vocab-size 600 -o vocabulary
+    mcl-tokenize -q --vocab vocabulary "$TEXT" | train --steps 0 -o foreign
+    refused 1 '1.ckpt and foreign have different vocabularies' mcl-soup --force -o other 1.ckpt 2.ckpt foreign
     refused 2 '--weights: has 1 number for 2 checkpoints' mcl-soup --weights 1 1.ckpt 2.ckpt
     flip_byte 2.ckpt 30000
     refused 1 '2.ckpt: is damaged' mcl-soup -o other 1.ckpt 2.ckpt

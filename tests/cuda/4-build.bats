@@ -56,7 +56,7 @@ setup() {
     assert [ "$(stat -c %s "$BUILD/gpu-bundle.tar.xz")" -lt 30000000 ]
     tar -xf "$BUILD/gpu-bundle.tar.xz"
     assert_regex "$(LD_DEBUG=libs gpu-bundle/bin/mcl-train --version 2>&1)" 'calling init: gpu-bundle/[^ ]*libsentencepiece'
-    CUDA_VISIBLE_DEVICES='' CASES=small DEMO_STEPS=1 COMPARED='micro --batch 2' ALONE='micro --batch 2' \
+    CUDA_VISIBLE_DEVICES='' UNTIMED=1 CASES=small DEMO_STEPS=1 COMPARED='micro --batch 2' ALONE='micro --batch 2' \
         run -1 gpu-bundle/gpu-check report
     for name in operations-fp32 operations-bf16 attention repeatable steps-fp32 steps-bf16 resume speed kernels; do
         assert_line --regexp "^PASS +$name "

@@ -14,7 +14,7 @@ work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
 cd "$work" || exit
 
-# Smaller sizes let the emulator try this script out.
+# Smaller sizes, and UNTIMED=1 for no time limits, let the emulator try this script out.
 export CASES=${CASES:-base} DEMO_STEPS=${DEMO_STEPS:-1500} PYTHON=${PYTHON:-python3}
 read -ra compared <<<"${COMPARED:-base --batch 16}"
 read -ra alone <<<"${ALONE:-base --batch 128}"
@@ -50,6 +50,7 @@ export -f learn resume two_cards sanitize replay make_trained_model
 check() {
     local limit=$1 name=$2 started=$SECONDS verdict=PASS
     shift 2
+    [[ -z ${UNTIMED:-} ]] || limit=0
     mkdir "$name"
     (cd "$name" && timeout --kill-after 2 "$limit" bash -c '"$@"' check "$@") >"$name.output" 2>&1
     case $? in

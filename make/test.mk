@@ -9,8 +9,9 @@ BATS = $(WITH_PROGRAMS) BATS_LIB_PATH=$${BATS_LIB_PATH:-/usr/lib/bats} bats --ta
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects_of,$(wildcard tests/support/*.c))
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+# Below -O2 the products run three times slower. -g1 is enough for a report's file and line.
 SANITIZED = $(MAKE) BUILD=$(BUILD)/sanitized BIN=$(BUILD)/sanitized/bin NVCC= MPICC= \
-	CFLAGS="-O1 -g $(SANITIZE)" LDFLAGS="$(SANITIZE)"
+	CFLAGS="-O2 -g1 $(SANITIZE)" LDFLAGS="$(SANITIZE)"
 
 .PHONY: test test-unit test-programs test-sanitized test-reference test-ranks test-recipes test-demo \
 	bench lint format

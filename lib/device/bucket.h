@@ -19,3 +19,15 @@ ON_ANY_DEVICE int bucket_of(int distance) {
         bucket--;
     return distance > 0 ? bucket + BUCKETS_A_SIDE : bucket;
 }
+
+struct distances {
+    int least, greatest;
+};
+
+/* Those in a bucket. A side's last bucket has no end, and is given one beyond any sequence's. */
+ON_ANY_DEVICE struct distances bucket_distances(int bucket) {
+    int rank = bucket % BUCKETS_A_SIDE, nearest = bucket_start(rank);
+    int farthest = rank + 1 < BUCKETS_A_SIDE ? bucket_start(rank + 1) - 1 : INT32_MAX / 2;
+    struct distances left = {-farthest, -nearest}, right = {nearest ? nearest : 1, farthest};
+    return bucket < BUCKETS_A_SIDE ? left : right;
+}

@@ -11,7 +11,8 @@
 struct extents {
     size_t rows, sequences, length;
     size_t hidden, heads;
-    size_t columns; /* of any tensor */
+    size_t columns;                   /* of any tensor */
+    struct attention_pattern pattern; /* with several, ask for each and take the greatest scratch */
 };
 
 enum { DEVICE_MARKS = 16 };
@@ -66,8 +67,9 @@ struct device_operations {
     void (*sum_squares)(struct device *device, double *sum, const float *values, size_t count);
     void (*adamw)(struct device *device, const struct adamw *adamw);
 
-    /* Moves `to` that share of the way to `from`. The count is a multiple of 64. */
-    void (*blend)(struct device *device, float *to, const float *from, float share, size_t count);
+    /* Moves `to` that fraction of the way to `from`. The count is a multiple of 64. */
+    void (*blend)(struct device *device, float *to, const float *from, float fraction,
+                  size_t count);
 };
 
 struct device {

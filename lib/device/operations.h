@@ -6,10 +6,11 @@
  */
 #pragma once
 
+#include <math.h>
 #include <stdbool.h>
 
-#include "device/bucket.h"
 #include "device/dropout.h"
+#include "device/pattern.h"
 #include "device/tensor.h"
 
 enum { MAX_HIDDEN = 4096 }; /* the widest row that a norm or a detection may have */
@@ -62,14 +63,14 @@ struct norm_gradients {
     float *x_bias, *gain, *bias;
 };
 
-enum curve { CURVE_GELU, CURVE_TANH, CURVE_NONE, CURVE_RELU };
+enum activation_kind { ACTIVATION_GELU, ACTIVATION_TANH, ACTIVATION_NONE, ACTIVATION_RELU };
 
-/* y = dropout(curve(x + bias)), with GELU in the erf form. `x` is left holding the slope, unless it
- * is `y` too. */
+/* y = dropout(f(x + bias)), where `kind` names f, and GELU has the erf form. `x` is left holding
+ * the slope, unless it is `y` too. */
 struct activation {
     struct tensor x, y;
     const float *bias; /* optional */
-    enum curve curve;
+    enum activation_kind kind;
     struct dropout dropout;
 };
 
@@ -78,24 +79,44 @@ struct activation_gradients {
     float *bias;
 };
 
-/* Multi-head attention within each sequence of a ragged batch, with a relative bias and dropout on
- * the probabilities. Every token is a key; the queries may be only some of them. */
+/* Multi-head attention within each sequence of a ragged batch, with dropout on the probabilities.
+ * Every token is a key; the queries may be only some of them. */
 struct attention {
+    struct attention_pattern pattern;
     size_t sequences, heads;
     size_t most_keys, most_queries;            /* in any one sequence; each has at least one */
     const uint32_t *key_starts, *query_starts; /* [sequences + 1], as rows */
-    const uint32_t *query_positions;           /* [queries], rising within each sequence */
-    struct tensor query, key, value, out;      /* [queries or keys, heads × head size] */
-    const float *bias;                         /* [BUCKETS, heads], or NULL for none */
-    struct dropout dropout;                    /* a row is a query, a column a key's position */
-    float *log_sums;                           /* [queries, heads], written */
+    const uint32_t *query_positions; /* [queries], rising within each sequence; read only if the
+                                        pattern uses positions */
+    struct tensor query, key, value, out; /* [queries or keys, heads × head size] */
+    const float *bias_table;              /* [pattern_bias_rows, heads] */
+    struct dropout dropout;               /* a row is a query, a column a key's position */
+    float *log_sums;                      /* [queries, heads], written */
 };
 
 struct attention_gradients {
     struct tensor out;               /* given */
     struct tensor query, key, value; /* written */
-    float *bias;
+    float *bias_table;
 };
+
+ON_ANY_DEVICE size_t attention_head_size(const struct attention *attention) {
+    return attention->query.columns / attention->heads;
+}
+
+ON_ANY_DEVICE uint32_t attention_position(const struct attention *attention, size_t query) {
+    return pattern_uses_positions(attention->pattern) ? attention->query_positions[query] : 0;
+}
+
+/* What is added to a score: the bias, or −∞ for a key that the query may not see. */
+ON_ANY_DEVICE float attention_bias(const struct attention *attention, size_t head, int distance) {
+    if (!pattern_sees(attention->pattern, distance))
+        return -INFINITY;
+    if (!pattern_has_bias(attention->pattern))
+        return 0;
+    size_t row = pattern_bias_row(attention->pattern, distance);
+    return attention->bias_table[row * attention->heads + head];
+}
 
 /* y[g] = the mean or the maximum, column by column, over the rows of group g and over the parts of
  * each row that are as wide as y. The backward pass leaves the gradient in `x`. */
@@ -107,16 +128,15 @@ struct pool {
 
 /* Softmax cross-entropy over the first `classes` columns, and samples from the same logits. */
 struct cross_entropy {
-    struct tensor
-        logits; /* with a `scale`, left holding scale × the gradient, and 0 past `classes` */
+    /* With a `scale`, left holding scale × the gradient, and 0 past `classes`. */
+    struct tensor logits;
     size_t classes;
     const uint32_t *targets; /* [rows], or NULL for no loss */
     float *losses;           /* [rows], written */
     float scale;
     const float *draws;   /* [rows], in [0, 1), or NULL for no samples */
     const float *allowed; /* [columns]: 1 for a class that can be sampled, and else 0 */
-    uint32_t
-        *samples; /* [rows], written: where the allowed classes' distribution passes the draw */
+    uint32_t *samples;    /* [rows], written: where the allowed distribution passes the draw */
 };
 
 /* logits = x·weight + bias. With a `scale`, also that times the gradients of each row's binary

@@ -25,7 +25,8 @@ static inline void *pointer_advance(const void *pointer, size_t bytes) {
 static inline struct tensor tensor_take(struct arena *arena, size_t rows, size_t columns,
                                         enum element type) {
     void *data = arena_take(arena, rows * columns, element_size(type));
-    struct tensor tensor = {data, rows, columns, columns, type};
+    struct tensor tensor = {
+        .data = data, .rows = rows, .columns = columns, .stride = columns, .type = type};
     return tensor;
 }
 

@@ -70,6 +70,7 @@ static struct tensor layer_lay_out(const struct pass_context *context,
                           feed->scored.count < feed->tokens.count;
     const struct rows *rows = state->is_selective ? &feed->scored : &feed->tokens;
     state->attention = (struct attention){
+        .pattern = {.bias = encoder->relative_bias ? BIAS_BY_DISTANCE : BIAS_NONE},
         .sequences = feed->sequences,
         .heads = heads,
         .most_keys = feed->tokens.most,
@@ -78,7 +79,7 @@ static struct tensor layer_lay_out(const struct pass_context *context,
         .query_starts = rows->starts,
         .query_positions = rows->positions,
         .out = tensor_new(context, rows->count, x.columns),
-        .bias = parameter_in(context->model->weights, encoder->relative_bias),
+        .bias_table = parameter_in(context->model->weights, encoder->relative_bias),
         .dropout = dropout_in(context, rows, number, SITE_PROBABILITIES),
     };
     state->attention.log_sums = arena_take(context->arena, rows->count * heads, sizeof(float));
@@ -128,7 +129,7 @@ static void layer_backward(const struct pass_context *context, const struct enco
                                      : tensor_columns(d_projected, 0, hidden),
         .key = tensor_columns(d_projected, d_projected.columns - 2 * hidden, hidden),
         .value = tensor_columns(d_projected, d_projected.columns - hidden, hidden),
-        .bias = parameter_in(context->gradients, shared->encoder->relative_bias),
+        .bias_table = parameter_in(context->gradients, shared->encoder->relative_bias),
     };
     device->run->attention_backward(device, &state->attention, &gradients);
     linear_backward(context, &state->projection, d_projected, shared->d_tokens,

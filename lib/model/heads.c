@@ -98,10 +98,11 @@ double detection_loss(float logit, bool is_original) {
 /* Past those of any encoder's layers. */
 enum { SITE_BEFORE_HEAD = 4 * MAX_LAYERS, SITE_INSIDE_HEAD };
 
-static const enum curve sequence_curves[FAMILY_COUNT] = {[FAMILY_MPNET] = CURVE_TANH,
-                                                         [FAMILY_BERT] = CURVE_TANH,
-                                                         [FAMILY_DISTILBERT] = CURVE_RELU,
-                                                         [FAMILY_ELECTRA] = CURVE_GELU};
+static const enum activation_kind sequence_activations[FAMILY_COUNT] = {
+    [FAMILY_MPNET] = ACTIVATION_TANH,
+    [FAMILY_BERT] = ACTIVATION_TANH,
+    [FAMILY_DISTILBERT] = ACTIVATION_RELU,
+    [FAMILY_ELECTRA] = ACTIVATION_GELU};
 
 struct task_head task_head_lay_out(const struct pass_context *context,
                                    const struct encoder_state *encoder) {
@@ -125,7 +126,7 @@ struct task_head task_head_lay_out(const struct pass_context *context,
                     (sizes->family == FAMILY_BERT || sizes->family == FAMILY_DISTILBERT);
     if ((kind == HEAD_SEQUENCE || kind == HEAD_TOKEN) && !is_berts && !context->is_forward_only) {
         head.dropped =
-            (struct activation){x, tensor_new(context, x.rows, x.columns), NULL, CURVE_NONE,
+            (struct activation){x, tensor_new(context, x.rows, x.columns), NULL, ACTIVATION_NONE,
                                 dropout_at(keys, SITE_BEFORE_HEAD, context->dropout)};
         x = head.dropped.y;
     }
@@ -135,7 +136,7 @@ struct task_head task_head_lay_out(const struct pass_context *context,
         head.d_inner = tensor_new(context, x.rows, x.columns);
     }
     if (kind == HEAD_SEQUENCE) {
-        head.dense.activation.curve = sequence_curves[sizes->family];
+        head.dense.activation.kind = sequence_activations[sizes->family];
         head.dense.activation.dropout = dropout_at(keys, SITE_INSIDE_HEAD, context->dropout);
     }
     if (kind == HEAD_WORD) {

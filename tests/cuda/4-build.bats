@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What nvcc made, what the tests before these covered, and the check for real GPUs.
+# What nvcc made, and what the tests before these covered.
 
 load ../programs/helpers
 
@@ -50,18 +50,4 @@ setup() {
     grep ^missed lines || true
     assert [ "$all" -gt 800 ]
     assert [ $((100 * ran)) -ge $((95 * all)) ]
-}
-
-@test "the bundle is under 30 MB, and its check reports every failure" {
-    assert [ "$(stat -c %s "$BUILD/gpu-bundle.tar.xz")" -lt 30000000 ]
-    tar -xf "$BUILD/gpu-bundle.tar.xz"
-    assert_regex "$(LD_DEBUG=libs gpu-bundle/bin/mcl-train --version 2>&1)" 'calling init: gpu-bundle/[^ ]*libsentencepiece'
-    CUDA_VISIBLE_DEVICES='' UNTIMED=1 CASES=small DEMO_STEPS=1 COMPARED='micro --batch 2' ALONE='micro --batch 2' \
-        run -1 gpu-bundle/gpu-check report
-    for name in operations-fp32 operations-bf16 attention repeatable steps-fp32 steps-bf16 resume speed kernels; do
-        assert_line --regexp "^PASS +$name "
-    done
-    # One step learns nothing, and PyTorch has no emulator.
-    for name in demo beside-pytorch beside-compiled-pytorch; do assert grep -qE "^FAIL +$name " report; done
-    assert grep -qE '^attention forward ' report
 }

@@ -30,8 +30,9 @@ static void attend(const struct operation_case *shape, struct query q) {
     uint32_t row_hash = dropout_row(&dropout, 0, q.head);
     for (size_t key = 0; key < q.keys; key++) {
         size_t bucket = (size_t)bucket_of((int)key - (int)q.position);
-        total += weights[key] =
-            exp(scale * dot(q.query, q.pairs + 2 * hidden * key, size) + q.bias[bucket * heads]);
+        bool is_hidden = shape->hides_far_left && key + FAR_DISTANCE <= q.position;
+        double bias = is_hidden ? -INFINITY : q.bias[bucket * heads];
+        total += weights[key] = exp(scale * dot(q.query, q.pairs + 2 * hidden * key, size) + bias);
         gradients[key] = dropout_factor(&dropout, row_hash, key) *
                          dot(q.d_out, q.pairs + 2 * hidden * key + hidden, size);
         expected += weights[key] * gradients[key];

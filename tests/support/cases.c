@@ -159,14 +159,14 @@ static void case_norm(struct trial *trial, const struct operation_case *shape) {
     trial_weigh(trial, "y", "dy");
 }
 
-/* `inner` is the curve. */
+/* `inner` is the kind. */
 static void case_activation(struct trial *trial, const struct operation_case *shape) {
     struct device *device = trial->device;
     enum element type = begin(trial, shape);
     struct activation activation = {trial_input(trial, "x", shape->rows, shape->columns, type, 2),
                                     trial_output(trial, shape->rows, shape->columns, type),
                                     input_vector(trial, "bias", shape->columns),
-                                    (enum curve)shape->inner,
+                                    (enum activation_kind)shape->inner,
                                     upload_dropout(trial, shape->rows, shape->dropout)};
     struct tensor dy = trial_input(trial, "dy", shape->rows, shape->columns, type, 1);
     struct tensor d_bias = trial_sums(trial, 1, shape->columns);
@@ -187,7 +187,9 @@ bool case_is_query(const struct operation_case *shape, size_t length, size_t pos
 /* `rows` is how many times over the `lengths` are taken. */
 static struct attention upload_sequences(struct trial *trial, const struct operation_case *shape,
                                          size_t *keys, size_t *queries) {
-    struct attention attention = {.heads = shape->inner};
+    struct attention attention = {
+        .pattern = {.bias = shape->has_no_bias ? BIAS_NONE : BIAS_BY_DISTANCE},
+        .heads = shape->inner};
     struct id_list key_starts = {0}, query_starts = {0}, positions = {0};
     *id_list_extend(&key_starts, 1) = *id_list_extend(&query_starts, 1) = 0;
     *keys = 0;
@@ -207,7 +209,19 @@ static struct attention upload_sequences(struct trial *trial, const struct opera
     attention.key_starts = upload_list(trial, &key_starts);
     attention.query_starts = upload_list(trial, &query_starts);
     attention.query_positions = upload_list(trial, &positions);
+    if (!pattern_uses_positions(attention.pattern))
+        attention.query_positions = NULL;
     return attention;
+}
+
+static float *input_bias(struct trial *trial, const struct operation_case *shape) {
+    size_t heads = shape->inner;
+    float *bias = input_vector(trial, "bias", BUCKETS * heads), hidden = -INFINITY;
+    for (size_t head = 0; shape->hides_far_left && head < heads; head++)
+        trial->device->run->copy(trial->device,
+                                 bias + (size_t)bucket_of(-FAR_DISTANCE) * heads + head,
+                                 trial_upload(trial, &hidden, sizeof hidden), sizeof hidden);
+    return bias;
 }
 
 void case_attention(struct trial *trial, const struct operation_case *shape) {
@@ -224,7 +238,7 @@ void case_attention(struct trial *trial, const struct operation_case *shape) {
     attention.key = tensor_columns(pairs, 0, hidden);
     attention.value = tensor_columns(pairs, hidden, hidden);
     attention.out = trial_output(trial, queries, hidden, type);
-    attention.bias = shape->has_no_bias ? NULL : input_vector(trial, "bias", BUCKETS * heads);
+    attention.bias_table = shape->has_no_bias ? NULL : input_bias(trial, shape);
     attention.dropout = upload_dropout(trial, queries, shape->dropout);
     attention.log_sums = trial_output(trial, queries, heads, ELEMENT_F32).data;
     struct attention_gradients gradients = {trial_input(trial, "dy", queries, hidden, type, 1),
@@ -236,7 +250,7 @@ void case_attention(struct trial *trial, const struct operation_case *shape) {
     trial_result(trial, "y", attention.out);
     trial_result(trial, "d query", gradients.query);
     trial_result(trial, "d keys and values", d_pairs);
-    if (attention.bias)
+    if (attention.bias_table)
         trial_sums_result(trial, "d bias", d_bias);
     trial_weigh(trial, "y", "dy");
 }
@@ -373,9 +387,9 @@ const struct operation_case operation_cases[] = {
     {"norm, wide", case_norm, CASE_LARGE, 9, 2056, 1, 0.1},
     {"gelu, odd", case_activation, CASE_SMALL, 13, 21},
     {"gelu, one row", case_activation, CASE_SMALL, 1, 264},
-    {"tanh, dropout", case_activation, CASE_SMALL, 13, 21, CURVE_TANH, 0.2},
-    {"relu, dropout", case_activation, CASE_SMALL, 3, 21, CURVE_RELU, 0.2},
-    {"dropout alone", case_activation, CASE_SMALL, 5, 40, CURVE_NONE, 0.2},
+    {"tanh, dropout", case_activation, CASE_SMALL, 13, 21, ACTIVATION_TANH, 0.2},
+    {"relu, dropout", case_activation, CASE_SMALL, 3, 21, ACTIVATION_RELU, 0.2},
+    {"dropout alone", case_activation, CASE_SMALL, 5, 40, ACTIVATION_NONE, 0.2},
     {"gelu, many rows", case_activation, CASE_LARGE, 517, 520},
     {"attention, heads of 32", case_attention, CASE_SMALL, 1, 64, 2, 0.2, {1, 65, 7}, 1},
     {"attention, heads of 64", case_attention, CASE_SMALL, 1, 64, 1, 0.2, {63, 1, 64}, 1},
@@ -384,6 +398,16 @@ const struct operation_case operation_cases[] = {
     {"attention, no dropout", case_attention, CASE_SMALL, 1, 64, 1, 0, {66}, 1},
     {"attention, no bias", case_attention, CASE_SMALL, 1, 64, 2, 0.2, {20, 3}, 1, true},
     {"attention, no bias, odd", case_attention, CASE_SMALL, 1, 20, 2, 0, {9}, 1, true},
+    {"attention, first tile hidden",
+     case_attention,
+     CASE_SMALL,
+     1,
+     32,
+     1,
+     0,
+     {170},
+     5,
+     .hides_far_left = true},
     {"attention, ragged, 32", case_attention, CASE_LARGE, 1, 64, 2, 0.1, {1, 63, 64, 65, 512}, 1},
     {"attention, ragged, 64", case_attention, CASE_LARGE, 1, 128, 2, 0.1, {512, 65, 64, 63, 1}, 1},
     {"attention, ragged, few queries",

@@ -20,6 +20,7 @@ struct operation_case {
     size_t lengths[6];   /* attention's sequences; a 0 ends them */
     size_t query_stride; /* every so many keys is a query */
     bool has_no_bias;
+    bool hides_far_left; /* the bias is −∞ for keys FAR_DISTANCE or more before the query */
 };
 
 extern const struct operation_case operation_cases[];

@@ -115,6 +115,11 @@ static void buckets_are_t5s(void **state) {
                                                : far < 15 ? far
                                                           : 15) +
                                                   16 * (distance > 0));
+        for (int bucket = 0; bucket < BUCKETS; bucket++) {
+            struct distances range = bucket_distances(bucket);
+            assert_int_equal(range.least <= distance && distance <= range.greatest,
+                             bucket == bucket_of(distance));
+        }
     }
 }
 
@@ -161,7 +166,7 @@ static void samples_follow_the_softmax_over_words(void **state) {
 }
 
 /* Both forms of the mask, the vector one and the scalar one that the GPU uses, are the same. */
-static void dropout_keeps_its_share_and_scales_it(void **state) {
+static void dropout_drops_at_its_rate_and_scales_the_rest(void **state) {
     (void)state;
     enum { ROWS = 300, WIDTH = 203 };
     static float x[ROWS * WIDTH], y[ROWS * WIDTH], gain[WIDTH], bias[WIDTH], inverses[ROWS];
@@ -203,7 +208,7 @@ int main(void) {
         cmocka_unit_test(gelu_is_the_erf_form),
         cmocka_unit_test(buckets_are_t5s),
         cmocka_unit_test(samples_follow_the_softmax_over_words),
-        cmocka_unit_test(dropout_keeps_its_share_and_scales_it),
+        cmocka_unit_test(dropout_drops_at_its_rate_and_scales_the_rest),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -11,7 +11,7 @@ enum { BLOCK_DEPTH = 384, MOST_BLOCK_COLUMNS = 384, BAND_ROWS = 48 };
 enum { MATMUL_SCRATCH_FLOATS = BLOCK_DEPTH * (MOST_BLOCK_COLUMNS + BAND_ROWS) };
 
 /* One thread's part of an operation. */
-struct share {
+struct thread_work {
     size_t first, last;
     float *scratch; /* its own; this starts with its partial sums, zeroed */
 };
@@ -20,31 +20,33 @@ struct kernels {
     void (*matmul)(const struct matmul *matmul, float *scratch);
     /* rows += bias, and sums += rows. */
     void (*add_bias)(const struct tensor *rows, const float *bias);
-    void (*add_rows)(const struct tensor *rows, struct share share);
-    void (*gather)(const struct gather *gather, struct share share);
-    void (*scatter)(const struct scatter *scatter, struct share groups);
-    void (*norm_forward)(const struct norm *norm, struct share share);
+    void (*add_rows)(const struct tensor *rows, struct thread_work work);
+    void (*gather)(const struct gather *gather, struct thread_work work);
+    void (*scatter)(const struct scatter *scatter, struct thread_work groups);
+    void (*norm_forward)(const struct norm *norm, struct thread_work work);
     /* Partial sums: gain, bias, x_bias. */
     void (*norm_backward)(const struct norm *norm, const struct norm_gradients *gradients,
-                          struct share share);
-    void (*activation_forward)(const struct activation *activation, struct share share);
+                          struct thread_work work);
+    void (*activation_forward)(const struct activation *activation, struct thread_work work);
     /* Partial sums: bias. */
     void (*activation_backward)(const struct activation *activation,
-                                const struct activation_gradients *gradients, struct share share);
+                                const struct activation_gradients *gradients,
+                                struct thread_work work);
     /* One head of one sequence, in `scratch` of attention_scratch_floats. */
     void (*attention_forward)(const struct attention *attention, size_t sequence, size_t head,
                               float *scratch);
     void (*attention_backward)(const struct attention *attention,
                                const struct attention_gradients *gradients, size_t sequence,
                                size_t head, float *scratch, float *bias_sums);
-    void (*pool_forward)(const struct pool *pool, struct share share);
-    void (*pool_backward)(const struct pool *pool, const struct tensor *dy, struct share share);
-    void (*cross_entropy)(const struct cross_entropy *loss, struct share share);
+    void (*pool_forward)(const struct pool *pool, struct thread_work work);
+    void (*pool_backward)(const struct pool *pool, const struct tensor *dy,
+                          struct thread_work work);
+    void (*cross_entropy)(const struct cross_entropy *loss, struct thread_work work);
     /* Partial sums: weight, bias. */
-    void (*detection)(const struct detection *detection, struct share share);
+    void (*detection)(const struct detection *detection, struct thread_work work);
     double (*sum_squares)(const float *values, size_t count);
     void (*adamw)(const struct adamw *adamw, size_t first, size_t last);
-    void (*blend)(float *to, const float *from, float share, size_t count);
+    void (*blend)(float *to, const float *from, float fraction, size_t count);
 };
 
 extern const struct kernels kernels_portable, kernels_avx2, kernels_avx512;

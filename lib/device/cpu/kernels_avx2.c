@@ -3,7 +3,6 @@
 
 #ifdef __x86_64__
 #define LANES 8
+#define KERNEL_TABLE kernels_avx2
 #include "device/cpu/kernels/table.h"
-
-const struct kernels kernels_avx2 = KERNEL_TABLE;
 #endif

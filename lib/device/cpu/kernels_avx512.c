@@ -3,7 +3,6 @@
 
 #ifdef __x86_64__
 #define LANES 16
+#define KERNEL_TABLE kernels_avx512
 #include "device/cpu/kernels/table.h"
-
-const struct kernels kernels_avx512 = KERNEL_TABLE;
 #endif

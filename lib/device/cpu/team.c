@@ -4,6 +4,8 @@
 
 #include <omp.h>
 
+#include "device/attention_kernel.h"
+
 enum { ELEMENTS_A_THREAD = 4096 }; /* with fewer, starting a thread costs more than it saves */
 
 static const struct cpu *cpu_of(const struct device *device) {
@@ -23,12 +25,8 @@ static int team_over(const struct device *device, const struct tensor *tensor) {
     return team_for(device, tensor->rows * tensor->columns);
 }
 
-static size_t scratch_bytes(const struct device *device, const struct extents *extents) {
-    size_t attention = round_up(BUCKETS * extents->heads, MOST_LANES) +
-                       attention_scratch_floats(extents->length, extents->hidden / extents->heads);
-    size_t floats = size_max(size_max(attention, MATMUL_SCRATCH_FLOATS),
-                             size_max(extents->columns, 3 * extents->hidden));
-    return cpu_of(device)->threads * round_up(floats * sizeof(float), ARENA_ALIGNMENT);
+static size_t bytes_for_threads(const struct device *device, size_t floats_each) {
+    return cpu_of(device)->threads * round_up(floats_each * sizeof(float), ARENA_ALIGNMENT);
 }
 
 static float *scratch_of(const struct device *device, size_t thread) {
@@ -37,26 +35,26 @@ static float *scratch_of(const struct device *device, size_t thread) {
     return pointer_advance(device->scratch.base, thread * each);
 }
 
-/* The calling thread's share of `count` items, with `sums` partial sums. */
-static struct share share_of_work(const struct device *device, size_t count, size_t sums) {
+/* The calling thread's part of `count` items, with `sums` partial sums. */
+static struct thread_work work_of_thread(const struct device *device, size_t count, size_t sums) {
     size_t thread = (size_t)omp_get_thread_num(), team = (size_t)omp_get_num_threads();
-    struct share share = {count * thread / team, count * (thread + 1) / team,
-                          scratch_of(device, thread)};
-    assert(share.scratch || !sums);
+    struct thread_work work = {count * thread / team, count * (thread + 1) / team,
+                               scratch_of(device, thread)};
+    assert(work.scratch || !sums);
     if (sums)
-        memset(share.scratch, 0, sums * sizeof(float));
-    return share;
+        memset(work.scratch, 0, sums * sizeof(float));
+    return work;
 }
 
 /* Adds `count` of every thread's partial sums, from `offset` on, to `total`. The whole team calls
  * this, after a barrier. */
 static void add_partial_sums(const struct device *device, float *total, size_t offset,
                              size_t count) {
-    struct share share = share_of_work(device, count, 0);
-    struct tensor part = {total + share.first, 1, share.last - share.first};
+    struct thread_work work = work_of_thread(device, count, 0);
+    struct tensor part = {total + work.first, 1, work.last - work.first};
     for (int thread = 0; thread < omp_get_num_threads(); thread++)
         kernels_of(device)->add_bias(&part,
-                                     scratch_of(device, (size_t)thread) + offset + share.first);
+                                     scratch_of(device, (size_t)thread) + offset + work.first);
 }
 
 /* How many bands to cut `rows` into, so that `team` tiles are as square as can be. */
@@ -96,7 +94,7 @@ static void matmul(struct device *device, const struct matmul *matmul) {
 static void add_rows(struct device *device, float *sums, const struct tensor *rows) {
 #pragma omp parallel num_threads(team_over(device, rows))
     {
-        kernels_of(device)->add_rows(rows, share_of_work(device, rows->rows, rows->columns));
+        kernels_of(device)->add_rows(rows, work_of_thread(device, rows->rows, rows->columns));
 #pragma omp barrier
         add_partial_sums(device, sums, 0, rows->columns);
     }
@@ -104,17 +102,17 @@ static void add_rows(struct device *device, float *sums, const struct tensor *ro
 
 static void gather(struct device *device, const struct gather *gather) {
 #pragma omp parallel num_threads(team_over(device, &gather->out))
-    kernels_of(device)->gather(gather, share_of_work(device, gather->out.rows, 0));
+    kernels_of(device)->gather(gather, work_of_thread(device, gather->out.rows, 0));
 }
 
 static void scatter(struct device *device, const struct scatter *scatter) {
 #pragma omp parallel num_threads(team_over(device, &scatter->source))
-    kernels_of(device)->scatter(scatter, share_of_work(device, scatter->groups.count, 0));
+    kernels_of(device)->scatter(scatter, work_of_thread(device, scatter->groups.count, 0));
 }
 
 static void norm_forward(struct device *device, const struct norm *norm) {
 #pragma omp parallel num_threads(team_over(device, &norm->x))
-    kernels_of(device)->norm_forward(norm, share_of_work(device, norm->x.rows, 0));
+    kernels_of(device)->norm_forward(norm, work_of_thread(device, norm->x.rows, 0));
 }
 
 static void norm_backward(struct device *device, const struct norm *norm,
@@ -123,7 +121,7 @@ static void norm_backward(struct device *device, const struct norm *norm,
 #pragma omp parallel num_threads(team_over(device, &norm->x))
     {
         kernels_of(device)->norm_backward(norm, gradients,
-                                          share_of_work(device, norm->x.rows, 3 * width));
+                                          work_of_thread(device, norm->x.rows, 3 * width));
 #pragma omp barrier
         add_partial_sums(device, gradients->gain, 0, width);
         add_partial_sums(device, gradients->bias, width, width);
@@ -135,7 +133,7 @@ static void norm_backward(struct device *device, const struct norm *norm,
 static void activation_forward(struct device *device, const struct activation *activation) {
 #pragma omp parallel num_threads(team_over(device, &activation->x))
     kernels_of(device)->activation_forward(activation,
-                                           share_of_work(device, activation->x.rows, 0));
+                                           work_of_thread(device, activation->x.rows, 0));
 }
 
 static void activation_backward(struct device *device, const struct activation *activation,
@@ -144,52 +142,73 @@ static void activation_backward(struct device *device, const struct activation *
     {
         kernels_of(device)->activation_backward(
             activation, gradients,
-            share_of_work(device, activation->x.rows, activation->x.columns));
+            work_of_thread(device, activation->x.rows, activation->x.columns));
 #pragma omp barrier
         if (activation->bias)
             add_partial_sums(device, gradients->bias, 0, activation->x.columns);
     }
 }
 
-static void attention_forward(struct device *device, const struct attention *attention) {
+static size_t blocked_attention_bytes(const struct device *device, const struct extents *extents) {
+    size_t sums = round_up(MOST_BIAS_ROWS * extents->heads, MOST_LANES);
+    return bytes_for_threads(
+        device, sums + attention_scratch_floats(extents->length, extents->hidden / extents->heads));
+}
+
+static void blocked_attention_forward(struct device *device, const struct attention *attention) {
     size_t heads = attention->heads;
 #pragma omp parallel num_threads(team_over(device, &attention->key))
     {
-        struct share share = share_of_work(device, attention->sequences * heads, 0);
-        for (size_t task = share.first; task < share.last; task++)
+        struct thread_work work = work_of_thread(device, attention->sequences * heads, 0);
+        for (size_t task = work.first; task < work.last; task++)
             kernels_of(device)->attention_forward(attention, task / heads, task % heads,
-                                                  share.scratch);
+                                                  work.scratch);
     }
+}
+
+static void blocked_attention_backward(struct device *device, const struct attention *attention,
+                                       const struct attention_gradients *gradients) {
+    size_t heads = attention->heads, sums = pattern_bias_rows(attention->pattern) * heads;
+#pragma omp parallel num_threads(team_over(device, &attention->key))
+    {
+        struct thread_work work = work_of_thread(device, attention->sequences * heads, sums);
+        for (size_t task = work.first; task < work.last; task++)
+            kernels_of(device)->attention_backward(attention, gradients, task / heads, task % heads,
+                                                   work.scratch + sums, work.scratch);
+#pragma omp barrier
+        if (sums)
+            add_partial_sums(device, gradients->bias_table, 0, sums);
+    }
+}
+
+static const struct attention_kernel attention_kernels[] = {
+    {attention_supports_all, blocked_attention_bytes, blocked_attention_forward,
+     blocked_attention_backward},
+};
+
+static void attention_forward(struct device *device, const struct attention *attention) {
+    attention_kernel_of(attention_kernels, device, attention)->forward(device, attention);
 }
 
 static void attention_backward(struct device *device, const struct attention *attention,
                                const struct attention_gradients *gradients) {
-    size_t heads = attention->heads, sums = BUCKETS * heads;
-#pragma omp parallel num_threads(team_over(device, &attention->key))
-    {
-        struct share share = share_of_work(device, attention->sequences * heads, sums);
-        for (size_t task = share.first; task < share.last; task++)
-            kernels_of(device)->attention_backward(attention, gradients, task / heads, task % heads,
-                                                   share.scratch + sums, share.scratch);
-#pragma omp barrier
-        if (attention->bias)
-            add_partial_sums(device, gradients->bias, 0, sums);
-    }
+    attention_kernel_of(attention_kernels, device, attention)
+        ->backward(device, attention, gradients);
 }
 
 static void pool_forward(struct device *device, const struct pool *pool) {
 #pragma omp parallel num_threads(team_over(device, &pool->x))
-    kernels_of(device)->pool_forward(pool, share_of_work(device, pool->y.rows, 0));
+    kernels_of(device)->pool_forward(pool, work_of_thread(device, pool->y.rows, 0));
 }
 
 static void pool_backward(struct device *device, const struct pool *pool, const struct tensor *dy) {
 #pragma omp parallel num_threads(team_over(device, &pool->x))
-    kernels_of(device)->pool_backward(pool, dy, share_of_work(device, pool->y.rows, 0));
+    kernels_of(device)->pool_backward(pool, dy, work_of_thread(device, pool->y.rows, 0));
 }
 
 static void cross_entropy(struct device *device, const struct cross_entropy *loss) {
 #pragma omp parallel num_threads(team_over(device, &loss->logits))
-    kernels_of(device)->cross_entropy(loss, share_of_work(device, loss->logits.rows, 0));
+    kernels_of(device)->cross_entropy(loss, work_of_thread(device, loss->logits.rows, 0));
 }
 
 static void detection(struct device *device, const struct detection *detection) {
@@ -197,7 +216,7 @@ static void detection(struct device *device, const struct detection *detection) 
 #pragma omp parallel num_threads(team_over(device, &detection->x))
     {
         kernels_of(device)->detection(detection,
-                                      share_of_work(device, detection->x.rows, width + 1));
+                                      work_of_thread(device, detection->x.rows, width + 1));
 #pragma omp barrier
         if (detection->scale != 0) {
             add_partial_sums(device, detection->weight_gradient, 0, width);
@@ -210,9 +229,8 @@ static void sum_squares(struct device *device, double *sum, const float *values,
     *sum = 0;
 #pragma omp parallel num_threads(team_for(device, count))
     {
-        struct share share = share_of_work(device, count, 0);
-        double part =
-            kernels_of(device)->sum_squares(values + share.first, share.last - share.first);
+        struct thread_work work = work_of_thread(device, count, 0);
+        double part = kernels_of(device)->sum_squares(values + work.first, work.last - work.first);
 #pragma omp for ordered schedule(static, 1)
         for (int thread = 0; thread < omp_get_num_threads(); thread++) {
 #pragma omp ordered
@@ -224,18 +242,27 @@ static void sum_squares(struct device *device, double *sum, const float *values,
 static void adamw(struct device *device, const struct adamw *adamw) {
 #pragma omp parallel num_threads(team_for(device, adamw->count))
     {
-        struct share share = share_of_work(device, adamw->count / MOST_LANES, 0);
-        kernels_of(device)->adamw(adamw, share.first * MOST_LANES, share.last * MOST_LANES);
+        struct thread_work work = work_of_thread(device, adamw->count / MOST_LANES, 0);
+        kernels_of(device)->adamw(adamw, work.first * MOST_LANES, work.last * MOST_LANES);
     }
 }
 
-static void blend(struct device *device, float *to, const float *from, float part, size_t count) {
+static void blend(struct device *device, float *to, const float *from, float fraction,
+                  size_t count) {
 #pragma omp parallel num_threads(team_for(device, count))
     {
-        struct share share = share_of_work(device, count / MOST_LANES, 0);
-        size_t first = share.first * MOST_LANES;
-        kernels_of(device)->blend(to + first, from + first, part, share.last * MOST_LANES - first);
+        struct thread_work work = work_of_thread(device, count / MOST_LANES, 0);
+        size_t first = work.first * MOST_LANES;
+        kernels_of(device)->blend(to + first, from + first, fraction,
+                                  work.last * MOST_LANES - first);
     }
+}
+
+static size_t scratch_bytes(const struct device *device, const struct extents *extents) {
+    size_t floats =
+        size_max(MATMUL_SCRATCH_FLOATS, size_max(extents->columns, 3 * extents->hidden));
+    return size_max(bytes_for_threads(device, floats),
+                    attention_scratch_bytes(attention_kernels, device, extents));
 }
 
 void team_add_operations(struct device_operations *operations) {

@@ -1,4 +1,4 @@
-/* The CPU device's state, and the operations that share its kernels out among threads. */
+/* The CPU device's state, and the operations that divide its kernels among threads. */
 #pragma once
 
 #include "device/cpu/kernels.h"

@@ -1,9 +1,9 @@
-/* Bias, a curve and dropout. Each curve gives its value and its slope. */
-#include "device/cuda/eight.cuh"
+/* Bias, an activation function and dropout. Each function gives its value and its slope. */
+#include "device/cuda/vector.cuh"
 #include "device/normal.h"
 
 /* gelu(x) = x·Φ(x) */
-DEVICE_INLINE void apply_gelu(Eight &x, Eight &slope) {
+DEVICE_INLINE void apply_gelu(Vector &x, Vector &slope) {
     UNROLLED
     for (int i = 0; i < 8; i++) {
         float density = NORMAL_PEAK * exponential(-0.5f * x.at[i] * x.at[i]);
@@ -15,7 +15,7 @@ DEVICE_INLINE void apply_gelu(Eight &x, Eight &slope) {
     }
 }
 
-DEVICE_INLINE void apply_tanh(Eight &x, Eight &slope) {
+DEVICE_INLINE void apply_tanh(Vector &x, Vector &slope) {
     UNROLLED
     for (int i = 0; i < 8; i++) {
         x.at[i] = tanhf(x.at[i]);
@@ -23,7 +23,7 @@ DEVICE_INLINE void apply_tanh(Eight &x, Eight &slope) {
     }
 }
 
-DEVICE_INLINE void apply_relu(Eight &x, Eight &slope) {
+DEVICE_INLINE void apply_relu(Vector &x, Vector &slope) {
     UNROLLED
     for (int i = 0; i < 8; i++) {
         slope.at[i] = x.at[i] > 0 ? 1.0f : 0.0f;
@@ -34,15 +34,15 @@ DEVICE_INLINE void apply_relu(Eight &x, Eight &slope) {
 template <typename T>
 static __global__ void activation_forward_kernel(struct activation activation) {
     Columns columns = strip_columns(activation.x.columns);
-    Eight bias = activation.bias ? columns.of(activation.bias) : Eight{};
+    Vector bias = activation.bias ? columns.of(activation.bias) : Vector{};
     for (size_t row = blockIdx.x; row < activation.x.rows; row += gridDim.x) {
-        Eight x = columns.of(row_of<T>(activation.x, row)), slope = {{1, 1, 1, 1, 1, 1, 1, 1}};
+        Vector x = columns.of(row_of<T>(activation.x, row)), slope = {{1, 1, 1, 1, 1, 1, 1, 1}};
         x += bias;
-        if (activation.curve == CURVE_GELU)
+        if (activation.kind == ACTIVATION_GELU)
             apply_gelu(x, slope);
-        else if (activation.curve == CURVE_TANH)
+        else if (activation.kind == ACTIVATION_TANH)
             apply_tanh(x, slope);
-        else if (activation.curve == CURVE_RELU)
+        else if (activation.kind == ACTIVATION_RELU)
             apply_relu(x, slope);
         columns.put(row_of<T>(activation.y, row), dropped(x, activation.dropout, row, columns));
         if (activation.x.data != activation.y.data)
@@ -60,9 +60,10 @@ template <typename T>
 static __global__ void activation_backward_kernel(struct tensor slopes, struct tensor gradients,
                                                   float *partial) {
     Columns columns = strip_columns(slopes.columns);
-    Eight sums = {};
+    Vector sums = {};
     for (size_t row = blockIdx.x; row < slopes.rows; row += gridDim.x) {
-        Eight gradient = columns.of(row_of<T>(gradients, row)) * columns.of(row_of<T>(slopes, row));
+        Vector gradient =
+            columns.of(row_of<T>(gradients, row)) * columns.of(row_of<T>(slopes, row));
         columns.put(row_of<T>(gradients, row), gradient);
         sums += gradient;
     }

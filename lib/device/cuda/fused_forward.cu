@@ -2,6 +2,8 @@
  * keeps a running softmax as the keys go by, so no score reaches memory. */
 #include "device/cuda/tile.cuh"
 
+#include <float.h>
+
 /* For each of the thread's two rows, in base 2: the greatest score so far, and this thread's part
  * of the sum of 2^(score − top). */
 struct Softmax {
@@ -10,8 +12,9 @@ struct Softmax {
 
 /* Finishes a tile's scores, and moves the softmax and the sums on to their new maximum. */
 template <unsigned SIZE>
-DEVICE_INLINE void take_in(Scores (&scores)[SLICES], const BiasTable &bias, const OwnQueries &own,
-                           unsigned first_key, unsigned keys, Softmax &softmax, Sums<SIZE> &out) {
+DEVICE_INLINE void update_softmax(Scores (&scores)[SLICES], const BiasTable &bias,
+                                  const OwnQueries &own, unsigned first_key, unsigned keys,
+                                  Softmax &softmax, Sums<SIZE> &out) {
     UNROLLED
     for (unsigned half = 0; half < 2; half++) {
         const float *row_bias =
@@ -40,29 +43,30 @@ DEVICE_INLINE void take_in(Scores (&scores)[SLICES], const BiasTable &bias, cons
 template <unsigned SIZE, bool DROPS>
 static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     forward_kernel(struct attention attention) {
-    Span span(attention);
-    if (span.piece * TILE >= span.queries)
+    Sequence sequence(attention);
+    if (sequence.block * TILE >= sequence.queries)
         return;
     auto &memory = *shared_memory<KeyTiles<SIZE>>();
-    size_t first = span.first_query + span.piece * TILE;
-    unsigned count = span.queries - span.piece * TILE;
+    size_t first = sequence.first_query + sequence.block * TILE;
+    unsigned count = sequence.queries - sequence.block * TILE;
     memory.keys[1].fetch(attention.query, first, count);
-    memory.fetch(attention, span, 0);
+    memory.fetch(attention, sequence, 0);
     memory.bias.fill(attention);
     OwnQueries own(attention, first, count);
     copy_wait();
     __syncthreads();
     Operands<SIZE> queries = memory.keys[1].own_rows();
 
-    Softmax softmax = {{-INFINITY, -INFINITY}, {0, 0}};
+    /* The tops start finite: a tile that is wholly hidden would otherwise give −∞ − −∞. */
+    Softmax softmax = {{-FLT_MAX, -FLT_MAX}, {0, 0}};
     Sums<SIZE> out = {};
-    for (unsigned key = 0; key < span.keys; key += TILE) {
-        memory.advance(attention, span, key);
+    for (unsigned key = 0; key < sequence.keys; key += TILE) {
+        memory.advance(attention, sequence, key);
         Scores scores[SLICES];
         UNROLLED
         for (unsigned slice = 0; slice < SLICES; slice++)
             scores[slice] = memory.keys[key / TILE % 2].against(queries, slice);
-        take_in(scores, memory.bias, own, key, span.keys, softmax, out);
+        update_softmax(scores, memory.bias, own, key, sequence.keys, softmax, out);
         UNROLLED
         for (unsigned slice = 0; slice < SLICES; slice++) {
             UNROLLED
@@ -85,16 +89,25 @@ static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
         float sum = row_sum(softmax.sum[half]);
         factors[half] = (DROPS ? attention.dropout.scale : 1) / sum;
         if (own_row(half) < count && own_column() == 0)
-            attention.log_sums[own.row[half] * attention.heads + span.head] =
+            attention.log_sums[own.row[half] * attention.heads + sequence.head] =
                 softmax.top[half] * LN_2 + logf(sum);
     }
     __syncthreads();
     memory.keys[0].write(attention.out, first, count, out, factors[0], factors[1]);
 }
 
+/* The kernels look the whole pattern up in a BiasTable, and skip no tile of keys. */
+bool fused_attention_supports(const struct device *device, struct attention_pattern pattern,
+                              size_t head_size) {
+    return gpu_of(device)->may_fuse_attention && (head_size == 32 || head_size == 64) &&
+           pattern.visibility == VISIBLE_ALL &&
+           (pattern.bias == BIAS_NONE || pattern.bias == BIAS_BY_DISTANCE);
+}
+
 void fused_attention_forward(struct device *device, const struct attention *attention) {
     launch(device,
-           {"attention forward", span_grid(*attention, divide_up(attention->most_queries, TILE)),
-            TILE_THREADS, SHARED_FOR_HEADS(*attention, KeyTiles)},
+           {"attention forward",
+            sequence_grid(*attention, divide_up(attention->most_queries, TILE)), TILE_THREADS,
+            SHARED_FOR_HEADS(*attention, KeyTiles)},
            FOR_HEADS(*attention, forward_kernel), *attention);
 }

@@ -116,27 +116,26 @@ static bool is_idle(struct device *device) {
     return cudaStreamQuery(gpu_of(device)->stream) != cudaErrorNotReady;
 }
 
-static bool fuses(const struct device *device, size_t hidden, size_t heads) {
-    return reinterpret_cast<const Gpu *>(device)->fuses_attention &&
-           (hidden == 32 * heads || hidden == 64 * heads);
-}
+static const struct attention_kernel attention_kernels[] = {
+    {fused_attention_supports, fused_attention_bytes, fused_attention_forward,
+     fused_attention_backward},
+    {attention_supports_all, plain_attention_bytes, plain_attention_forward,
+     plain_attention_backward},
+};
 
 static size_t scratch_bytes(const struct device *device, const struct extents *extents) {
     return size_max(partial_sums_bytes(extents->columns),
-                    fuses(device, extents->hidden, extents->heads)
-                        ? fused_attention_bytes(extents)
-                        : plain_attention_bytes(extents, device->working_type));
+                    attention_scratch_bytes(attention_kernels, device, extents));
 }
 
 static void attention_forward(struct device *device, const struct attention *attention) {
-    bool is_fused = fuses(device, attention->query.columns, attention->heads);
-    (is_fused ? fused_attention_forward : plain_attention_forward)(device, attention);
+    attention_kernel_of(attention_kernels, device, attention)->forward(device, attention);
 }
 
 static void attention_backward(struct device *device, const struct attention *attention,
                                const struct attention_gradients *gradients) {
-    bool is_fused = fuses(device, attention->query.columns, attention->heads);
-    (is_fused ? fused_attention_backward : plain_attention_backward)(device, attention, gradients);
+    attention_kernel_of(attention_kernels, device, attention)
+        ->backward(device, attention, gradients);
 }
 
 static const struct device_operations operations = {
@@ -221,9 +220,9 @@ static void start(Gpu *gpu, const cudaDeviceProp &card) {
         1e3 * kilohertz * card.multiProcessorCount * flops_a_clock(card, device->working_type);
     snprintf(device->description, sizeof device->description, "cuda (%.100s, %s%s)", card.name,
              device->working_type == ELEMENT_BF16 ? "bf16" : "fp32",
-             gpu->fuses_attention ? "" : ", plain attention");
+             gpu->may_fuse_attention ? "" : ", plain attention");
     products_open(gpu);
-    if (gpu->fuses_attention)
+    if (gpu->may_fuse_attention)
         check_fused_attention(gpu);
     profile_open(gpu);
 }
@@ -235,7 +234,7 @@ static struct device *open_gpu(size_t number, enum element working_type, bool fu
     gpu->device.working_type = working_type;
     gpu->device.good_tokens = GOOD_TOKENS;
     gpu->device.logit_rows = LOGIT_ROWS;
-    gpu->fuses_attention = fuses_attention && working_type == ELEMENT_BF16;
+    gpu->may_fuse_attention = fuses_attention && working_type == ELEMENT_BF16;
     cudaDeviceProp card{};
     find_card(gpu, number, &card, is_absent);
     if (gpu_is_well(gpu))

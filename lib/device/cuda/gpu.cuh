@@ -5,6 +5,7 @@
 #include "device/cuda/intrinsics.cuh"
 
 extern "C" {
+#include "device/attention_kernel.h"
 #include "device/plugin.h"
 }
 
@@ -15,7 +16,7 @@ struct Gpu {
     int card;
     cudaStream_t stream;
     cudaEvent_t marks[DEVICE_MARKS];
-    bool fuses_attention;
+    bool may_fuse_attention; /* as the user chose, and only in bf16 */
     struct Products *products;
     struct Profile *profile; /* NULL unless kernels are being timed */
     struct error failure;    /* the first; after it nothing is started */
@@ -23,6 +24,10 @@ struct Gpu {
 
 inline Gpu *gpu_of(struct device *device) {
     return reinterpret_cast<Gpu *>(device);
+}
+
+inline const Gpu *gpu_of(const struct device *device) {
+    return reinterpret_cast<const Gpu *>(device);
 }
 
 inline bool gpu_is_well(const Gpu *gpu) {
@@ -96,12 +101,14 @@ void products_open(Gpu *gpu);
 void products_close(Gpu *gpu);
 void add_bias(struct device *device, const struct tensor *rows, const struct tensor *bias);
 
-/* Attention has two implementations. */
-size_t plain_attention_bytes(const struct extents *extents, enum element type);
+/* The attention kernels, for the table in gpu.cu. */
+size_t plain_attention_bytes(const struct device *device, const struct extents *extents);
 void plain_attention_forward(struct device *device, const struct attention *attention);
 void plain_attention_backward(struct device *device, const struct attention *attention,
                               const struct attention_gradients *gradients);
-size_t fused_attention_bytes(const struct extents *extents);
+bool fused_attention_supports(const struct device *device, struct attention_pattern pattern,
+                              size_t head_size);
+size_t fused_attention_bytes(const struct device *device, const struct extents *extents);
 void fused_attention_forward(struct device *device, const struct attention *attention);
 void fused_attention_backward(struct device *device, const struct attention *attention,
                               const struct attention_gradients *gradients);
@@ -127,4 +134,4 @@ void gpu_cross_entropy(struct device *device, const struct cross_entropy *loss);
 void gpu_detection(struct device *device, const struct detection *detection);
 void gpu_sum_squares(struct device *device, double *sum, const float *values, size_t count);
 void gpu_adamw(struct device *device, const struct adamw *adamw);
-void gpu_blend(struct device *device, float *to, const float *from, float share, size_t count);
+void gpu_blend(struct device *device, float *to, const float *from, float fraction, size_t count);

@@ -1,13 +1,13 @@
-/* The generator's loss, gradient and samples, and the discriminator's verdicts. */
-#include "device/cuda/eight.cuh"
+/* The generator's loss, gradient and samples, and the discriminator's detections. */
+#include "device/cuda/vector.cuh"
 
 #include <float.h>
 
 enum { MOST_WARPS = 16 };
 
-/* Each warp has a stretch of the row, in order, so that a sample can be found in two steps: first
- * its stretch, and then its place there. */
-struct Stretch {
+/* Each warp has a chunk of the row, in order, so that a sample can be found in two steps: first
+ * its chunk, and then its place there. */
+struct Chunk {
     float top, sum;                 /* the greatest logit, and the sum of e^(logit − top) */
     float allowed_top, allowed_sum; /* the same for the classes that may be sampled */
 };
@@ -17,12 +17,12 @@ struct RowOfLogits {
     T *logits;
     const float *allowed;
     size_t classes;
-    unsigned first, last; /* this warp's stretch, in eights */
+    unsigned first, last; /* this warp's chunk, in vectors */
 
     /* Those that are past the classes, or if `only_allowed` may not be sampled, are −∞. */
-    DEVICE_INLINE Eight at(unsigned eight, bool only_allowed) const {
-        Columns columns(eight, classes);
-        Eight values = columns.of(logits), mask = only_allowed ? columns.of(allowed) : Eight{};
+    DEVICE_INLINE Vector at(unsigned vector, bool only_allowed) const {
+        Columns columns(vector, classes);
+        Vector values = columns.of(logits), mask = only_allowed ? columns.of(allowed) : Vector{};
         UNROLLED
         for (int i = 0; i < 8; i++)
             if (i >= columns.left || (only_allowed && mask.at[i] == 0))
@@ -30,8 +30,8 @@ struct RowOfLogits {
         return values;
     }
 
-    DEVICE_INLINE Eight weights(unsigned eight, bool only_allowed, float top) const {
-        Eight values = at(eight, only_allowed);
+    DEVICE_INLINE Vector weights(unsigned vector, bool only_allowed, float top) const {
+        Vector values = at(vector, only_allowed);
         UNROLLED
         for (int i = 0; i < 8; i++)
             values.at[i] = exponential(values.at[i] - top);
@@ -39,27 +39,27 @@ struct RowOfLogits {
     }
 
     DEVICE_INLINE void measure(bool only_allowed, float *top, float *sum) const {
-        float most = -FLT_MAX, total = 0; /* finite, so that an empty stretch sums to 0 */
-        for (unsigned eight = first + threadIdx.x % WARP; eight < last; eight += WARP) {
-            Eight values = at(eight, only_allowed);
+        float most = -FLT_MAX, total = 0; /* finite, so that an empty chunk sums to 0 */
+        for (unsigned vector = first + threadIdx.x % WARP; vector < last; vector += WARP) {
+            Vector values = at(vector, only_allowed);
             UNROLLED
             for (int i = 0; i < 8; i++)
                 most = fmaxf(most, values.at[i]);
         }
         *top = warp_maximum(most);
-        for (unsigned eight = first + threadIdx.x % WARP; eight < last; eight += WARP)
-            total += sum_of(weights(eight, only_allowed, *top));
+        for (unsigned vector = first + threadIdx.x % WARP; vector < last; vector += WARP)
+            total += sum_of(weights(vector, only_allowed, *top));
         *sum = warp_sum(total);
     }
 };
 
-/* The last class with any weight that starts at or before `rest`, in the warp's stretch. */
+/* The last class with any weight that starts at or before `rest`, in the warp's chunk. */
 template <typename T>
 DEVICE_INLINE uint32_t find_sample(const RowOfLogits<T> &row, float top, float rest) {
     unsigned lane = threadIdx.x % WARP;
     float found = 0; /* exact, as there are fewer than 2^24 classes */
-    for (unsigned eight = row.first; eight < row.last && rest >= 0; eight += WARP) {
-        Eight weights = row.weights(eight + lane, true, top);
+    for (unsigned vector = row.first; vector < row.last && rest >= 0; vector += WARP) {
+        Vector weights = row.weights(vector + lane, true, top);
         float through = sum_of(weights);
         for (unsigned distance = 1; distance < WARP; distance *= 2) {
             float earlier = __shfl_up_sync(ALL_LANES, through, distance);
@@ -70,7 +70,7 @@ DEVICE_INLINE uint32_t find_sample(const RowOfLogits<T> &row, float top, float r
         UNROLLED
         for (unsigned i = 0; i < 8; i++) {
             if (weights.at[i] > 0 && before <= rest)
-                found = static_cast<float>(8 * (eight + lane) + i);
+                found = static_cast<float>(8 * (vector + lane) + i);
             before += weights.at[i];
         }
         rest -= __shfl_sync(ALL_LANES, through, WARP - 1);
@@ -80,16 +80,16 @@ DEVICE_INLINE uint32_t find_sample(const RowOfLogits<T> &row, float top, float r
 
 template <typename T>
 DEVICE_INLINE void sample(const struct cross_entropy &loss, const RowOfLogits<T> &row,
-                          const Stretch *stretches) {
+                          const Chunk *chunks) {
     unsigned warps = blockDim.x / WARP, chosen = 0;
     float top = -FLT_MAX, rest = 0, rest_in_chosen = 0;
     for (unsigned warp = 0; warp < warps; warp++)
-        top = fmaxf(top, stretches[warp].allowed_top);
+        top = fmaxf(top, chunks[warp].allowed_top);
     for (unsigned warp = 0; warp < warps; warp++)
-        rest += stretches[warp].allowed_sum * exponential(stretches[warp].allowed_top - top);
+        rest += chunks[warp].allowed_sum * exponential(chunks[warp].allowed_top - top);
     rest *= loss.draws[blockIdx.x];
     for (unsigned warp = 0; warp < warps && rest >= 0; warp++) {
-        float weight = stretches[warp].allowed_sum * exponential(stretches[warp].allowed_top - top);
+        float weight = chunks[warp].allowed_sum * exponential(chunks[warp].allowed_top - top);
         if (weight > 0) {
             chosen = warp;
             rest_in_chosen = rest;
@@ -105,24 +105,24 @@ DEVICE_INLINE void sample(const struct cross_entropy &loss, const RowOfLogits<T>
 
 template <typename T>
 DEVICE_INLINE void score(const struct cross_entropy &loss, const RowOfLogits<T> &row,
-                         const Stretch *stretches, float right) {
+                         const Chunk *chunks, float right) {
     float top = -FLT_MAX, sum = 0;
     for (unsigned warp = 0; warp < blockDim.x / WARP; warp++)
-        top = fmaxf(top, stretches[warp].top);
+        top = fmaxf(top, chunks[warp].top);
     for (unsigned warp = 0; warp < blockDim.x / WARP; warp++)
-        sum += stretches[warp].sum * exponential(stretches[warp].top - top);
+        sum += chunks[warp].sum * exponential(chunks[warp].top - top);
     if (threadIdx.x == 0)
         loss.losses[blockIdx.x] = logf(sum) - (right - top);
     if (loss.scale == 0)
         return;
     uint32_t target = loss.targets[blockIdx.x];
     float factor = loss.scale / sum;
-    for (unsigned eight = row.first + threadIdx.x % WARP; eight < row.last; eight += WARP) {
-        Eight gradient = row.weights(eight, false, top) * factor;
+    for (unsigned vector = row.first + threadIdx.x % WARP; vector < row.last; vector += WARP) {
+        Vector gradient = row.weights(vector, false, top) * factor;
         UNROLLED
         for (unsigned i = 0; i < 8; i++)
-            gradient.at[i] -= 8 * eight + i == target ? loss.scale : 0;
-        Columns(eight, loss.logits.columns).put(row.logits, gradient);
+            gradient.at[i] -= 8 * vector + i == target ? loss.scale : 0;
+        Columns(vector, loss.logits.columns).put(row.logits, gradient);
     }
 }
 
@@ -132,21 +132,24 @@ static __global__ void __launch_bounds__(MOST_WARPS *WARP)
     cross_entropy_kernel(struct cross_entropy loss) {
     auto rounds = static_cast<unsigned>((loss.logits.columns - 1) / (8 * blockDim.x) + 1);
     unsigned warp = threadIdx.x / WARP;
-    RowOfLogits<T> row = {row_of<T>(loss.logits, blockIdx.x), loss.allowed, loss.classes,
-                          warp * rounds * WARP, (warp + 1) * rounds * WARP};
+    RowOfLogits<T> row = {.logits = row_of<T>(loss.logits, blockIdx.x),
+                          .allowed = loss.allowed,
+                          .classes = loss.classes,
+                          .first = warp * rounds * WARP,
+                          .last = (warp + 1) * rounds * WARP};
     float right = loss.targets ? to_float(row.logits[loss.targets[blockIdx.x]]) : 0;
-    Stretch stretch = {}, *stretches = shared_memory<Stretch>();
+    Chunk chunk = {}, *chunks = shared_memory<Chunk>();
     if (loss.targets)
-        row.measure(false, &stretch.top, &stretch.sum);
+        row.measure(false, &chunk.top, &chunk.sum);
     if (loss.draws)
-        row.measure(true, &stretch.allowed_top, &stretch.allowed_sum);
+        row.measure(true, &chunk.allowed_top, &chunk.allowed_sum);
     if (threadIdx.x % WARP == 0)
-        stretches[warp] = stretch;
+        chunks[warp] = chunk;
     __syncthreads();
     if (loss.draws)
-        sample(loss, row, stretches);
+        sample(loss, row, chunks);
     if (loss.targets)
-        score(loss, row, stretches, right); /* each thread overwrites only what it alone has read */
+        score(loss, row, chunks, right); /* each thread overwrites only what it alone has read */
 }
 
 void gpu_cross_entropy(struct device *device, const struct cross_entropy *loss) {
@@ -154,7 +157,7 @@ void gpu_cross_entropy(struct device *device, const struct cross_entropy *loss) 
         static_cast<unsigned>(size_min(divide_up(loss->logits.columns, 16 * WARP), MOST_WARPS));
     launch(device,
            {"cross-entropy", static_cast<unsigned>(loss->logits.rows), warps * WARP,
-            warps * sizeof(Stretch)},
+            warps * sizeof(Chunk)},
            FOR_TYPE(loss->logits.type, cross_entropy_kernel), *loss);
 }
 
@@ -162,10 +165,10 @@ template <typename T>
 static __global__ void __launch_bounds__(MOST_ROW_THREADS)
     detection_kernel(struct detection detection, float *weight_partial, float *bias_partial) {
     Columns columns(threadIdx.x, detection.x.columns);
-    Eight weight = columns.of(detection.weight), d_weight = {};
+    Vector weight = columns.of(detection.weight), d_weight = {};
     float d_bias = 0;
     for (size_t row = blockIdx.x; row < detection.x.rows; row += gridDim.x) {
-        Eight x = columns.of(row_of<T>(detection.x, row));
+        Vector x = columns.of(row_of<T>(detection.x, row));
         float logit = block_sum(sum_of(x * weight)) + *detection.bias;
         if (threadIdx.x == 0)
             detection.logits[row] = logit;

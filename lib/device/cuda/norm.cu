@@ -1,17 +1,17 @@
 /* Bias, dropout, residual and layer norm, in one visit to each row. A thread keeps its columns'
  * values, parameters and partial sums in registers. */
-#include "device/cuda/eight.cuh"
+#include "device/cuda/vector.cuh"
 
 template <typename T>
 static __global__ void __launch_bounds__(MOST_ROW_THREADS) norm_forward_kernel(struct norm norm) {
     Columns columns(threadIdx.x, norm.x.columns);
     float per_column = 1 / static_cast<float>(norm.x.columns);
-    Eight gain = columns.of(norm.gain), bias = columns.of(norm.bias);
-    Eight x_bias = norm.x_bias ? columns.of(norm.x_bias) : Eight{};
+    Vector gain = columns.of(norm.gain), bias = columns.of(norm.bias);
+    Vector x_bias = norm.x_bias ? columns.of(norm.x_bias) : Vector{};
     for (size_t row = blockIdx.x; row < norm.x.rows; row += gridDim.x) {
-        Eight x = columns.of(row_of<T>(norm.x, row));
-        Eight residual =
-            norm.residual.columns ? columns.of(row_of<T>(norm.residual, row)) : Eight{};
+        Vector x = columns.of(row_of<T>(norm.x, row));
+        Vector residual =
+            norm.residual.columns ? columns.of(row_of<T>(norm.residual, row)) : Vector{};
         x += x_bias;
         x = dropped(x, norm.before, row, columns);
         x += residual;
@@ -43,10 +43,10 @@ static __global__ void __launch_bounds__(MOST_ROW_THREADS)
     size_t width = norm.x.columns;
     Columns columns(threadIdx.x, width);
     float per_column = 1 / static_cast<float>(width);
-    Eight gain = columns.of(norm.gain), d_gain = {}, d_bias = {}, d_x_bias = {};
+    Vector gain = columns.of(norm.gain), d_gain = {}, d_bias = {}, d_x_bias = {};
     for (size_t row = blockIdx.x; row < norm.x.rows; row += gridDim.x) {
-        Eight unit = columns.of(row_of<T>(norm.x, row));
-        Eight g = dropped(columns.of(row_of<T>(gradients.y, row)), norm.after, row, columns);
+        Vector unit = columns.of(row_of<T>(norm.x, row));
+        Vector g = dropped(columns.of(row_of<T>(gradients.y, row)), norm.after, row, columns);
         float inverse = norm.inverse_deviations[row];
         d_gain += g * unit;
         d_bias += g;

@@ -1,5 +1,5 @@
 /* The kernels over flat arrays of weights, whose lengths are multiples of 64. */
-#include "device/cuda/eight.cuh"
+#include "device/cuda/vector.cuh"
 
 enum { FLAT_THREADS = 256, MOST_SQUARE_BLOCKS = 1024 };
 
@@ -26,7 +26,7 @@ void gpu_convert(struct device *device, void *working, const float *from, size_t
 static __global__ void sum_squares_kernel(const float *values, size_t count, float *partial) {
     float sum = 0;
     for (size_t i = flat_index(); i < count; i += 8 * size_t{FLAT_THREADS} * gridDim.x) {
-        Eight some = load_whole(values + i);
+        Vector some = load_whole(values + i);
         sum += sum_of(some * some);
     }
     sum = block_sum(sum);
@@ -55,9 +55,9 @@ static __global__ void adamw_kernel(struct adamw step) {
     size_t i = flat_index();
     if (i >= step.count)
         return;
-    Eight gradient = load_whole(step.gradients + i) * step.gradient_scale;
-    Eight m = load_whole(step.m + i), v = load_whole(step.v + i),
-          weight = load_whole(step.weights + i);
+    Vector gradient = load_whole(step.gradients + i) * step.gradient_scale;
+    Vector m = load_whole(step.m + i), v = load_whole(step.v + i),
+           weight = load_whole(step.weights + i);
     UNROLLED
     for (int j = 0; j < 8; j++) {
         m.at[j] += (gradient.at[j] - m.at[j]) * step.m_rate;
@@ -68,7 +68,7 @@ static __global__ void adamw_kernel(struct adamw step) {
     store_whole(step.weights + i, weight);
     store_whole(step.m + i, m);
     store_whole(step.v + i, v);
-    store_whole(step.gradients + i, Eight{});
+    store_whole(step.gradients + i, Vector{});
     if (step.working)
         store_whole(static_cast<bf16 *>(step.working) + i, weight);
 }
@@ -77,16 +77,16 @@ void gpu_adamw(struct device *device, const struct adamw *adamw) {
     launch(device, over_flat("adamw", adamw->count), adamw_kernel, *adamw);
 }
 
-static __global__ void blend_kernel(float *to, const float *from, float share, size_t count) {
+static __global__ void blend_kernel(float *to, const float *from, float fraction, size_t count) {
     size_t i = flat_index();
     if (i >= count)
         return;
-    Eight values = load_whole(to + i), way = load_whole(from + i);
+    Vector values = load_whole(to + i), way = load_whole(from + i);
     way += values * -1;
-    values += way * share;
+    values += way * fraction;
     store_whole(to + i, values);
 }
 
-void gpu_blend(struct device *device, float *to, const float *from, float share, size_t count) {
-    launch(device, over_flat("blend", count), blend_kernel, to, from, share, count);
+void gpu_blend(struct device *device, float *to, const float *from, float fraction, size_t count) {
+    launch(device, over_flat("blend", count), blend_kernel, to, from, fraction, count);
 }

@@ -1,32 +1,34 @@
 /* Attention written out step by step, for any head size and either type. The probabilities and the
  * scores' gradients go through memory, as [queries, heads, most keys] of the working type. */
-#include "device/cuda/span.cuh"
+#include "device/cuda/attention.cuh"
 
 struct Matrices {
     void *probabilities, *gradients;
-    float *bias_partial; /* [sequences, BUCKETS, heads] */
+    float *bias_partial; /* [sequences, bias rows, heads] */
 };
 
 static Matrices lay_out(struct arena *arena, const struct extents &extents, enum element type) {
     size_t count = extents.rows * extents.heads * extents.length;
     return {arena_take(arena, count, element_size(type)),
             arena_take(arena, count, element_size(type)),
-            static_cast<float *>(
-                arena_take(arena, extents.sequences * BUCKETS * extents.heads, sizeof(float)))};
+            static_cast<float *>(arena_take(
+                arena, extents.sequences * MOST_BIAS_ROWS * extents.heads, sizeof(float)))};
 }
 
-size_t plain_attention_bytes(const struct extents *extents, enum element type) {
+size_t plain_attention_bytes(const struct device *device, const struct extents *extents) {
     struct arena counter = {};
-    lay_out(&counter, *extents, type);
+    lay_out(&counter, *extents, device->working_type);
     return counter.used;
 }
 
 static Matrices matrices_for(struct device *device, const struct attention &attention) {
     struct arena scratch = device->scratch;
-    return lay_out(
-        &scratch,
-        {attention.query.rows, attention.sequences, attention.most_keys, 0, attention.heads},
-        attention.query.type);
+    return lay_out(&scratch,
+                   {.rows = attention.query.rows,
+                    .sequences = attention.sequences,
+                    .length = attention.most_keys,
+                    .heads = attention.heads},
+                   attention.query.type);
 }
 
 template <typename T>
@@ -39,8 +41,8 @@ DEVICE_INLINE float dot(const struct tensor &a, size_t a_row, const struct tenso
                         size_t b_row) {
     size_t size = a.columns / gridDim.y;
     float sum = 0;
-    for (unsigned eight = 0; 8 * eight < size; eight++) {
-        Columns columns(eight, size);
+    for (unsigned vector = 0; 8 * vector < size; vector++) {
+        Columns columns(vector, size);
         sum +=
             sum_of(columns.of(head_of<T>(a, a_row, size)) * columns.of(head_of<T>(b, b_row, size)));
     }
@@ -53,59 +55,59 @@ DEVICE_INLINE float score_scale(const struct attention &attention) {
 }
 
 template <typename T>
-DEVICE_INLINE float score_of(const struct attention &attention, const Span &span, size_t query,
-                             unsigned key) {
-    int distance = static_cast<int>(key) - static_cast<int>(attention.query_positions[query]);
-    return dot<T>(attention.query, query, attention.key, span.first_key + key) *
+DEVICE_INLINE float score_of(const struct attention &attention, const Sequence &sequence,
+                             size_t query, unsigned key) {
+    int distance = static_cast<int>(key) - static_cast<int>(attention_position(&attention, query));
+    return dot<T>(attention.query, query, attention.key, sequence.first_key + key) *
                score_scale(attention) +
-           bias_at(attention, distance);
+           attention_bias(&attention, sequence.head, distance);
 }
 
 /* A block is a warp, with one query. Each lane keeps its keys' scores in shared memory. */
 template <typename T>
-static __global__ void soften_kernel(struct attention attention, Matrices matrices) {
-    Span span(attention);
-    if (span.piece >= span.queries)
+static __global__ void softmax_kernel(struct attention attention, Matrices matrices) {
+    Sequence sequence(attention);
+    if (sequence.block >= sequence.queries)
         return;
-    size_t query = span.first_query + span.piece;
+    size_t query = sequence.first_query + sequence.block;
     float *scores = shared_memory<float>(), top = -INFINITY, sum = 0;
-    for (unsigned key = threadIdx.x; key < span.keys; key += WARP) {
-        scores[key] = score_of<T>(attention, span, query, key);
+    for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP) {
+        scores[key] = score_of<T>(attention, sequence, query, key);
         top = fmaxf(top, scores[key]);
     }
     top = warp_maximum(top);
-    for (unsigned key = threadIdx.x; key < span.keys; key += WARP)
+    for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP)
         sum += exponential(scores[key] - top);
     float log_sum = top + logf(warp_sum(sum));
     if (threadIdx.x == 0)
-        attention.log_sums[query * attention.heads + span.head] = log_sum;
-    uint32_t row_hash = dropout_row(&attention.dropout, query, span.head);
-    for (unsigned key = threadIdx.x; key < span.keys; key += WARP)
+        attention.log_sums[query * attention.heads + sequence.head] = log_sum;
+    uint32_t row_hash = dropout_row(&attention.dropout, query, sequence.head);
+    for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP)
         matrix_row<T>(matrices.probabilities, attention, query)[key] = T(
             exponential(scores[key] - log_sum) * dropout_factor(&attention.dropout, row_hash, key));
 }
 
 /* A score's gradient is p·(g − Σ p·g), where g is its probability's. */
 template <typename T>
-static __global__ void soften_backward_kernel(struct attention attention, struct tensor d_out,
-                                              Matrices matrices) {
-    Span span(attention);
-    if (span.piece >= span.queries)
+static __global__ void softmax_backward_kernel(struct attention attention, struct tensor d_out,
+                                               Matrices matrices) {
+    Sequence sequence(attention);
+    if (sequence.block >= sequence.queries)
         return;
-    size_t query = span.first_query + span.piece;
+    size_t query = sequence.first_query + sequence.block;
     float *probabilities = shared_memory<float>(), expected = 0;
-    float log_sum = attention.log_sums[query * attention.heads + span.head];
-    uint32_t row_hash = dropout_row(&attention.dropout, query, span.head);
+    float log_sum = attention.log_sums[query * attention.heads + sequence.head];
+    uint32_t row_hash = dropout_row(&attention.dropout, query, sequence.head);
     auto gradient_of = [&](unsigned key) {
-        return dot<T>(d_out, query, attention.value, span.first_key + key) *
+        return dot<T>(d_out, query, attention.value, sequence.first_key + key) *
                dropout_factor(&attention.dropout, row_hash, key);
     };
-    for (unsigned key = threadIdx.x; key < span.keys; key += WARP) {
-        probabilities[key] = exponential(score_of<T>(attention, span, query, key) - log_sum);
+    for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP) {
+        probabilities[key] = exponential(score_of<T>(attention, sequence, query, key) - log_sum);
         expected += probabilities[key] * gradient_of(key);
     }
     expected = warp_sum(expected);
-    for (unsigned key = threadIdx.x; key < span.keys; key += WARP) {
+    for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP) {
         matrix_row<T>(matrices.probabilities, attention, query)[key] =
             T(probabilities[key] * dropout_factor(&attention.dropout, row_hash, key));
         matrix_row<T>(matrices.gradients, attention, query)[key] =
@@ -124,21 +126,21 @@ struct Mixture {
 
 template <typename T>
 static __global__ void mix_kernel(struct attention attention, Mixture mixture) {
-    Span span(attention);
+    Sequence sequence(attention);
     bool by_key = mixture.by_key;
-    if (span.piece >= (by_key ? span.keys : span.queries))
+    if (sequence.block >= (by_key ? sequence.keys : sequence.queries))
         return;
-    size_t size = attention.query.columns / attention.heads;
-    size_t first = by_key ? span.first_query : span.first_key,
-           count = by_key ? span.queries : span.keys;
-    T *out =
-        head_of<T>(mixture.out, (by_key ? span.first_key : span.first_query) + span.piece, size);
+    size_t size = attention_head_size(&attention);
+    size_t first = by_key ? sequence.first_query : sequence.first_key,
+           count = by_key ? sequence.queries : sequence.keys;
+    T *out = head_of<T>(
+        mixture.out, (by_key ? sequence.first_key : sequence.first_query) + sequence.block, size);
     for (size_t column = threadIdx.x; column < size; column += WARP) {
         float sum = 0;
         for (size_t i = 0; i < count; i++) {
             const T *weights = matrix_row<T>(mixture.matrix, attention,
-                                             span.first_query + (by_key ? i : span.piece));
-            sum += to_float(weights[by_key ? span.piece : i]) *
+                                             sequence.first_query + (by_key ? i : sequence.block));
+            sum += to_float(weights[by_key ? sequence.block : i]) *
                    to_float(head_of<T>(mixture.rows, first + i, size)[column]);
         }
         out[column] = T(mixture.is_scaled ? sum * score_scale(attention) : sum);
@@ -146,43 +148,42 @@ static __global__ void mix_kernel(struct attention attention, Mixture mixture) {
 }
 
 static void mix(struct device *device, const struct attention &attention, const Mixture &mixture) {
-    dim3 grid = span_grid(attention, mixture.by_key ? attention.most_keys : attention.most_queries);
+    dim3 grid =
+        sequence_grid(attention, mixture.by_key ? attention.most_keys : attention.most_queries);
     launch(device, {"plain attention, mixing", grid, WARP}, FOR_TYPE(mixture.out.type, mix_kernel),
            attention, mixture);
 }
 
-/* A block is a warp, with one bucket of one sequence. Its lanes share out the queries. */
+/* A block is a warp, with one row of the bias table, for one sequence. Its lanes divide the
+ * queries. */
 template <typename T>
 static __global__ void bias_gradient_kernel(struct attention attention, Matrices matrices) {
-    Span span(attention);
-    int rank = static_cast<int>(span.piece % BUCKETS_A_SIDE), keys = static_cast<int>(span.keys);
-    int sign = span.piece < BUCKETS_A_SIDE ? -1 : 1;
-    int nearest =
-        bucket_start(rank) + (span.piece == BUCKETS_A_SIDE); /* distance 0 is bucket 0's */
-    int beyond = rank + 1 < BUCKETS_A_SIDE ? bucket_start(rank + 1) : keys;
+    Sequence sequence(attention);
+    struct distances distances =
+        pattern_bias_distances(attention.pattern, static_cast<int>(sequence.block));
+    int keys = static_cast<int>(sequence.keys);
     float sum = 0;
-    for (size_t query = span.first_query + threadIdx.x; query < span.first_query + span.queries;
-         query += WARP) {
-        for (int distance = nearest; distance < beyond; distance++) {
-            int key = static_cast<int>(attention.query_positions[query]) + sign * distance;
-            if (key >= 0 && key < keys)
-                sum += to_float(matrix_row<T>(matrices.gradients, attention, query)[key]);
-        }
+    for (size_t query = sequence.first_query + threadIdx.x;
+         query < sequence.first_query + sequence.queries; query += WARP) {
+        int position = static_cast<int>(attention_position(&attention, query));
+        int first = position + distances.least, last = position + distances.greatest;
+        for (int key = first > 0 ? first : 0; key <= last && key < keys; key++)
+            sum += to_float(matrix_row<T>(matrices.gradients, attention, query)[key]);
     }
     sum = warp_sum(sum);
     if (threadIdx.x == 0)
-        matrices.bias_partial[blockIdx.x * attention.heads + span.head] = sum;
+        matrices.bias_partial[blockIdx.x * attention.heads + sequence.head] = sum;
 }
 
 static Launch over_queries(const char *name, const struct attention &attention) {
-    return {name, span_grid(attention, attention.most_queries), WARP,
+    return {name, sequence_grid(attention, attention.most_queries), WARP,
             attention.most_keys * sizeof(float)};
 }
 
 void plain_attention_forward(struct device *device, const struct attention *attention) {
     Matrices matrices = matrices_for(device, *attention);
     launch(device, over_queries("plain attention, softmax", *attention),
-           FOR_TYPE(attention->query.type, soften_kernel), *attention, matrices);
+           FOR_TYPE(attention->query.type, softmax_kernel), *attention, matrices);
     mix(device, *attention, {attention->out, matrices.probabilities, attention->value});
 }
 
@@ -191,15 +192,28 @@ void plain_attention_backward(struct device *device, const struct attention *att
     Matrices matrices = matrices_for(device, *attention);
     enum element type = attention->query.type;
     launch(device, over_queries("plain attention, softmax backward", *attention),
-           FOR_TYPE(type, soften_backward_kernel), *attention, gradients->out, matrices);
-    mix(device, *attention, {gradients->query, matrices.gradients, attention->key, false, true});
-    mix(device, *attention, {gradients->key, matrices.gradients, attention->query, true, true});
+           FOR_TYPE(type, softmax_backward_kernel), *attention, gradients->out, matrices);
     mix(device, *attention,
-        {gradients->value, matrices.probabilities, gradients->out, true, false});
-    if (!attention->bias)
+        {.out = gradients->query,
+         .matrix = matrices.gradients,
+         .rows = attention->key,
+         .is_scaled = true});
+    mix(device, *attention,
+        {.out = gradients->key,
+         .matrix = matrices.gradients,
+         .rows = attention->query,
+         .by_key = true,
+         .is_scaled = true});
+    mix(device, *attention,
+        {.out = gradients->value,
+         .matrix = matrices.probabilities,
+         .rows = gradients->out,
+         .by_key = true});
+    size_t bias_rows = pattern_bias_rows(attention->pattern);
+    if (bias_rows == 0)
         return;
-    launch(device, {"plain attention, bias", span_grid(*attention, BUCKETS), WARP},
+    launch(device, {"plain attention, bias", sequence_grid(*attention, bias_rows), WARP},
            FOR_TYPE(type, bias_gradient_kernel), *attention, matrices);
     add_partial_sums(device, matrices.bias_partial, attention->sequences,
-                     BUCKETS * attention->heads, {gradients->bias});
+                     bias_rows * attention->heads, {gradients->bias_table});
 }

@@ -1,5 +1,5 @@
 /* Means and maxima over groups of rows. Of equal maxima, the first takes the gradient. */
-#include "device/cuda/eight.cuh"
+#include "device/cuda/vector.cuh"
 
 DEVICE_INLINE unsigned members_of(const struct pool &pool, size_t group) {
     return (pool.starts[group + 1] - pool.starts[group]) *
@@ -17,9 +17,9 @@ static __global__ void pool_forward_kernel(struct pool pool) {
     Columns columns = strip_columns(pool.y.columns);
     for (size_t group = blockIdx.x; group < pool.y.rows; group += gridDim.x) {
         unsigned members = members_of(pool, group);
-        Eight total = columns.of(member_of<T>(pool, group, 0));
+        Vector total = columns.of(member_of<T>(pool, group, 0));
         for (unsigned member = 1; member < members; member++) {
-            Eight next = columns.of(member_of<T>(pool, group, member));
+            Vector next = columns.of(member_of<T>(pool, group, member));
             UNROLLED
             for (int i = 0; i < 8; i++)
                 total.at[i] =
@@ -40,10 +40,10 @@ static __global__ void pool_backward_kernel(struct pool pool, struct tensor dy) 
     Columns columns = strip_columns(pool.y.columns);
     for (size_t group = blockIdx.x; group < pool.y.rows; group += gridDim.x) {
         unsigned members = members_of(pool, group);
-        Eight y = columns.of(row_of<T>(pool.y, group)), left = columns.of(row_of<T>(dy, group));
+        Vector y = columns.of(row_of<T>(pool.y, group)), left = columns.of(row_of<T>(dy, group));
         for (unsigned member = 0; member < members; member++) {
-            Eight x = columns.of(member_of<T>(pool, group, member)),
-                  taken = left * (1 / static_cast<float>(members));
+            Vector x = columns.of(member_of<T>(pool, group, member)),
+                   taken = left * (1 / static_cast<float>(members));
             UNROLLED
             for (int i = 0; i < 8; i++) {
                 if (pool.takes_maximum) {

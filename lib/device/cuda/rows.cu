@@ -1,5 +1,5 @@
 /* Kernels that only move and add rows. */
-#include "device/cuda/eight.cuh"
+#include "device/cuda/vector.cuh"
 
 enum { THREADS_TO_FILL = 1 << 17, MOST_STRIPS = 2048, SCATTER_ACROSS = 8, SCATTER_DOWN = 16 };
 
@@ -14,7 +14,7 @@ size_t partial_sums_bytes(size_t columns) {
            size_min(8 * size_t{THREADS_TO_FILL} + columns, MOST_STRIPS * columns);
 }
 
-/* A block takes a warp's width of one part, and its warps share out the strips. */
+/* A block takes a warp's width of one part, and its warps divide the strips. */
 static __global__ void add_partial_sums_kernel(const float *partial, size_t strips, size_t columns,
                                                Totals totals) {
     size_t column = blockIdx.x * WARP + threadIdx.x, part = blockIdx.y;
@@ -45,7 +45,7 @@ void add_partial_sums(struct device *device, const float *partial, size_t strips
 template <typename T>
 static __global__ void add_rows_kernel(struct tensor rows, float *partial) {
     Columns columns = strip_columns(rows.columns);
-    Eight sums = {};
+    Vector sums = {};
     for (size_t row = blockIdx.x; row < rows.rows; row += gridDim.x)
         sums += columns.of(row_of<T>(rows, row));
     columns.put(partial + blockIdx.x * rows.columns, sums);
@@ -62,7 +62,7 @@ template <typename T>
 static __global__ void add_bias_kernel(struct tensor rows, struct tensor bias) {
     Columns columns = strip_columns(rows.columns);
     for (size_t row = blockIdx.x; row < rows.rows; row += gridDim.x) {
-        Eight values = columns.of(row_of<T>(rows, row));
+        Vector values = columns.of(row_of<T>(rows, row));
         values += columns.of(row_of<T>(bias, 0));
         columns.put(row_of<T>(rows, row), values);
     }
@@ -75,7 +75,7 @@ void add_bias(struct device *device, const struct tensor *rows, const struct ten
 
 /* A table is of float32 or of the working type. */
 template <typename T>
-DEVICE_INLINE Eight table_row(const struct tensor &table, size_t row, Columns columns) {
+DEVICE_INLINE Vector table_row(const struct tensor &table, size_t row, Columns columns) {
     return table.type == ELEMENT_F32 ? columns.of(row_of<float>(table, row))
                                      : columns.of(row_of<T>(table, row));
 }
@@ -84,7 +84,7 @@ template <typename T>
 static __global__ void gather_kernel(struct gather gather) {
     Columns columns = strip_columns(gather.out.columns);
     for (size_t row = blockIdx.x; row < gather.out.rows; row += gridDim.x) {
-        Eight values = table_row<T>(gather.lookups[0].table, gather.lookups[0].rows[row], columns);
+        Vector values = table_row<T>(gather.lookups[0].table, gather.lookups[0].rows[row], columns);
         UNROLLED
         for (int i = 1; i < 3; i++)
             if (gather.lookups[i].table.columns)
@@ -99,14 +99,14 @@ void gpu_gather(struct device *device, const struct gather *gather) {
            *gather);
 }
 
-/* A block takes some columns of one group. Its threads share out the rows too, since the group of
+/* A block takes some columns of one group. Its threads divide the rows too, since the group of
  * <mask> or of "the" has thousands. */
 template <typename T>
 static __global__ void scatter_kernel(struct scatter scatter) {
     Columns columns = strip_columns(scatter.source.columns);
     const struct groups &groups = scatter.groups;
     uint32_t first = groups.starts[blockIdx.x], last = groups.starts[blockIdx.x + 1];
-    Eight sums = {}, *by_thread = shared_memory<Eight>();
+    Vector sums = {}, *by_thread = shared_memory<Vector>();
     for (uint32_t i = first + threadIdx.y; i < last; i += SCATTER_DOWN)
         sums += columns.of(row_of<T>(scatter.source, groups.rows[i]));
     by_thread[threadIdx.y * SCATTER_ACROSS + threadIdx.x] = sums;
@@ -130,6 +130,6 @@ void gpu_scatter(struct device *device, const struct scatter *scatter) {
            {"scatter",
             grid,
             {SCATTER_ACROSS, SCATTER_DOWN},
-            SCATTER_ACROSS * SCATTER_DOWN * sizeof(Eight)},
+            SCATTER_ACROSS * SCATTER_DOWN * sizeof(Vector)},
            FOR_TYPE(scatter->source.type, scatter_kernel), *scatter);
 }

@@ -11,14 +11,14 @@ constexpr double TOLERANCE = 4e-2;
 
 struct Results {
     bf16 tensors[4][ROWS * HIDDEN]; /* the output, and the gradients of queries, keys and values */
-    float bias[BUCKETS * MOST_HEADS];
+    float bias[MOST_BIAS_ROWS * MOST_HEADS];
 };
 
 /* The same on the host and on the device. */
 struct Batch {
     bf16 tensors[4][ROWS * HIDDEN]; /* queries, keys, values and the output's gradient */
     Results plain, fused;
-    float bias[BUCKETS * MOST_HEADS], log_sums[ROWS * MOST_HEADS];
+    float bias[MOST_BIAS_ROWS * MOST_HEADS], log_sums[ROWS * MOST_HEADS];
     uint32_t starts[3], positions[ROWS], row_keys[ROWS];
 };
 
@@ -42,10 +42,12 @@ static void fill(Batch *batch) {
 
 static void run(struct device *device, Batch *batch, size_t heads, double dropout, bool is_fused) {
     auto tensor = [](bf16 *data) {
-        return (struct tensor){data, ROWS, HIDDEN, HIDDEN, ELEMENT_BF16};
+        return (struct tensor){
+            .data = data, .rows = ROWS, .columns = HIDDEN, .stride = HIDDEN, .type = ELEMENT_BF16};
     };
     Results *results = is_fused ? &batch->fused : &batch->plain;
-    struct attention attention = {.sequences = 2,
+    struct attention attention = {.pattern = {.bias = BIAS_BY_DISTANCE},
+                                  .sequences = 2,
                                   .heads = heads,
                                   .most_keys = FIRST_LENGTH,
                                   .most_queries = FIRST_LENGTH,
@@ -56,12 +58,14 @@ static void run(struct device *device, Batch *batch, size_t heads, double dropou
                                   .key = tensor(batch->tensors[1]),
                                   .value = tensor(batch->tensors[2]),
                                   .out = tensor(results->tensors[0]),
-                                  .bias = batch->bias,
+                                  .bias_table = batch->bias,
                                   .dropout = dropout_at(batch->row_keys, 1, dropout),
                                   .log_sums = batch->log_sums};
-    struct attention_gradients gradients = {tensor(batch->tensors[3]), tensor(results->tensors[1]),
-                                            tensor(results->tensors[2]),
-                                            tensor(results->tensors[3]), results->bias};
+    struct attention_gradients gradients = {.out = tensor(batch->tensors[3]),
+                                            .query = tensor(results->tensors[1]),
+                                            .key = tensor(results->tensors[2]),
+                                            .value = tensor(results->tensors[3]),
+                                            .bias_table = results->bias};
     (is_fused ? fused_attention_forward : plain_attention_forward)(device, &attention);
     (is_fused ? fused_attention_backward : plain_attention_backward)(device, &attention,
                                                                      &gradients);
@@ -103,9 +107,13 @@ static void check_heads(Gpu *gpu, Batch *host, Batch *batch, size_t heads, doubl
 
 void check_fused_attention(Gpu *gpu) {
     struct device *device = &gpu->device;
-    struct extents extents = {ROWS, 2, FIRST_LENGTH, HIDDEN, MOST_HEADS};
+    struct extents extents = {.rows = ROWS,
+                              .sequences = 2,
+                              .length = FIRST_LENGTH,
+                              .hidden = HIDDEN,
+                              .heads = MOST_HEADS};
     size_t bytes =
-        size_max(plain_attention_bytes(&extents, ELEMENT_BF16), fused_attention_bytes(&extents));
+        size_max(plain_attention_bytes(device, &extents), fused_attention_bytes(device, &extents));
     auto *host = static_cast<Batch *>(device->run->allocate_host(device, sizeof(Batch)));
     auto *batch = static_cast<Batch *>(device->run->allocate(device, sizeof(Batch)));
     device->scratch = {static_cast<char *>(device->run->allocate(device, bytes)), bytes};

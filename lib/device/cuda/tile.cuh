@@ -8,11 +8,10 @@
  * l / 4 + 8 (i / 2) and column 2 (l % 4) + i % 2. */
 #pragma once
 
-#include "device/cuda/span.cuh"
+#include "device/cuda/attention.cuh"
 
 constexpr int TILE = 64, SLICE = 16, SLICES = TILE / SLICE, TILE_THREADS = SLICES * WARP;
-constexpr int TILE_BLOCKS =
-    3; /* on a multiprocessor at once, which leaves a thread 168 registers */
+constexpr int TILE_BLOCKS = 3; /* on a multiprocessor at once, so 168 registers a thread */
 
 DEVICE_INLINE unsigned lane_number() {
     return threadIdx.x % WARP;
@@ -126,8 +125,8 @@ struct alignas(16) Tile {
         constexpr unsigned ACROSS = SIZE / 8;
         UNROLLED
         for (unsigned round = 0; round < SLICE * ACROSS / WARP; round++) {
-            unsigned piece = round * WARP + lane_number();
-            unsigned row = warp_row() + piece / ACROSS, column = piece % ACROSS * 8;
+            unsigned vector = round * WARP + lane_number();
+            unsigned row = warp_row() + vector / ACROSS, column = vector % ACROSS * 8;
             if (row < count)
                 *reinterpret_cast<uint4 *>(head_of<bf16>(tensor, first + row, SIZE) + column) =
                     *reinterpret_cast<const uint4 *>(&at[row][column]);
@@ -138,20 +137,20 @@ struct alignas(16) Tile {
 /* The head's bias by distance, in base 2. It reaches a tile past where it stops changing, so a
  * whole row of a tile is looked up at fixed offsets from one clamped index. */
 struct BiasTable {
-    static constexpr int LEAST = -FAR_DISTANCE - TILE, COUNT = 2 * (FAR_DISTANCE + TILE);
+    static constexpr int LEAST = -BIAS_REACH - TILE, COUNT = 2 * (BIAS_REACH + TILE);
     float at[COUNT];
 
     DEVICE_INLINE void fill(const struct attention &attention) {
         for (int i = static_cast<int>(threadIdx.x); i < COUNT; i += TILE_THREADS)
-            at[i] = bias_at(attention, LEAST + i) * LOG2_E;
+            at[i] = attention_bias(&attention, blockIdx.y, LEAST + i) * LOG2_E;
     }
 
     /* The index for `key`, from which the next TILE − 1 keys' follow. */
     static DEVICE_INLINE unsigned index(unsigned key, unsigned position) {
         int distance = static_cast<int>(key - position);
-        return static_cast<unsigned>((distance < LEAST          ? LEAST
-                                      : distance > FAR_DISTANCE ? FAR_DISTANCE
-                                                                : distance) -
+        return static_cast<unsigned>((distance < LEAST        ? LEAST
+                                      : distance > BIAS_REACH ? BIAS_REACH
+                                                              : distance) -
                                      LEAST);
     }
 };
@@ -162,18 +161,21 @@ struct KeyTiles {
     Tile<SIZE> keys[2], values[2];
     BiasTable bias;
 
-    DEVICE_INLINE void fetch(const struct attention &attention, const Span &span, unsigned key) {
-        keys[key / TILE % 2].fetch(attention.key, span.first_key + key, span.keys - key);
-        values[key / TILE % 2].fetch(attention.value, span.first_key + key, span.keys - key);
+    DEVICE_INLINE void fetch(const struct attention &attention, const Sequence &sequence,
+                             unsigned key) {
+        keys[key / TILE % 2].fetch(attention.key, sequence.first_key + key, sequence.keys - key);
+        values[key / TILE % 2].fetch(attention.value, sequence.first_key + key,
+                                     sequence.keys - key);
     }
 
     /* Waits for the pair from `key` on and, as everyone is then done with the other, starts on
      * that. */
-    DEVICE_INLINE void advance(const struct attention &attention, const Span &span, unsigned key) {
+    DEVICE_INLINE void advance(const struct attention &attention, const Sequence &sequence,
+                               unsigned key) {
         copy_wait();
         __syncthreads();
-        if (key + TILE < span.keys)
-            fetch(attention, span, key + TILE);
+        if (key + TILE < sequence.keys)
+            fetch(attention, sequence, key + TILE);
     }
 };
 
@@ -190,7 +192,7 @@ struct OwnQueries {
         UNROLLED
         for (unsigned half = 0; half < 2; half++) {
             row[half] = first + (own_row(half) < count ? own_row(half) : count - 1);
-            position[half] = attention.query_positions[row[half]];
+            position[half] = attention_position(&attention, row[half]);
             hash[half] = dropout_row(&attention.dropout, row[half], blockIdx.y);
         }
     }

@@ -1,4 +1,4 @@
-/* Bias, a curve and dropout. Each curve gives its value and its slope. */
+/* Bias, an activation function and dropout. Each function gives its value and its slope. */
 #pragma once
 
 #include "device/cpu/kernels/vector.h"
@@ -24,21 +24,21 @@ INLINE vector rectify(vector x, vector *slope) {
     return x * *slope;
 }
 
-static void activation_forward(const struct activation *arguments, struct share share) {
+static void activation_forward(const struct activation *arguments, struct thread_work work) {
     const struct activation activation = *arguments;
     size_t width = activation.x.columns;
-    for (size_t row = share.first; row < share.last; row++) {
+    for (size_t row = work.first; row < work.last; row++) {
         float *in = row_of(&activation.x, row), *out = row_of(&activation.y, row);
         uint32_t row_hash = dropout_row(&activation.dropout, row, 0);
         for (size_t i = 0; i < width; i += LANES) {
             vector x = load(in + i, width - i), slope = splat(1);
             if (activation.bias)
                 x += load(activation.bias + i, width - i);
-            if (activation.curve == CURVE_GELU)
+            if (activation.kind == ACTIVATION_GELU)
                 x = gelu(x, &slope);
-            else if (activation.curve == CURVE_TANH)
+            else if (activation.kind == ACTIVATION_TANH)
                 x = hyperbolic_tangent(x, &slope);
-            else if (activation.curve == CURVE_RELU)
+            else if (activation.kind == ACTIVATION_RELU)
                 x = rectify(x, &slope);
             vector kept = dropout_factors(activation.dropout, row_hash, i);
             store(out + i, width - i, x * kept);
@@ -49,15 +49,16 @@ static void activation_forward(const struct activation *arguments, struct share 
 }
 
 static void activation_backward(const struct activation *activation,
-                                const struct activation_gradients *gradients, struct share share) {
+                                const struct activation_gradients *gradients,
+                                struct thread_work work) {
     size_t width = activation->x.columns;
-    for (size_t row = share.first; row < share.last; row++) {
+    for (size_t row = work.first; row < work.last; row++) {
         const float *slope = row_of(&activation->x, row);
         float *gradient = row_of(&gradients->y, row);
         for (size_t i = 0; i < width; i += LANES) {
             vector value = load(gradient + i, width - i) * load(slope + i, width - i);
             store(gradient + i, width - i, value);
-            add_to(share.scratch + i, width - i, value);
+            add_to(work.scratch + i, width - i, value);
         }
     }
 }

@@ -39,7 +39,7 @@ static void adamw(const struct adamw *arguments, size_t first, size_t last) {
     }
 }
 
-static void blend(float *to, const float *from, float share, size_t count) {
+static void blend(float *to, const float *from, float fraction, size_t count) {
     for (size_t i = 0; i < count; i += LANES)
-        add_to(to + i, LANES, (load(from + i, LANES) - load(to + i, LANES)) * share);
+        add_to(to + i, LANES, (load(from + i, LANES) - load(to + i, LANES)) * fraction);
 }

@@ -10,7 +10,8 @@ struct head {
     float scale;
     float *keys_across, *values_across; /* [size, stride] */
     float *scores, *score_gradients;    /* [QUERY_BLOCK, stride] */
-    float *bias, *bias_gradient;        /* by distance, from 1 − keys on */
+    float *bias,
+        *bias_gradient; /* by distance, from 1 − keys on; unset if the pattern uses no positions */
 };
 
 INLINE struct tensor head_part(struct tensor tensor, size_t first, size_t count, size_t number,
@@ -22,7 +23,7 @@ static struct head head_begin(const struct attention *attention, size_t sequence
                               float *scratch) {
     struct head head = {.first_query = attention->query_starts[sequence],
                         .first_key = attention->key_starts[sequence],
-                        .size = attention->query.columns / attention->heads};
+                        .size = attention_head_size(attention)};
     head.queries = attention->query_starts[sequence + 1] - head.first_query;
     head.keys = attention->key_starts[sequence + 1] - head.first_key;
     head.padded = round_up(head.keys, LANES);
@@ -34,50 +35,82 @@ static struct head head_begin(const struct attention *attention, size_t sequence
     head.score_gradients = head.scores + QUERY_BLOCK * head.stride;
     head.bias = head.score_gradients + QUERY_BLOCK * head.stride;
     head.bias_gradient = head.bias + 2 * head.stride;
-    for (size_t i = 0; i < head.keys + head.padded; i++)
-        head.bias[i] =
-            attention->bias
-                ? attention
-                      ->bias[(size_t)bucket_of((int)i + 1 - (int)head.keys) * attention->heads +
-                             number]
-                : 0;
+    if (pattern_uses_positions(attention->pattern))
+        for (size_t i = 0; i < head.keys + head.padded; i++)
+            head.bias[i] = attention_bias(attention, number, (int)i + 1 - (int)head.keys);
     transpose(head.keys_across, head.stride,
               head_part(attention->key, head.first_key, head.keys, number, head.size), head.scale);
     return head;
 }
 
+/* A query's place in an array by distance, from which its keys' follow; NULL if there is none. */
+INLINE float *by_key(const struct attention *attention, const struct head *head, size_t query,
+                     float *by_distance) {
+    if (!pattern_uses_positions(attention->pattern))
+        return NULL;
+    return by_distance + (head->keys - 1 - attention_position(attention, query));
+}
+
+INLINE vector biased_scores(const float *scores, const float *bias, size_t key) {
+    return bias ? load(scores + key, LANES) + load(bias + key, LANES) : load(scores + key, LANES);
+}
+
 /* block[rows of a, keys] = a·across */
 INLINE void against_keys(const struct head *head, float *block, struct tensor a,
                          const float *across) {
-    multiply((struct product){block, a.data, across, head->stride, a.stride, 1, head->stride,
-                              a.rows, head->padded, head->size, false});
+    multiply((struct product){.out = block,
+                              .a = a.data,
+                              .b = across,
+                              .out_stride = head->stride,
+                              .a_row_step = a.stride,
+                              .a_depth_step = 1,
+                              .b_stride = head->stride,
+                              .rows = a.rows,
+                              .columns = head->padded,
+                              .depth = head->size});
 }
 
 /* out = block·b, where b has a row for each key */
 INLINE void over_keys(const struct head *head, struct tensor out, const float *block,
                       struct tensor b) {
-    multiply((struct product){out.data, block, b.data, out.stride, head->stride, 1, b.stride,
-                              out.rows, head->size, head->keys, false});
+    multiply((struct product){.out = out.data,
+                              .a = block,
+                              .b = b.data,
+                              .out_stride = out.stride,
+                              .a_row_step = head->stride,
+                              .a_depth_step = 1,
+                              .b_stride = b.stride,
+                              .rows = out.rows,
+                              .columns = head->size,
+                              .depth = head->keys});
 }
 
 /* out (+)= blockᵀ·b, where b has a row for each of the block's queries */
 INLINE void over_queries(const struct head *head, struct tensor out, const float *block,
                          struct tensor b, bool accumulate) {
-    multiply((struct product){out.data, block, b.data, out.stride, 1, head->stride, b.stride,
-                              head->keys, head->size, b.rows, accumulate});
+    multiply((struct product){.out = out.data,
+                              .a = block,
+                              .b = b.data,
+                              .out_stride = out.stride,
+                              .a_row_step = 1,
+                              .a_depth_step = head->stride,
+                              .b_stride = b.stride,
+                              .rows = head->keys,
+                              .columns = head->size,
+                              .depth = b.rows,
+                              .accumulate = accumulate});
 }
 
 /* Leaves a query's probabilities, dropped but not yet divided by their sum, and returns that. */
-INLINE float soften(const struct attention *attention, const struct head *head, size_t query,
-                    size_t number, float *scores) {
+INLINE float softmax(const struct attention *attention, const struct head *head, size_t query,
+                     size_t number, float *scores) {
     const struct dropout dropout = attention->dropout;
     uint32_t row_hash = dropout_row(&dropout, query, number);
     size_t keys = head->keys;
-    const float *bias = head->bias + (keys - 1 - attention->query_positions[query]);
+    const float *bias = by_key(attention, head, query, head->bias);
     vector most = splat(-INFINITY), sum = {0};
     for (size_t i = 0; i < keys; i += LANES) {
-        vector score =
-            fill_tail(load(scores + i, LANES) + load(bias + i, LANES), keys - i, -INFINITY);
+        vector score = fill_tail(biased_scores(scores, bias, i), keys - i, -INFINITY);
         store(scores + i, LANES, score);
         most = maximum(most, score);
     }
@@ -106,7 +139,7 @@ static void attention_forward(const struct attention *attention, size_t sequence
                      head.keys_across);
         for (size_t r = 0; r < count; r++)
             inverses[r] =
-                1 / soften(attention, &head, first + r, number, head.scores + r * head.stride);
+                1 / softmax(attention, &head, first + r, number, head.scores + r * head.stride);
         over_keys(&head, out, head.scores, values);
         for (size_t r = 0; r < count; r++)
             for (size_t i = 0; i < head.size; i += LANES)
@@ -118,21 +151,23 @@ static void attention_forward(const struct attention *attention, size_t sequence
 /* Turns row `r` of the scores into dropped probabilities, and of their gradients g into those of
  * q·k. A score's gradient is p·(g − Σ p·g), and that sum is `expected`, the output times its own.
  */
-INLINE void soften_backward(const struct attention *attention, const struct head *head,
-                            size_t query, size_t number, size_t r, float expected) {
+INLINE void softmax_backward(const struct attention *attention, const struct head *head,
+                             size_t query, size_t number, size_t r, float expected) {
     const struct dropout dropout = attention->dropout;
     uint32_t row_hash = dropout_row(&dropout, query, number);
-    size_t keys = head->keys, nearest = keys - 1 - attention->query_positions[query];
-    float *scores = head->scores + r * head->stride, *bias_gradient = head->bias_gradient + nearest;
+    size_t keys = head->keys;
+    float *scores = head->scores + r * head->stride;
     float *gradients = head->score_gradients + r * head->stride;
-    const float *bias = head->bias + nearest;
+    const float *bias = by_key(attention, head, query, head->bias);
+    float *bias_gradient = by_key(attention, head, query, head->bias_gradient);
     float log_sum = attention->log_sums[query * attention->heads + number], scale = head->scale;
     for (size_t i = 0; i < keys; i += LANES) {
-        vector score = load(scores + i, LANES) + load(bias + i, LANES);
+        vector score = biased_scores(scores, bias, i);
         vector probability = fill_tail(exponential(score - log_sum), keys - i, 0);
         vector kept = dropout_factors(dropout, row_hash, i);
         vector gradient = probability * (load(gradients + i, LANES) * kept - expected);
-        add_to(bias_gradient + i, LANES, gradient);
+        if (bias_gradient)
+            add_to(bias_gradient + i, LANES, gradient);
         store(scores + i, LANES, probability * kept);
         store(gradients + i, LANES, gradient * scale);
     }
@@ -157,14 +192,15 @@ static void attention_backward(const struct attention *attention,
         against_keys(&head, head.scores, queries, head.keys_across);
         against_keys(&head, head.score_gradients, d_out, head.values_across);
         for (size_t r = 0; r < count; r++)
-            soften_backward(attention, &head, first + r, number, r,
-                            dot(row_of(&out, r), row_of(&d_out, r), size));
+            softmax_backward(attention, &head, first + r, number, r,
+                             dot(row_of(&out, r), row_of(&d_out, r), size));
         over_keys(&head, head_part(gradients->query, first, count, number, size),
                   head.score_gradients, keys);
         over_queries(&head, d_keys, head.score_gradients, queries, done > 0);
         over_queries(&head, d_values, head.scores, d_out, done > 0);
     }
-    for (size_t i = 0; attention->bias && i + 1 < 2 * head.keys; i++)
-        bias_sums[(size_t)bucket_of((int)i + 1 - (int)head.keys) * attention->heads + number] +=
-            head.bias_gradient[i];
+    for (size_t i = 0; pattern_has_bias(attention->pattern) && i + 1 < 2 * head.keys; i++) {
+        size_t row = pattern_bias_row(attention->pattern, (int)i + 1 - (int)head.keys);
+        bias_sums[row * attention->heads + number] += head.bias_gradient[i];
+    }
 }

@@ -1,39 +1,39 @@
-/* The generator's loss and samples, and the discriminator's verdicts. */
+/* The generator's loss and samples, and the discriminator's detections. */
 #pragma once
 
 #include "device/cpu/kernels/vector.h"
 
-enum { SAMPLE_STRETCHES = 64 };
+enum { SAMPLE_CHUNKS = 64 };
 
 INLINE vector allowed_logits(const float *logits, const float *allowed, size_t left) {
     return choose(load(allowed, left) > 0.0f, load(logits, left), splat(-INFINITY));
 }
 
-/* Inverts the cumulative distribution in two steps: first the stretch, then the class in it. If
+/* Inverts the cumulative distribution in two steps: first the chunk, then the class in it. If
  * rounding leaves the draw just past an end, the last class with any weight stands. */
 static uint32_t sample(const float *logits, const float *allowed, size_t classes, float draw) {
     vector most = splat(-INFINITY);
     for (size_t i = 0; i < classes; i += LANES)
         most = maximum(most, allowed_logits(logits + i, allowed + i, classes - i));
-    float top = lane_maximum(most), sums[SAMPLE_STRETCHES] = {0};
-    size_t stretch = round_up(divide_up(classes, SAMPLE_STRETCHES), LANES);
-    size_t stretches = divide_up(classes, stretch);
+    float top = lane_maximum(most), sums[SAMPLE_CHUNKS] = {0};
+    size_t chunk = round_up(divide_up(classes, SAMPLE_CHUNKS), LANES);
+    size_t chunks = divide_up(classes, chunk);
     double rest = 0;
-    for (size_t s = 0; s < stretches; s++) {
+    for (size_t s = 0; s < chunks; s++) {
         vector sum = {0};
-        for (size_t i = s * stretch; i < size_min(classes, (s + 1) * stretch); i += LANES)
+        for (size_t i = s * chunk; i < size_min(classes, (s + 1) * chunk); i += LANES)
             sum += exponential(allowed_logits(logits + i, allowed + i, classes - i) - top);
         sums[s] = lane_sum(sum);
         rest += sums[s];
     }
     rest *= draw;
     size_t found = 0, chosen = 0;
-    for (size_t s = 0; s < stretches && rest >= 0; s++) {
+    for (size_t s = 0; s < chunks && rest >= 0; s++) {
         found = sums[s] > 0 ? s : found;
         rest -= sums[s];
     }
     rest += sums[found];
-    for (size_t i = found * stretch; i < size_min(classes, (found + 1) * stretch); i += LANES) {
+    for (size_t i = found * chunk; i < size_min(classes, (found + 1) * chunk); i += LANES) {
         vector weights = exponential(allowed_logits(logits + i, allowed + i, classes - i) - top);
         for (size_t lane = 0; lane < LANES && rest >= 0; lane++) {
             chosen = weights[lane] > 0 ? i + lane : chosen;
@@ -65,8 +65,8 @@ static void softmax_loss(const struct cross_entropy *loss, size_t row) {
     memset(logits + classes, 0, (loss->logits.columns - classes) * sizeof *logits);
 }
 
-static void cross_entropy(const struct cross_entropy *loss, struct share share) {
-    for (size_t row = share.first; row < share.last; row++) {
+static void cross_entropy(const struct cross_entropy *loss, struct thread_work work) {
+    for (size_t row = work.first; row < work.last; row++) {
         if (loss->draws)
             loss->samples[row] =
                 sample(row_of(&loss->logits, row), loss->allowed, loss->classes, loss->draws[row]);
@@ -75,9 +75,9 @@ static void cross_entropy(const struct cross_entropy *loss, struct share share) 
     }
 }
 
-static void detection(const struct detection *detection, struct share share) {
+static void detection(const struct detection *detection, struct thread_work work) {
     size_t width = detection->x.columns;
-    for (size_t row = share.first; row < share.last; row++) {
+    for (size_t row = work.first; row < work.last; row++) {
         const float *x = row_of(&detection->x, row);
         float logit = dot(x, detection->weight, width) + *detection->bias;
         detection->logits[row] = logit;
@@ -89,8 +89,8 @@ static void detection(const struct detection *detection, struct share share) {
         float *dx = row_of(&detection->x_gradient, row);
         for (size_t i = 0; i < width; i += LANES) {
             store(dx + i, width - i, gradient * load(detection->weight + i, width - i));
-            add_to(share.scratch + i, width - i, gradient * load(x + i, width - i));
+            add_to(work.scratch + i, width - i, gradient * load(x + i, width - i));
         }
-        share.scratch[width] += gradient;
+        work.scratch[width] += gradient;
     }
 }

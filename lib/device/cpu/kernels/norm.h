@@ -3,10 +3,10 @@
 
 #include "device/cpu/kernels/vector.h"
 
-static void norm_forward(const struct norm *arguments, struct share share) {
+static void norm_forward(const struct norm *arguments, struct thread_work work) {
     const struct norm norm = *arguments; /* a copy, which our stores cannot alias */
     size_t width = norm.x.columns;
-    for (size_t row = share.first; row < share.last; row++) {
+    for (size_t row = work.first; row < work.last; row++) {
         float *x = row_of(&norm.x, row), *y = row_of(&norm.y, row);
         uint32_t before = dropout_row(&norm.before, row, 0),
                  after = dropout_row(&norm.after, row, 0);
@@ -40,11 +40,11 @@ static void norm_forward(const struct norm *arguments, struct share share) {
 /* With u the normalised values and g their gradient, the sum's is (g − mean(g) − u·mean(g·u)) / σ.
  */
 static void norm_backward(const struct norm *arguments, const struct norm_gradients *gradients,
-                          struct share share) {
+                          struct thread_work work) {
     const struct norm norm = *arguments;
     size_t width = norm.x.columns;
-    float *d_gain = share.scratch, *d_bias = d_gain + width, *d_x_bias = d_bias + width;
-    for (size_t row = share.first; row < share.last; row++) {
+    float *d_gain = work.scratch, *d_bias = d_gain + width, *d_x_bias = d_bias + width;
+    for (size_t row = work.first; row < work.last; row++) {
         const float *unit = row_of(&norm.x, row);
         float *dy = row_of(&gradients->y, row), *dx = row_of(&gradients->x, row);
         uint32_t before = dropout_row(&norm.before, row, 0),

@@ -13,9 +13,9 @@ INLINE float *pool_member(const struct pool *pool, size_t group, size_t member) 
            member % parts * pool->y.columns;
 }
 
-static void pool_forward(const struct pool *pool, struct share share) {
+static void pool_forward(const struct pool *pool, struct thread_work work) {
     size_t width = pool->y.columns;
-    for (size_t group = share.first; group < share.last; group++) {
+    for (size_t group = work.first; group < work.last; group++) {
         size_t members = pool_members(pool, group);
         for (size_t i = 0; i < width; i += LANES) {
             vector total = load(pool_member(pool, group, 0) + i, width - i);
@@ -29,9 +29,10 @@ static void pool_forward(const struct pool *pool, struct share share) {
     }
 }
 
-static void pool_backward(const struct pool *pool, const struct tensor *dy, struct share share) {
+static void pool_backward(const struct pool *pool, const struct tensor *dy,
+                          struct thread_work work) {
     size_t width = pool->y.columns;
-    for (size_t group = share.first; group < share.last; group++) {
+    for (size_t group = work.first; group < work.last; group++) {
         size_t members = pool_members(pool, group);
         for (size_t i = 0; i < width; i += LANES) {
             vector y = load(row_of(&pool->y, group) + i, width - i),

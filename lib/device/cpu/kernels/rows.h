@@ -13,14 +13,14 @@ static void add_bias(const struct tensor *rows, const float *bias) {
         add_row(row_of(rows, row), bias, rows->columns);
 }
 
-static void add_rows(const struct tensor *rows, struct share share) {
-    for (size_t row = share.first; row < share.last; row++)
-        add_row(share.scratch, row_of(rows, row), rows->columns);
+static void add_rows(const struct tensor *rows, struct thread_work work) {
+    for (size_t row = work.first; row < work.last; row++)
+        add_row(work.scratch, row_of(rows, row), rows->columns);
 }
 
-static void gather(const struct gather *gather, struct share share) {
+static void gather(const struct gather *gather, struct thread_work work) {
     const struct lookup *first = gather->lookups, *end = first + COUNT_OF(gather->lookups);
-    for (size_t row = share.first; row < share.last; row++) {
+    for (size_t row = work.first; row < work.last; row++) {
         float *out = row_of(&gather->out, row);
         memcpy(out, row_of(&first->table, first->rows[row]), gather->out.columns * sizeof *out);
         for (const struct lookup *next = first + 1; next < end && next->table.columns; next++)
@@ -28,9 +28,9 @@ static void gather(const struct gather *gather, struct share share) {
     }
 }
 
-static void scatter(const struct scatter *scatter, struct share share) {
+static void scatter(const struct scatter *scatter, struct thread_work work) {
     const struct groups *groups = &scatter->groups;
-    for (size_t group = share.first; group < share.last; group++)
+    for (size_t group = work.first; group < work.last; group++)
         for (size_t i = groups->starts[group]; i < groups->starts[group + 1]; i++)
             add_row(row_of(&scatter->table, groups->targets[group]),
                     row_of(&scatter->source, groups->rows[i]), scatter->source.columns);

@@ -1,4 +1,5 @@
-/* All the kernels, for the LANES that the including file defines. */
+/* All the kernels, for the LANES and under the name KERNEL_TABLE that the including file defines.
+ */
 #pragma once
 
 #include "device/cpu/kernels/activation.h"
@@ -10,9 +11,23 @@
 #include "device/cpu/kernels/pool.h"
 #include "device/cpu/kernels/rows.h"
 
-#define KERNEL_TABLE                                                                               \
-    {                                                                                              \
-        matmul, add_bias, add_rows, gather, scatter, norm_forward, norm_backward,                  \
-            activation_forward, activation_backward, attention_forward, attention_backward,        \
-            pool_forward, pool_backward, cross_entropy, detection, sum_squares, adamw, blend       \
-    }
+const struct kernels KERNEL_TABLE = {
+    .matmul = matmul,
+    .add_bias = add_bias,
+    .add_rows = add_rows,
+    .gather = gather,
+    .scatter = scatter,
+    .norm_forward = norm_forward,
+    .norm_backward = norm_backward,
+    .activation_forward = activation_forward,
+    .activation_backward = activation_backward,
+    .attention_forward = attention_forward,
+    .attention_backward = attention_backward,
+    .pool_forward = pool_forward,
+    .pool_backward = pool_backward,
+    .cross_entropy = cross_entropy,
+    .detection = detection,
+    .sum_squares = sum_squares,
+    .adamw = adamw,
+    .blend = blend,
+};

@@ -12,7 +12,7 @@ enum { WARP = 32, MOST_ROW_THREADS = MAX_HIDDEN / 8, STREAM_THREADS = 128 };
 constexpr unsigned ALL_LANES = 0xffffffff;
 constexpr float LOG2_E = 1.44269504f, LN_2 = 0.693147181f;
 
-struct Eight {
+struct Vector {
     float at[8];
 };
 
@@ -30,29 +30,29 @@ DEVICE_INLINE uint32_t pack(float low, float high) {
     return pair.x | static_cast<uint32_t>(pair.y) << 16;
 }
 
-DEVICE_INLINE Eight load_whole(const float *from) {
+DEVICE_INLINE Vector load_whole(const float *from) {
     float4 a = *reinterpret_cast<const float4 *>(from),
            b = *reinterpret_cast<const float4 *>(from + 4);
     return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};
 }
 
-DEVICE_INLINE Eight load_whole(const bf16 *from) {
+DEVICE_INLINE Vector load_whole(const bf16 *from) {
     uint4 all = *reinterpret_cast<const uint4 *>(from);
     uint32_t words[4] = {all.x, all.y, all.z, all.w};
-    Eight values;
+    Vector values;
     UNROLLED
     for (int i = 0; i < 8; i++)
         values.at[i] = __uint_as_float(i % 2 ? words[i / 2] & 0xffff0000 : words[i / 2] << 16);
     return values;
 }
 
-DEVICE_INLINE void store_whole(float *to, const Eight &values) {
+DEVICE_INLINE void store_whole(float *to, const Vector &values) {
     const float *at = values.at;
     *reinterpret_cast<float4 *>(to) = {at[0], at[1], at[2], at[3]};
     *reinterpret_cast<float4 *>(to + 4) = {at[4], at[5], at[6], at[7]};
 }
 
-DEVICE_INLINE void store_whole(bf16 *to, const Eight &values) {
+DEVICE_INLINE void store_whole(bf16 *to, const Vector &values) {
     const float *at = values.at;
     *reinterpret_cast<uint4 *>(to) = {pack(at[0], at[1]), pack(at[2], at[3]), pack(at[4], at[5]),
                                       pack(at[6], at[7])};
@@ -64,10 +64,10 @@ DEVICE_INLINE bool is_whole(const void *at, int left) {
 
 /* Elements from `left` on are 0; `left` may be 0 or less. */
 template <typename T>
-DEVICE_INLINE Eight load(const T *from, int left) {
+DEVICE_INLINE Vector load(const T *from, int left) {
     if (is_whole(from, left))
         return load_whole(from);
-    Eight values;
+    Vector values;
     UNROLLED
     for (int i = 0; i < 8; i++)
         values.at[i] = i < left ? to_float(from[i]) : 0;
@@ -75,7 +75,7 @@ DEVICE_INLINE Eight load(const T *from, int left) {
 }
 
 template <typename T>
-DEVICE_INLINE void store(T *to, int left, const Eight &values) {
+DEVICE_INLINE void store(T *to, int left, const Vector &values) {
     if (is_whole(to, left))
         return store_whole(to, values);
     UNROLLED
@@ -84,24 +84,24 @@ DEVICE_INLINE void store(T *to, int left, const Eight &values) {
             to[i] = T(values.at[i]);
 }
 
-DEVICE_INLINE void operator+=(Eight &sums, const Eight &values) {
+DEVICE_INLINE void operator+=(Vector &sums, const Vector &values) {
     UNROLLED
     for (int i = 0; i < 8; i++)
         sums.at[i] += values.at[i];
 }
 
-DEVICE_INLINE Eight operator*(Eight values, const Eight &factors) {
+DEVICE_INLINE Vector operator*(Vector values, const Vector &factors) {
     UNROLLED
     for (int i = 0; i < 8; i++)
         values.at[i] *= factors.at[i];
     return values;
 }
 
-DEVICE_INLINE Eight operator*(Eight values, float factor) {
-    return values * Eight{{factor, factor, factor, factor, factor, factor, factor, factor}};
+DEVICE_INLINE Vector operator*(Vector values, float factor) {
+    return values * Vector{{factor, factor, factor, factor, factor, factor, factor, factor}};
 }
 
-DEVICE_INLINE float sum_of(const Eight &values) {
+DEVICE_INLINE float sum_of(const Vector &values) {
     const float *at = values.at;
     return ((at[0] + at[1]) + (at[2] + at[3])) + ((at[4] + at[5]) + (at[6] + at[7]));
 }
@@ -114,11 +114,11 @@ struct Columns {
         : first(static_cast<int>(8 * thread)), left(static_cast<int>(width) - first) {
     }
     template <typename T>
-    DEVICE_INLINE Eight of(const T *row) const {
+    DEVICE_INLINE Vector of(const T *row) const {
         return load(row + first, left);
     }
     template <typename T>
-    DEVICE_INLINE void put(T *row, const Eight &values) const {
+    DEVICE_INLINE void put(T *row, const Vector &values) const {
         store(row + first, left, values);
     }
 };
@@ -184,8 +184,8 @@ DEVICE_INLINE float exponential(float x) {
     return power_of_two(x * LOG2_E);
 }
 
-DEVICE_INLINE Eight dropped(Eight values, const struct dropout &dropout, size_t row,
-                            Columns columns) {
+DEVICE_INLINE Vector dropped(Vector values, const struct dropout &dropout, size_t row,
+                             Columns columns) {
     if (!dropout.threshold)
         return values;
     uint32_t row_hash = dropout_row(&dropout, row, 0);

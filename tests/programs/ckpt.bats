@@ -8,7 +8,7 @@ load helpers
     holds '.[0].tensors | .["embeddings.token"] == [600, 16] and .["discriminator.heads.itd.weight"] == [1, 16]' info
     layer=$((4 * 16 * 17 + 2 * 16 * 32 + 32 + 16 + 4 * 16))
     holds ".[0].parameters == (600 + 512 + 2) * 16 + 3 * $layer + 2 * 64 + 16 * 19 + 600 + 3 * 17" info
-    run mcl-ckpt info <"$MODEL"
+    run -0 mcl-ckpt info <"$MODEL"
     assert_line 'step        2 of 2'
 }
 
@@ -32,7 +32,7 @@ load helpers
     mcl-ckpt diff --format json "$MODEL" model >report
     holds '.[0] | .metadata == {} and .tensors == {} and .only_in_b == [] and .compared == 53' report
     holds '.[0].only_in_a | length == 106 and all(startswith("optimizer."))' report
-    mcl-ckpt strip model | cmp - model
+    mcl-ckpt strip model | same_bytes - model
 }
 
 @test "diff says what differs, and by how much" {
@@ -43,8 +43,8 @@ load helpers
     holds '.[0] | .identical == false and .metadata.step == ["0", "1"]' report
     # No loss reaches the discriminator, so its matrices only decay.
     holds '.[0].tensors["discriminator.layers.0.ffn.up.weight"].relative - 0.005 | fabs < 1e-6' report
-    holds '.[0].tensors | has("discriminator.relative_bias") | not' report
-    run mcl-ckpt diff before after
+    holds '.[0].tensors | length > 0 and (has("discriminator.relative_bias") | not)' report
+    run -0 mcl-ckpt diff before after
     assert_line 'options.lr: 0.003 -> 0.01'
     refused 2 'diff takes 2 checkpoints, not 1' mcl-ckpt diff before
 }

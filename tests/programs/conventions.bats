@@ -12,12 +12,11 @@ on_terminal() {
 
 @test "--help opens with examples and fits a terminal, and --version names the program" {
     for program in "${PROGRAMS[@]}"; do
-        run "$program" --help
-        assert_success
+        run -0 "$program" --help
         assert_line --index 0 'Examples:'
         assert_line --index 1 --partial "  $program "
         refute_line --regexp '.{81}'
-        run "$program" --version
+        run -0 "$program" --version
         assert_output --regexp "^$program .* [0-9]+\.[0-9]+\.[0-9]+$"
     done
 }
@@ -69,7 +68,8 @@ on_terminal() {
     mcl-tokenize --vocab "$VOCAB" -o target pipe 3>&- &
     exec 4>pipe
     kill -TERM $!
-    wait $! || true
+    wait $! && status=0 || status=$?
+    assert_equal "$status" $((128 + 15))
     exec 4>&-
     assert_equal "$(listing)" pipe
 }
@@ -77,13 +77,13 @@ on_terminal() {
 @test "-o follows links, keeps modes, gzips, and writes FIFOs directly" {
     mcl-ckpt strip "$MODEL" >expected
     ln -s real link
-    touch private && chmod 600 private
+    install -m 600 /dev/null private
     mkfifo pipe
     cat pipe >piped 3>&- &
     for target in link private packed.gz pipe; do mcl-ckpt strip -o "$target" "$MODEL"; done
     wait $!
-    for file in real private piped; do cmp "$file" expected; done
-    gunzip <packed.gz | cmp - expected
+    for file in real private piped; do same_bytes "$file" expected; done
+    gunzip <packed.gz | same_bytes - expected
     assert_equal "$(stat -c %F link pipe | xargs) $(stat -c %a private)" 'symbolic link fifo 600'
 }
 
@@ -94,12 +94,13 @@ on_terminal() {
     refused 2 'would overwrite shard' train -o shard shard
     refused 2 'would overwrite shard' train --log shard -o out shard
     refused 2 'would overwrite out' train --trace out -o out shard
-    cmp text "$TEXT"
-    cmp shard "$SHARD"
+    same_bytes text "$TEXT"
+    same_bytes shard "$SHARD"
 }
 
 @test "a closed pipe ends a program quietly" {
-    (trap '' PIPE; mcl-tokenize --decode "$SHARD" "$SHARD" 2>messages || true) | head -1
+    (trap '' PIPE; mcl-tokenize --decode "$SHARD" "$SHARD" 2>messages || true) | head -1 >first
+    assert [ -s first ]
     assert [ ! -s messages ]
 }
 
@@ -115,11 +116,13 @@ on_terminal() {
 @test "colour is only for a terminal, and never with NO_COLOR" {
     export TERM=xterm
     unset NO_COLOR
-    run on_terminal "mcl-corrupt --preset micro '$SHARD'"
+    run -0 on_terminal "mcl-corrupt --preset micro '$SHARD'"
     assert_output --partial $'\e[1;36m[<mask>]'
-    run on_terminal "NO_COLOR=1 mcl-corrupt --preset micro '$SHARD'"
+    run -0 on_terminal "NO_COLOR=1 mcl-corrupt --preset micro '$SHARD'"
+    assert_output --partial '[<mask>]'
     refute_output --partial $'\e'
-    run mcl-corrupt "$SHARD"
+    run -0 mcl-corrupt "$SHARD"
+    assert_output --partial '[<mask>]'
     refute_output --partial $'\e'
 }
 

@@ -17,8 +17,8 @@ load helpers
     printf '\n\nschön\tgut  \nand more\n \t\n\nthe end\n\n' >spaced.txt
     encode -o expected plain.txt
     for file in *.txt; do
-        encode "$file" | cmp - expected
-        encode <"$file" | cmp - expected
+        encode "$file" | same_bytes - expected
+        encode <"$file" | same_bytes - expected
     done
 }
 
@@ -42,7 +42,7 @@ load helpers
     printf '<doc id="1" title="A">\nA\n\nOne <b>.\n</doc>\n<doc id="2">\n</doc>\n<doc id="3">\nTwo\n</doc>\n' >wiki
     assert_equal "$(documents wiki)" $'A One <b>.\nTwo'
     assert_equal "$(documents --documents line wiki)" $'A\nOne <b>.\nTwo'
-    assert_equal "$(documents --layout plain wiki | head -1)" '<doc id="1" title="A"> A'
+    assert_equal "$(documents --layout plain wiki | sed -n 1p)" '<doc id="1" title="A"> A'
 }
 
 @test "JSON Lines give a document a line, from text or a named field" {
@@ -76,7 +76,8 @@ load helpers
 }
 
 @test "gzip that is cut short, or has something after it, is an error" {
-    gzip <"$TEXT" | head -c 5000 >cut.gz
+    gzip <"$TEXT" >cut.gz
+    truncate -s 5000 cut.gz
     refused 1 'cut.gz: the gzip data is cut short' encode -o shard cut.gz
     { echo a | gzip; echo more text; } >mixed.gz
     refused 1 'mixed.gz: the gzip data is damaged' encode -o shard mixed.gz
@@ -94,7 +95,7 @@ load helpers
         --threads 2 -o vocab line
     assert [ "$(<encoding)" -lt 64000 ]
     assert [ "$(<learning)" -lt 64000 ]
-    mcl-tokenize -q --decode shard | cmp - <(tr -s ' ' <line)
+    mcl-tokenize -q --decode shard | same_bytes - <(tr -s ' ' <line)
 }
 
 # bats test_tags=memory
@@ -113,13 +114,13 @@ load helpers
 @test "case, accents, Hindi and Chinese get distinct ids that decode back" {
     printf '%s\n' schon schön Schön 'हिन्दी भाषा' '中文文本' 'what?!' >text
     assert_equal "$(encode --documents line --format ids text 2>/dev/null | sort -u | wc -l)" 6
-    documents --documents line text 2>/dev/null | cmp - text
+    documents --documents line text 2>/dev/null | same_bytes - text
     says 'of the tokens are single bytes, so the vocabulary does not suit' encode -o shard text
 }
 
 @test "typed special pieces are ordinary text" {
     echo 'a </s> <mask> <s> <pad> <unk>' >text
-    documents text 2>/dev/null | cmp - text
+    documents text 2>/dev/null | same_bytes - text
     encode --format ids text 2>/dev/null | tr ' ' '\n' | holds 'min >= 5'
 }
 
@@ -152,16 +153,16 @@ foreign_vocabulary() {
     says 'appended .*: <pad> <mask>$' mcl-tokenize -q --vocab foreign.model -o shard text
     mcl-tokenize --info --format json shard | holds '.[0].vocab_size == 302'
     mcl-corrupt --format json shard | holds 'map(select(.pass == "mlm") | .input[.positions[]]) | unique == [301]'
-    mcl-tokenize --decode --format ids shard | cmp - <(spm_encode --model foreign.model --output_format id text)
+    mcl-tokenize --decode --format ids shard | same_bytes - <(spm_encode --model foreign.model --output_format id text)
     echo '中文 very well' >text
     says 'of the tokens are <unk>' mcl-tokenize --vocab shard -o other text
 }
 
 @test "a mask piece that text could give is put out of its reach" {
     foreign_vocabulary --user_defined_symbols '<mask>'
-    echo 'a <mask>' | spm_encode --model foreign.model --output_format id | grep -qw 3
-    run mcl-tokenize -q --vocab foreign.model --format ids <(echo 'a <mask>')
-    assert_success
+    echo 'a <mask>' | spm_encode --model foreign.model --output_format id | grep -w 3
+    run -0 mcl-tokenize -q --vocab foreign.model --format ids <(echo 'a <mask>')
+    assert_line --regexp '^[0-9]+( [0-9]+)+$'
     refute_line --regexp '^([0-9]+ )*3( |$)'
 }
 

@@ -7,9 +7,9 @@ load helpers
     train "${options[@]}" --steps 3 --trace trace -o model "$SHARD" "$HELD_OUT"
     grep -E '"step":3,.*"(original|mlm|slm|fill)"' trace >expected
     assert_equal "$(wc -l <expected)" 20
-    mcl-corrupt "${options[@]}" --step 3 --format json "$SHARD" "$HELD_OUT" | cmp - expected
+    mcl-corrupt "${options[@]}" --step 3 --format json "$SHARD" "$HELD_OUT" | same_bytes - expected
     cat "$SHARD" "$HELD_OUT" | mcl-corrupt "${options[@]}" --step 3 --sequence 2 --format json |
-        cmp - <(grep '"sequence":2,' expected)
+        same_bytes - <(grep '"sequence":2,' expected)
 }
 
 @test "with a model, it gives all of the trainer's next step, dropout included" {
@@ -18,14 +18,14 @@ load helpers
     train "${options[@]}" --stop-at 2 -o model "$SHARD"
     grep '"step":3,' trace >expected
     holds 'map(.pass) | unique | length == 11' expected
-    mcl-corrupt --model model --threads 1 --device cpu --format json "$SHARD" | cmp - expected
+    mcl-corrupt --model model --threads 1 --device cpu --format json "$SHARD" | same_bytes - expected
     mcl-corrupt --model model --threads 1 --device cpu --format json --sequence 3 "$SHARD" |
-        cmp - <(grep '"sequence":3,' expected)
+        same_bytes - <(grep '"sequence":3,' expected)
 }
 
 @test "the text view has pieces in columns, with changes marked" {
     printf 'the\n\nof the\n' | encode -o tiny.shard
-    run mcl-corrupt --packing document --batch 2 --losses mlm,slm tiny.shard
+    run -0 mcl-corrupt --packing document --batch 2 --losses mlm,slm tiny.shard
     assert_line --regexp '^== step 1, sequence [01]: tiny.shard, document 1 \(4 tokens\)$'
     assert_line '  original <s> ▁the     </s>'
     assert_line '  mlm      <s> [<mask>] </s>'
@@ -37,12 +37,12 @@ load helpers
 @test "it shows a few sequences unless asked for more, within the width" {
     assert_equal "$(mcl-corrupt "$SHARD" | grep -c ^==)" 3
     assert_equal "$(mcl-corrupt --count 7 "$SHARD" | grep -c ^==)" 7
-    assert_equal "$(COLUMNS=50 mcl-corrupt "$SHARD" | sed 's/▁/_/g' | grep -cE '^  .{49}')" 0
+    COLUMNS=50 mcl-corrupt "$SHARD" | sed 's/▁/_/g' | lacks '^  .{49}' -
     refused 2 'must be below the batch of 16' mcl-corrupt --sequence 16 "$SHARD"
 }
 
 @test "with a model, the text view has the verdicts, the notebook and the self-correction inputs" {
-    run mcl-corrupt --model "$MODEL" --batch 40 --count 40 "$SHARD"
+    run -0 mcl-corrupt --model "$MODEL" --batch 40 --count 40 "$SHARD"
     for row in rtd std itd re-mlm re-rtd re-slm re-std; do assert_line --regexp "^  $row .*\["; done
     for cell in '\*caught' '\?missed' '!accused'; do assert_line --regexp "^   verdict .*$cell"; done
     assert_line --regexp '^cloze course; notebook: [0-9]+ accepted, [0-9]+ missed, [0-9]+ accused, [0-9]+ caught$'

@@ -51,12 +51,12 @@ near() {
 
 @test "people get an interval, a table of classes and a confusion matrix" {
     rows label cat cat dog dog bird >gold
-    run mcl-eval --task classify --gold gold <(rows prediction cat dog dog dog cat)
+    run -0 mcl-eval --task classify --gold gold <(rows prediction cat dog dog dog cat)
     assert_line --regexp '^accuracy +60.00 +95% bootstrap interval [0-9.]+ to 100.00, over 5 examples$'
     assert_line --regexp '^dog +66.67 +100.00 +80.00 +2$'
     assert_line --regexp '^cat +0 +1 +1$'
     rows label 猫 Käse >gold
-    run mcl-eval --task classify --gold gold <(rows prediction 猫 Käse)
+    run -0 mcl-eval --task classify --gold gold <(rows prediction 猫 Käse)
     assert_line '         Käse      猫'
     assert_line '猫          0       1'
 }
@@ -73,7 +73,7 @@ near() {
         {id: "b", question: "", answers: [{text: "red red fox"}]}, {id: "c", question: "", answers: []}]}]}]}' >gold
     echo '{"a": "an élan vital!", "b": "red theatre", "c": "x"}' >answers
     score squad answers | near '.exact, .f1, .HasAns_f1, .NoAns_total' '33.33, 46.67, 70, 1'
-    score squad answers | holds '.[0] | has("best_f1") | not'
+    score squad answers | holds '.[0] | has("f1") and (has("best_f1") | not)'
     echo '{"a": -1, "b": 0.5, "c": 2}' >nulls
     score squad --null-scores nulls answers | near '.f1, .best_f1, .best_f1_thresh, .best_exact_thresh' '66.67, 80, 0.5, -1'
     echo '{"a": "", "b": ""}' >answers
@@ -84,14 +84,14 @@ near() {
     for task in qqp qnli sst2 rte mrpc wnli; do echo "{\"task\": \"$task\", \"accuracy\": 80}"; done >results
     printf '{"task": "cola", "matthews": %s}\n' 50 70 53 >>results
     echo '{"task": "stsb", "spearman": 89}' >>results
-    mcl-eval --summary --format json results | holds '.[0].average == null'
+    mcl-eval --summary --format json results | holds '.[0] | has("tasks") and .average == null'
     printf 'sentence1\tsentence2\tgold_label\na\tb\tneutral\nc\td\tentailment\n' | tee dev_matched.tsv >dev_mismatched.tsv
     for gold in dev_*.tsv; do rows prediction neutral entailment | mcl-eval --task mnli --gold "$gold" --format json; done >mnli
     mcl-eval --summary --format json results mnli | near '.average, .tasks.cola.median, .tasks.cola.deviation' '82.44, 53, 10.79'
-    run mcl-eval --summary results mnli
+    run -0 mcl-eval --summary results mnli
     assert_line --regexp '^GLUE average +82.44$'
 }
 
 @test "it links no model code" {
-    refute grep -qE 'encoder_|device_open|spm_' <(nm "$(command -v mcl-eval)")
+    nm "$(command -v mcl-eval)" | lacks 'encoder_|device_open|spm_' -
 }

@@ -4,7 +4,7 @@
 load helpers
 
 setup() {
-    cd "$BATS_TEST_TMPDIR" || return
+    start_test
     make_task_files
 }
 
@@ -54,11 +54,11 @@ fits() {
     options=(--task tag --train tags.conll --dev tags.conll --epochs 3 --batch 16 --micro-batch 5)
     tune "${options[@]}" -o whole
     tune "${options[@]}" --stop-at 10 --run-dir run -o part
-    tune "${options[@]}" --resume part | cmp - whole
+    tune "${options[@]}" --resume part | same_bytes - whole
     refused 1 'was trained with lr .*not 0.5' tune "${options[@]}" --lr 0.5 --run-dir run -o model
     head -50 tags.conll >fewer
     refused 1 'was trained (on another task or other data|with warmup)' tune "${options[@]}" --train fewer --run-dir run -o model
-    tune "${options[@]}" --run-dir run | cmp - whole
+    tune "${options[@]}" --run-dir run | same_bytes - whole
     holds 'map(select(.event == "valid").epoch) == [1, 2, 3]' run/log.jsonl
 }
 
@@ -82,7 +82,7 @@ fits() {
     assert_equal "$(head -1 guesses)" $'index\tprediction\tp(long)\tp(short)'
     assert_equal "$(cut -f1 guesses | xargs)" 'index 0 1 2'
     awk 'NR > 1 && (($3 + $4 - 1) ^ 2 > 1e-10 || ($3 > $4) != ($2 == "long")) { exit 1 }' guesses
-    yes 'so many' | head -5000 | mcl-predict --model model | tail -1 | grep -q '^4999'
+    printf 'so many\n%.0s' {1..5000} | mcl-predict --model model | tail -1 | grep '^4999'
 }
 
 @test "--append keeps the user's rows and dialect" {

@@ -7,7 +7,7 @@ load helpers
 FIXTURES=$BATS_TEST_DIRNAME/../fixtures/1
 
 @test "version 1's shards give their text, and its stopped run goes on" {
-    mcl-tokenize --decode "$FIXTURES/corpus.shard.gz" | cmp - <(tail -n +2 "$FIXTURES/rows.tsv" | cut -f1)
+    mcl-tokenize --decode "$FIXTURES/corpus.shard.gz" | same_bytes - <(tail -n +2 "$FIXTURES/rows.tsv" | cut -f1)
     assert_equal "$(mcl-tokenize --decode "$FIXTURES/wordpiece.shard.gz" | sed -n 1p)" 'the kettle sang while rain ran down the kitchen window .'
     mcl-train -q --resume "$FIXTURES/stopped.ckpt.gz" --device cpu "$FIXTURES/corpus.shard.gz" |
         mcl-ckpt info --format json | holds '.[0].step == 6'

@@ -1,8 +1,7 @@
-# What the tests of the programs share. Each test runs in an empty folder of its own.
+# What the tests of the programs share.
 
-bats_require_minimum_version 1.5.0
-bats_load_library bats-support
-bats_load_library bats-assert
+# shellcheck source=tests/programs/checks.bash
+source "${BASH_SOURCE[0]%/*}/checks.bash"
 
 export LC_ALL=C.UTF-8
 
@@ -14,10 +13,6 @@ HELD_OUT=$BATS_SUITE_TMPDIR/held-out.shard
 MODEL=$BATS_SUITE_TMPDIR/model.ckpt
 
 TINY=(--preset micro --hidden 16 --ffn 32 --seq-len 16 --batch 4 --threads 1 --device cpu)
-
-setup() {
-    cd "$BATS_TEST_TMPDIR" || return
-}
 
 make_corpus() {
     sed -n 's/^[0-9][^|]*| //p' "${WORDNET:-/usr/share/wordnet}/data.adv" >"$TEXT"
@@ -41,50 +36,10 @@ documents() {
     encode "$@" | mcl-tokenize --decode
 }
 
-# refused STATUS PATTERN COMMAND...: it exits so, with just one line, which matches. A program
-# that dies frees nothing, so a sanitizer is not to count that as a second line.
-refused() {
-    local expected=$1 pattern=$2
-    shift 2
-    LSAN_OPTIONS=detect_leaks=0 run --separate-stderr "$@"
-    assert_equal "$status: $stderr" "$expected: $stderr"
-    assert_equal "${#stderr_lines[@]}: $stderr" "1: $stderr"
-    assert_regex "$stderr" "^mcl-[a-z]+: .*$pattern"
-}
-
-# says PATTERN COMMAND...: it succeeds, and says so on standard error.
-says() {
-    local pattern=$1
-    shift
-    run --separate-stderr "$@"
-    assert_success
-    assert_regex "$stderr" "$pattern"
-}
-
-is_silent() {
-    run "$@"
-    assert_success
-    assert_output ''
-}
-
-# holds FILTER [FILE]: jq finds the filter true of the JSON lines, taken as one array.
-holds() {
-    jq --exit-status --slurp "$@" >/dev/null || fail "not true: $*"
-}
-
 flip_byte() {
     local byte
     byte=$(od -An -tu1 -j "$2" -N1 "$1")
     printf '%b' "\\0$(printf %o $((byte ^ 1)))" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none
-}
-
-# wait_until COMMAND...
-wait_until() {
-    for _ in {1..1200}; do
-        "$@" && return
-        sleep 0.05
-    done
-    fail "never true: $*"
 }
 
 # The folder's names, hidden ones too, on one line. Bats keeps files of its own there.

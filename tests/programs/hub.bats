@@ -4,7 +4,7 @@
 load helpers
 
 setup() {
-    cd "$BATS_TEST_TMPDIR" || return
+    start_test
     mcl-ckpt export -q "$MODEL" -o good
 }
 

@@ -6,10 +6,11 @@ TOP=$BATS_TEST_DIRNAME/../..
 
 @test "an installed toolkit works from anywhere, and uninstalling leaves no file" {
     where=(--silent --directory "$TOP" DESTDIR="$PWD/a root" PREFIX=/opt/mcl)
+    mcl-ckpt verify "$MODEL" >expected
     make "${where[@]}" install
-    'a root/opt/mcl/bin/mcl-ckpt' verify "$MODEL"
+    'a root/opt/mcl/bin/mcl-ckpt' verify "$MODEL" | same_bytes - expected
     assert [ -s 'a root/opt/mcl/share/man/man5/mcl-shard.5' -a -s 'a root/opt/mcl/share/bash-completion/completions/mcl-soup' ]
-    make --dry-run -f 'a root/opt/mcl/share/mcl-toolkit/recipes/demo.mk' | grep -q mcl-soup
+    make --dry-run -f 'a root/opt/mcl/share/mcl-toolkit/recipes/demo.mk' | grep mcl-soup
     make "${where[@]}" uninstall
     assert_equal "$(find 'a root' ! -type d)" ''
 }

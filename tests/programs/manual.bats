@@ -12,12 +12,12 @@ make_wrappers() {
     cat >wrappers/mcl-train <<END
 #!/usr/bin/env bash
 case "\$*" in *--resume*) ;; *--init*) set -- "\$@" --steps 2 ;; *) set -- "\$@" ${SMALL[*]} --steps 2 ;; esac
-exec '$(command -v mcl-train)' "\$@"
+PATH=\${PATH#*:} exec mcl-train "\$@"
 END
     cat >wrappers/mcl-tokenize <<END
 #!/usr/bin/env bash
 [[ \$1 != --learn ]] || set -- "\$@" --vocab-size 600
-exec '$(command -v mcl-tokenize)' "\$@"
+PATH=\${PATH#*:} exec mcl-tokenize "\$@"
 END
     printf '#!/bin/sh\nshift 2 && exec "$@"\n' >wrappers/mpirun
     printf '#!/bin/sh\nexec cat\n' >wrappers/less
@@ -73,6 +73,7 @@ setup_file() {
 
 # runs_together SCRIPT: in a new copy of the files, with the steps of a run that it names.
 runs_together() {
+    assert_regex "$1" mcl-
     rm -rf here
     cp -r "$BATS_FILE_TMPDIR/files" here
     [[ $1 != *run/step-* ]] || (mkdir here/run && cd here && grep -o 'run/step-[0-9]*.ckpt' <<<"$1" | xargs -n1 cp stopped)
@@ -97,7 +98,7 @@ code_under() {
 
 @test "the examples of --help run" {
     for page in "$TOP"/man/*.1.scd; do
-        each_runs < <("$(basename "$page" .1.scd)" --help | sed -n '1d; /^$/q; p')
+        each_runs < <("$(basename "$page" .1.scd)" --help | sed -n '2,/^$/{/./p}')
     done
 }
 

@@ -4,7 +4,7 @@
 load helpers
 
 setup() {
-    cd "$BATS_TEST_TMPDIR" || return
+    start_test
     make_task_files
     classes=(--task classify --train classes.csv)
 }
@@ -18,8 +18,8 @@ setup() {
         holds "map(select(.example == 0).input[1:-1]) == [$ids]" trace
     done
     logits() { mcl-predict --model model --logits "$@" rows.csv 2>/dev/null; }
-    cmp <(logits) <(logits --truncate head+tail)
-    refute cmp -s <(logits) <(logits --truncate head)
+    same_bytes <(logits) <(logits --truncate head+tail)
+    other_bytes <(logits) <(logits --truncate head)
 }
 
 @test "decay prints its rates, and frozen layers have none" {
@@ -44,7 +44,7 @@ setup() {
         read -ra options <<<"$method"
         options+=("${classes[@]}" --dev-fraction 0.2 --epochs 2 --batch 16 --micro-batch 5)
         tune "${options[@]}" -o whole
-        for step in 2 7; do tune "${options[@]}" --stop-at "$step" | tune "${options[@]}" --resume - | cmp - whole; done
+        for step in 2 7; do tune "${options[@]}" --stop-at "$step" | tune "${options[@]}" --resume - | same_bytes - whole; done
     done
 }
 
@@ -62,7 +62,7 @@ setup() {
     prompt=(--template '{text}, so {word}' --label-words 'long=the,short=of')
     read -r the of < <(echo 'the of' | encode --format ids)
     tune "${classes[@]}" "${prompt[@]}" --epochs 0 -o start
-    cmp <(mcl-predict --model start --logits classes.csv) <(mcl-predict --model "$MODEL" "${prompt[@]}" --logits classes.csv)
+    same_bytes <(mcl-predict --model start --logits classes.csv) <(mcl-predict --model "$MODEL" "${prompt[@]}" --logits classes.csv)
     tune "${classes[@]}" "${prompt[@]}" --epochs 25 --lr 5e-3 --dropout 0 --trace trace -o model
     holds "map(select(.example == 0) | [.input[-2], .targets[0]]) | unique | map(.[0]) == ([$the, $of] | sort) and (map(.[1]) | add) == 1" trace
     mcl-predict --model model classes.csv | mcl-eval --task classify --gold classes.csv --metric accuracy | holds '.[0] >= 85'

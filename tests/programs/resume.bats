@@ -22,10 +22,10 @@ start() {
     train "${options[@]}" --log whole.log --trace whole.trace -o whole shard
     train "${options[@]}" --stop-at 7 --log log --trace trace -o part shard
     mcl-train -q --resume part --threads 1 --device cpu --log-every 1 --log log --trace trace -o rest shard
-    cmp whole rest
-    cmp whole.trace trace
-    cmp <(figures whole.log) <(figures log)
-    gzip <part | train "${options[@]}" --resume - shard | cmp - whole
+    same_bytes whole rest
+    same_bytes whole.trace trace
+    same_bytes <(figures whole.log) <(figures log)
+    gzip <part | train "${options[@]}" --resume - shard | same_bytes - whole
 }
 
 @test "--init takes 10 new steps from the weights, and keeps the lineage" {
@@ -35,7 +35,7 @@ start() {
     holds 'map(.lineage) | unique | length == 1' info
     train --steps 0 --seed 2 "$SHARD" | mcl-ckpt info --format json >>info
     holds 'map(.lineage) | unique | length == 2' info
-    mcl-ckpt strip "$MODEL" | train --init - --steps 10 "$SHARD" | cmp - model
+    mcl-ckpt strip "$MODEL" | train --init - --steps 10 "$SHARD" | same_bytes - model
     refused 1 'has --hidden 16, not 32' train --init "$MODEL" --hidden 32 -o other "$SHARD"
 }
 
@@ -68,9 +68,9 @@ start() {
 @test "a run directory keeps the last two and every Nth, and a finished run is not done again" {
     train --steps 11 --run-dir deep/run --save-every 2 --keep-every 3 -o model "$SHARD"
     assert_equal "$(listing deep/run | sed 's/step-0*//g; s/.ckpt//g')" '.lock events.out.tfevents.mcl log.jsonl 3 6 9 10 11'
-    cmp model deep/run/step-0000011.ckpt
+    same_bytes model deep/run/step-0000011.ckpt
     train --steps 11 --run-dir deep/run --trace trace -o again "$SHARD"
-    cmp model again
+    same_bytes model again
     assert [ ! -s trace ]
 }
 
@@ -81,8 +81,8 @@ start() {
     flip_byte run/step-0000006.ckpt 40000
     printf '{"event":"tra' >>run/log.jsonl
     says 'step-0000006.ckpt: is damaged.*going back to step 4' train "${options[@]}" --run-dir run -o model "$SHARD"
-    cmp model whole.ckpt
-    cmp <(figures whole/log.jsonl) <(figures run/log.jsonl)
+    same_bytes model whole.ckpt
+    same_bytes <(figures whole/log.jsonl) <(figures run/log.jsonl)
     truncate -s 100 run/*.ckpt
     refused 1 'no older checkpoint is sound' train "${options[@]}" --run-dir run -o model "$SHARD"
 }
@@ -99,7 +99,7 @@ start() {
         holds "last | .event == \"stop\" and .reason == \"SIG$signal\"" "$signal/log.jsonl"
         later=$(jq -s 'last.step + 2' "$signal/log.jsonl")
         train "${options[@]}" --run-dir "$signal" --stop-at "$later" "$SHARD" 2>/dev/null |
-            cmp - <(train "${options[@]}" --stop-at "$later" "$SHARD" 2>/dev/null)
+            same_bytes - <(train "${options[@]}" --stop-at "$later" "$SHARD" 2>/dev/null)
     done
 }
 
@@ -126,12 +126,13 @@ start() {
         start "${options[@]}" --run-dir run -o model "$SHARD"
         sleep "$delay"
         kill -KILL "$pid"
-        wait "$pid" || true
+        wait "$pid" && status=0 || status=$?
+        assert_equal "$status" $((128 + 9))
         for checkpoint in run/*.ckpt; do [[ ! -e $checkpoint ]] || mcl-ckpt verify -q "$checkpoint"; done
     done
     later=$(jq -s 'last.step + 2' run/log.jsonl)
     train "${options[@]}" --run-dir run --stop-at "$later" -o model "$SHARD"
-    train --steps 10000000 --stop-at "$later" "$SHARD" | cmp - model
+    train --steps 10000000 --stop-at "$later" "$SHARD" | same_bytes - model
     assert_regex "$(listing run)" '^.lock events.out.tfevents.mcl log.jsonl step-[0-9]+.ckpt step-[0-9]+.ckpt$'
 }
 
@@ -140,15 +141,15 @@ start() {
     cramped() { (ulimit -f 100 && train "$@"); }
     refused 1 'step-0000004.ckpt: cannot write: File too large' cramped --steps 6 --save-every 4 --run-dir run -o model "$SHARD"
     assert_equal "$(listing run)" '.lock events.out.tfevents.mcl log.jsonl step-0000002.ckpt'
-    train --steps 6 --run-dir run "$SHARD" | cmp - <(train --steps 6 "$SHARD")
+    train --steps 6 --run-dir run "$SHARD" | same_bytes - <(train --steps 6 "$SHARD")
 }
 
 @test "a non-finite loss stops, saves the state before it, and says what to do" {
     refused 1 'step 2: the mlm loss is not finite; .*run/step-0000001.ckpt.*mcl-corrupt --model .*--resume .*--lr' \
         train --lr 1e30 --warmup 0 --steps 9 --run-dir run -o model "$SHARD"
     assert [ ! -e model ]
-    train --lr 1e30 --warmup 0 --steps 9 --stop-at 1 "$SHARD" | cmp - run/step-0000001.ckpt
-    mcl-corrupt --model run/step-0000001.ckpt "$SHARD" | grep -q '^== step 2,'
+    train --lr 1e30 --warmup 0 --steps 9 --stop-at 1 "$SHARD" | same_bytes - run/step-0000001.ckpt
+    mcl-corrupt --model run/step-0000001.ckpt "$SHARD" | grep '^== step 2,'
     refused 1 'step 1: the gradient is not finite' train --detection-weight 1e30 --steps 9 -o model "$SHARD"
     mcl-ckpt verify model.step-0000000.ckpt
 }

@@ -3,7 +3,7 @@
 load helpers
 
 setup() {
-    cd "$BATS_TEST_TMPDIR" || return
+    start_test
     for seed in 1 2 3; do train --init "$MODEL" --steps 3 --seed "$seed" -o "$seed.ckpt" "$SHARD"; done
 }
 
@@ -17,11 +17,11 @@ weights_of() {
 
 @test "a soup has no optimiser, records its ingredients, and goes on training" {
     says 'weight 0.7500, distance [0-9.]+e-0[1-4]: 1.ckpt' mcl-soup --weights 3,1 -o soup 1.ckpt 2.ckpt
-    mcl-ckpt info --format json soup | holds '.[0] | (.optimizer | not) and (.soup.ingredients | map(.digest) | unique | length == 2)'
-    gzip <2.ckpt | mcl-soup -q --weights 3,1 --threads 1 1.ckpt - | cmp - soup
+    mcl-ckpt info --format json soup | holds '.[0] | .optimizer == false and (.soup.ingredients | map(.digest) | unique | length == 2)'
+    gzip <2.ckpt | mcl-soup -q --weights 3,1 --threads 1 1.ckpt - | same_bytes - soup
     mcl-soup -q 1.ckpt 1.ckpt 1.ckpt | same_weights - 1.ckpt
     train --init soup --steps 1 -o model "$SHARD"
-    refute grep -qE 'encoder_|device_open|matmul' <(nm "$(command -v mcl-soup)")
+    nm "$(command -v mcl-soup)" | lacks 'encoder_|device_open|matmul' -
 }
 
 @test "scores are standardised, and a tie is uniform" {

@@ -24,8 +24,8 @@ weights() {
     printf '"text"\t"score"\n"one, ""two"""\t1.5\n"a\nb"\t2\n"5"" é"\t-3\n' >quoted.txt
     cp clean.csv misnamed.tsv
     weights regress clean.csv >expected
-    for file in *.csv *.txt *.tsv *.gz lines; do weights regress "$file" | cmp - expected; done
-    sed s/-3/-4/ clean.csv | refute cmp -s expected <(weights regress -)
+    for file in *.csv *.txt *.tsv *.gz lines; do weights regress "$file" | same_bytes - expected; done
+    sed s/-3/-4/ clean.csv | weights regress - | other_bytes - expected
 }
 
 @test "TSV has no quoting" {
@@ -33,14 +33,14 @@ weights() {
     says '2 examples .*text: 0; label: 1' mcl-finetune --model "$MODEL" --task classify --train rows.tsv -o model
     printf 'text\tlabel\n"say ""hi"" now"\t1\nbye\t0\n' >saved.tsv
     says 'took its quotes for text.*--delimiter quoted-tab' tune --task classify --train saved.tsv -o model
-    weights classify saved.tsv --delimiter quoted-tab | cmp - <(weights classify <(printf 'text\tlabel\nsay "hi" now\t1\nbye\t0\n'))
+    weights classify saved.tsv --delimiter quoted-tab | same_bytes - <(weights classify <(printf 'text\tlabel\nsay "hi" now\t1\nbye\t0\n'))
 }
 
 @test "columns are chosen by name or number, and doubt is an error that lists them" {
     printf 'a,b,c,kind\nsome text,more text,x,yes\nother text,less text,y,no\n' >rows.csv
     refused 1 'cannot tell which .*; choose with --text among a, b, c, kind' tune --task classify --header yes --train rows.csv -o model
     refused 1 "has no column 'z'" tune --task classify --text z --label kind --train rows.csv -o model
-    weights classify rows.csv --text b,a --label KIND | cmp - <(weights classify rows.csv --header yes --text 1,0 --label 3)
+    weights classify rows.csv --text b,a --label KIND | same_bytes - <(weights classify rows.csv --header yes --text 1,0 --label 3)
 }
 
 @test "a row with too few columns is an error, or is counted and skipped" {
@@ -83,7 +83,7 @@ weights() {
 @test "CoNLL with tab-only separators, -DOCSTART- and more columns reads as meant" {
     printf 'New\tB-LOC\nYork\tI-LOC\n\n#tag\tO\n' >clean
     printf -- '-DOCSTART- -X- O\n\n# id = 1\nNew NNP B-LOC\r\nYork NNP  I-LOC\n\t\n\n#tag NN O' >rough
-    weights tag rough | cmp - <(weights tag clean)
+    weights tag rough | same_bytes - <(weights tag clean)
     printf 'New\tB-LOC\nYork\n' >ragged
     refused 1 'ragged:2: expected 2 columns, found 1' tune --task tag --train ragged -o model
 }

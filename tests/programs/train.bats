@@ -10,10 +10,10 @@ load helpers
 
 @test "the same inputs give the same bytes, from files, pipes, gzip and joined shards" {
     train --steps 3 --threads 2 --dropout 0.1 --log log --valid "$HELD_OUT" -o expected "$SHARD" "$HELD_OUT"
-    cat "$SHARD" "$HELD_OUT" | gzip | train --steps 3 --threads 2 --dropout 0.1 | cmp - expected
+    cat "$SHARD" "$HELD_OUT" | gzip | train --steps 3 --threads 2 --dropout 0.1 | same_bytes - expected
     train --steps 3 --threads 2 --dropout 0.1 --seed 2 -o other "$SHARD" "$HELD_OUT"
-    refute cmp -s expected other
-    refute grep -qaF -e "$BATS_SUITE_TMPDIR" -e corpus.shard expected "$SHARD"
+    other_bytes expected other
+    for file in expected "$SHARD"; do lacks "$BATS_SUITE_TMPDIR|corpus.shard" "$file"; done
 }
 
 @test "1, 2 or 4 micro-batches, and more threads, give the same gradient for all nine terms" {
@@ -24,7 +24,7 @@ load helpers
     for split in '--micro-batch 4' '--micro-batch 2' '--micro-batch 3' '--threads 3'; do
         # shellcheck disable=SC2086 # an option and its value
         train "${options[@]}" $split --log log --trace trace -o split "$SHARD"
-        cmp trace whole.trace
+        same_bytes trace whole.trace
         holds '[.[1, 3] | [.losses[], .grad_norm]] | transpose | all(.[0] / .[1] - 1 | fabs < 1e-5)' log whole.log
         mcl-ckpt diff --format json whole split |
             holds '.[0].tensors | with_entries(select(.key | startswith("optimizer.m."))) | length > 9 and all(.relative < 1e-4)'
@@ -81,7 +81,7 @@ load helpers
 }
 
 @test "--dry-run gives parameters, memory and FLOPs, and writes nothing" {
-    run train --dry-run --run-dir run --log log -o model "$SHARD"
+    run -0 train --dry-run --run-dir run --log log -o model "$SHARD"
     assert_line --regexp '^parameters  25,'
     assert_line --regexp '^memory .*MiB'
     assert_line --regexp '^work .*FLOPs a step'

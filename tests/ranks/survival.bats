@@ -4,34 +4,46 @@
 load ../programs/helpers
 
 setup() {
-    cd "$BATS_TEST_TMPDIR" || return
+    start_test
     export OMP_NUM_THREADS=1 LAUNCH="$MPIRUN 2 --mca odls_base_sigkill_timeout 0"
     options=(--steps 9999999 --warmup 10 --dropout 0.1 --log-every 1 --peer-timeout 3 "$SHARD")
 }
 
 teardown() {
-    pkill -KILL -f "run-dir $BATS_TEST_TMPDIR" || true
+    for pid in $(started_here 'mcl-train|mpirun|orted'); do kill -KILL "$pid" || true; done
     for host in "${hosts[@]}"; do ip netns delete "$host"; done
     ! mountpoint -q disk || umount disk
+}
+
+# started_here PATTERN: the ids of this test's processes that have such a name.
+started_here() {
+    local pid
+    for pid in $(pgrep -x "$1" || true); do
+        if [[ /proc/$pid/cwd -ef $BATS_TEST_TMPDIR ]]; then echo "$pid"; fi
+    done
 }
 
 # start [OPTION]...: starts the job, and waits until it has taken a step.
 start() {
     rm -f started
-    train "${options[@]}" --run-dir "$BATS_TEST_TMPDIR/run" --log started -o model "$@" 2>messages 3>&- &
+    train "${options[@]}" --run-dir "$BATS_TEST_TMPDIR/run" --log started -o model "$@" 2>messages 3>&- || exit &
     job=$!
     wait_until grep -qs '"train"' started
 }
 
 # signal NAME RANK
 signal() {
-    for pid in $(pgrep -x mcl-train); do
-        if grep -qxz "OMPI_COMM_WORLD_RANK=$2" "/proc/$pid/environ" && [[ /proc/$pid/cwd -ef . ]]; then kill "-$1" "$pid"; fi
-    done 2>/dev/null
+    for pid in $(started_here mcl-train); do
+        if grep -qsxz "OMPI_COMM_WORLD_RANK=$2" "/proc/$pid/environ"; then
+            kill "-$1" "$pid"
+            return
+        fi
+    done
+    fail "rank $2 is not running"
 }
 
 is_over() {
-    ! pgrep -f "^mcl-train .*run-dir $BATS_TEST_TMPDIR" >/dev/null
+    [[ -z $(started_here mcl-train) ]]
 }
 
 ends_with() {
@@ -44,7 +56,7 @@ finishes_unbroken() {
     later=$(jq -Rn '[inputs | fromjson? | .step] | max + 2' "${1:-run}/log.jsonl")
     train "${options[@]}" --run-dir "${1:-run}" --stop-at "$later" -o model 2>/dev/null
     train "${options[@]}" --stop-at "$later" -o unbroken 2>/dev/null
-    cmp model unbroken
+    same_bytes model unbroken
     holds "map(select(.event == \"train\").step) == [range(1; $later + 1)]" "${1:-run}/log.jsonl"
 }
 
@@ -84,9 +96,15 @@ finishes_unbroken() {
 
 @test "two hosts train together, and survive a killed rank and a cut link" {
     hosts=("mcl$$a" "mcl$$b")
-    for host in "${hosts[@]}"; do ip netns add "$host" && ip -n "$host" link set lo up; done
+    for host in "${hosts[@]}"; do
+        ip netns add "$host"
+        ip -n "$host" link set lo up
+    done
     ip -n "${hosts[0]}" link add wire type veth peer name wire netns "${hosts[1]}"
-    for i in 0 1; do ip -n "${hosts[i]}" address add "192.0.2.$((i + 1))/24" dev wire && ip -n "${hosts[i]}" link set wire up; done
+    for i in 0 1; do
+        ip -n "${hosts[i]}" address add "192.0.2.$((i + 1))/24" dev wire
+        ip -n "${hosts[i]}" link set wire up
+    done
     cat >shell <<END
 #!/bin/sh
 shift

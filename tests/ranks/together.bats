@@ -9,7 +9,7 @@ export OMP_NUM_THREADS=1
 # apart FIRST... -- SECOND...: two ranks of mcl-train, each with its own further options.
 apart() {
     local first=()
-    while [[ $1 != -- ]]; do first+=("$1") && shift; done
+    while [[ $1 != -- ]]; do first+=("$1"); shift; done
     LAUNCH="$MPIRUN 1 mcl-train -q ${TINY[*]} -o model ${first[*]} : -n 1" train -o model "${@:2}"
 }
 
@@ -36,7 +36,7 @@ apart() {
     says '3 ranks share each batch' $MPIRUN 3 mcl-train "${TINY[@]}" "${options[@]}" --stop-at 2 --run-dir run --trace trace "$SHARD"
     assert_equal "$(grep -c parameters <<<"$stderr")" 1
     LAUNCH="$MPIRUN 2" train "${options[@]}" --run-dir run --trace trace -o model "$SHARD"
-    cmp trace alone.trace
+    same_bytes trace alone.trace
     mcl-ckpt diff --format json model alone.ckpt | holds '.[0].weight_distance < 1e-5'
     holds 'map(select(.event == "valid" and .step == 6)) | .[0].courses == .[1].courses and
         (.[0].loss - .[1].loss | fabs < 1e-3) and (.[0].rtd_auc - .[1].rtd_auc | fabs < 1e-3)' {alone,run}/log.jsonl

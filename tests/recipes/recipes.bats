@@ -54,7 +54,7 @@ cooks() {
     assert [ ! -e mcl.ckpt ]
     cooks pretrain STEPS=3000
     assert_output --partial 'going on after step'
-    mcl-train -q --preset micro --hidden 16 --ffn 32 --batch 4 --steps 3000 train.shard 2>/dev/null | cmp - mcl.ckpt
+    mcl-train -q --preset micro --hidden 16 --ffn 32 --batch 4 --steps 3000 train.shard 2>/dev/null | same_bytes - mcl.ckpt
 }
 
 @test "the ablation has its rows, and their curves are drawn" {
@@ -100,12 +100,13 @@ cooks() {
     holds '.[0].id2label == {"0": "long", "1": "short"}' exported/config.json
     cooks further "${public[@]}" TRAIN="$FILES/classes.csv" DOMAIN="$FILES/glosses" OTHERS="$TEXT"
     assert_equal "$(tail -n +2 further.txt | cut -d' ' -f1 | xargs)" 'imported within-task in-domain cross-domain'
-    mkdir methods bert && cd methods
+    mkdir methods bert
+    cd methods
     cooks methods "${public[@]}" ALL="$FILES/classes.csv" ROWS=30 TUNE_freeze='--freeze 1'
     assert_equal "$(wc -l <some.csv) $(wc -l <further.txt)" '31 11'
     cd ../bert
     cooks bert MODEL=some/model
-    assert_equal "$(cut -c1-4 imported.table | head -3 | xargs)" 'task cola mrpc'
+    assert_equal "$(cut -c1-4 imported.table | sed -n 1,3p | xargs)" 'task cola mrpc'
 }
 
 @test "SCALE=paper has the settings of Tables 4 and 6" {

@@ -5,7 +5,7 @@ load ../programs/helpers
 load hub
 
 setup() {
-    cd "$BATS_TEST_TMPDIR" || return
+    start_test
     make_task_files
     { printf '%s\n' '[PAD]' '[UNK]' '[CLS]' '[SEP]' '[MASK]' {a..z} '##'{a..z}; tr ' ' '\n' <glosses | grep .. | sort -u; } >vocab.txt
     head -8 glosses >singles
@@ -59,7 +59,7 @@ same_weights() {
     mcl-train -q "${options[@]}" --generator-layers 2 --stop-at 3 -o warm shard
     mcl-train -q "${options[@]}" --generator-layers 2 --stop-at 0 shard | mcl-ckpt diff --format json - warm |
         holds '.[0].tensors | keys | length > 20 and all(test("generator\\."))'
-    mcl-train -q --resume warm --device cpu shard | cmp - whole
+    mcl-train -q --resume warm --device cpu shard | same_bytes - whole
 }
 
 @test "our models go out as MPNet with the same ids and outputs, and come back with the same weights" {
@@ -74,7 +74,7 @@ same_weights() {
         tune --task "${task%:*}" --train "${task#*:}" --epochs 1 -o "${task%:*}.ckpt"
         mcl-ckpt export -q "${task%:*}.ckpt" -o "${task%:*}"
     done
-    mcl-ckpt import classify | same_weights classify.ckpt - '(.metadata | keys | all(startswith("task") | not))'
+    mcl-ckpt import classify | same_weights classify.ckpt - '(.metadata | keys | any(startswith("task")) | not)'
     hub ids plain "$MODEL" text + ids plain back text + states plain "$MODEL" pairs + course - generator log trace \
         + logits classify classify.ckpt singles + logits regress regress.ckpt pairs + tags tag tag.ckpt tags.conll
     hub answers squad squad.json | holds '.[0] == .[1]' - <(mcl-predict --model squad.ckpt --null-scores nulls squad.json)

@@ -17,6 +17,7 @@ setup_file() {
 }
 
 setup() {
+    start_test
     cd "$BATS_FILE_TMPDIR" || return
 }
 
@@ -27,7 +28,7 @@ tell() {
 @test "states are within 1e-4 up to length 512, and WordPiece's ids are theirs" {
     tr -d '\r' <"$MCL_TEST_DATA/text/pride-and-prejudice.txt" >book
     { awkward_text; gunzip <"$MCL_TEST_DATA/text/wikipedia-valid.txt.gz"; cat book; } >text
-    { awkward_text; tail -c 3000 book | head -c 900 | tr '\n' ' '; echo; head -c 9000 book | tail -c 5000 | tr '\n' ' '; echo; } >singles
+    { awkward_text; head -c 900 <(tail -c 3000 book) | tr '\n' ' '; echo; head -c 9000 book | tail -c 5000 | tr '\n' ' '; echo; } >singles
     printf 'The first, of two.\tAnd the second!\n' >pair
     checks=()
     for name in all-mpnet-base-v2 all-MiniLM-L6-v2 bert-base-cased; do
@@ -42,7 +43,7 @@ tell() {
     dev=$MCL_TEST_DATA/glue/SST-2/dev.tsv
     mcl-ckpt import distilbert-base-uncased-finetuned-sst-2-english -o sst2.ckpt
     mcl-predict -q --model sst2.ckpt "$dev" | mcl-eval --task sst2 --gold "$dev" --metric accuracy | holds '.[0] * 1000 | round == 91055'
-    head -3 "$dev" | mcl-predict --model sst2.ckpt --task sst2 | cmp - <(printf 'index\tprediction\n0\t1\n1\t0\n')
+    head -3 "$dev" | mcl-predict --model sst2.ckpt --task sst2 | same_bytes - <(printf 'index\tprediction\n0\t1\n1\t0\n')
 }
 
 @test "DistilBERT's answers are within 0.5 F1 of theirs" {

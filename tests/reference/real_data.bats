@@ -5,16 +5,16 @@ load ../programs/helpers
 
 setup() {
     [[ -d ${MCL_TEST_DATA:-} ]] || skip 'MCL_TEST_DATA does not name the folder of test data'
-    cd "$BATS_TEST_TMPDIR" || return
+    start_test
     books=$MCL_TEST_DATA/text
 }
 
 # same_ids VOCABULARY FILE [OPTION]...: standard input is the file's text, as spm_encode needs it.
 same_ids() {
     spm_encode --model "$1" --output_format id | grep . >expected
-    mcl-tokenize -q --vocab "$1" --documents line --format ids "${@:2}" | cmp - expected
+    mcl-tokenize -q --vocab "$1" --documents line --format ids "${@:2}" | same_bytes - expected
     mcl-tokenize -q --vocab "$1" "${@:2}" | mcl-tokenize --decode --format ids | tr ' ' '\n' |
-        cmp - <(tr ' ' '\n' <expected)
+        same_bytes - <(tr ' ' '\n' <expected)
 }
 
 @test "ids equal spm_encode's, with a learned vocabulary and with XLNet's" {
@@ -88,12 +88,12 @@ END
     for test in "$MCL_TEST_DATA"/glue/*/test.tsv; do
         task=$(basename "$(dirname "$test")" | tr -d - | tr '[:upper:]' '[:lower:]')
         mcl-predict -q --model "$task.ckpt" "$test" >guesses
-        cmp <(cut -f1 guesses) <(cut -f1 "$test" | sed '1s/.*/index/')
+        same_bytes <(cut -f1 guesses) <(cut -f1 "$test" | sed '1s/.*/index/')
     done
 }
 
 @test "gold token spans decode to SQuAD's answers" {
-    run "$GOLD_SPANS" "$MCL_TEST_DATA/vocab/xlnet-cased.model" "$MCL_TEST_DATA/squad/train-v2.0-first10.json"
+    run -0 "$GOLD_SPANS" "$MCL_TEST_DATA/vocab/xlnet-cased.model" "$MCL_TEST_DATA/squad/train-v2.0-first10.json"
     echo "# $output" >&3
     holds '.[0] | .HasAns_total > 4000 and .HasAns_exact >= 99' <<<"$output"
 }

@@ -34,6 +34,7 @@ replay_tuning() {
 }
 
 check_replays() {
+    ((${#replays[@]} > 0)) || return
     "${PYTHON:-python3}" "$REFERENCE/check_heads.py" "${replays[@]}"
 }
 
@@ -47,7 +48,8 @@ replay_heads() {
     check_replays
 }
 
-# replay_methods [OPTION]...: the same for each of the talk's methods, and for them together.
+# replay_methods [OPTION]...: the same for layer decay, freezing, pooling, the self-ensemble, self-distillation and
+# prompts, alone and together.
 replay_methods() {
     local method replays=() options=(--task classify --train classes.csv "$@")
     make_task_files

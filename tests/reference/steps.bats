@@ -54,21 +54,21 @@ agrees() {
 }
 
 @test "a checkpoint opens in safetensors, and is what mcl-checkpoint(5) says" {
-    run "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/read_formats.py" checkpoint "$MODEL"
+    run -0 "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/read_formats.py" checkpoint "$MODEL"
     assert_output 700
 }
 
 @test "a shard is what mcl-shard(5) says" {
     cat "$SHARD" "$HELD_OUT" >joined
     "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/read_formats.py" shard joined >ids
-    mcl-tokenize --decode --format ids joined | cmp - ids
+    mcl-tokenize --decode --format ids joined | same_bytes - ids
 }
 
 @test "each task head's loss and gradients" {
     replay_heads
 }
 
-@test "each of the talk's methods updates the weights as PyTorch does" {
+@test "layer decay, freezing, pooling, the self-ensemble, SDA, SDV and prompts update the weights as PyTorch does" {
     replay_methods
 }
 

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# all_fail.sh SUITE...: runs those folders of tests/ against programs that only exit 1, and fails if any test passes.
+# The real programs, on the PATH, do every setup, so that each test fails on its own account.
+set -euo pipefail
+shopt -s extglob
+
+top=$(realpath "$(dirname "$0")/../..")
+copy=$(mktemp -d)
+trap 'rm -rf "$copy"' EXIT
+
+mkdir "$copy/broken"
+for program in "$top"/src/mcl-*; do
+    printf '#!/bin/sh\nexit 1\n' >"$copy/broken/${program##*/}"
+done
+chmod +x "$copy"/broken/*
+
+ln -s "$top"/!(tests) "$copy"
+cp -r "$top/tests" "$copy"
+sed -i "/^@test .*{\$/s|\$| PATH=$copy/broken:\$PATH|" "$copy"/tests/*/*.bats
+# No test gets far enough to need a model that has learned.
+sed -i '/^ *make_trained_model$/d' "$copy"/tests/*/setup_suite.bash
+
+status=0
+for suite; do
+    count=$(bats --count "$copy/tests/$suite")
+    PATIENCE=0 BATS_TEST_TIMEOUT=300 bats --tap "$copy/tests/$suite" >"$copy/report" 2>&1 </dev/null || true
+    failed=$(grep -c '^not ok' "$copy/report" || true)
+    grep -E "^ok |^not ok .*(setup_file|setup_suite|# timeout)|function .setup' in" "$copy/report" >"$copy/wrong" || true
+    if ((count > 0 && failed == count)) && [[ ! -s $copy/wrong ]]; then
+        echo "ok - all $count tests of $suite fail when they should"
+    else
+        echo "not ok - $failed of the $count tests of $suite fail when they should"
+        sed 's/^/# /' "$copy/wrong"
+        status=1
+    fi
+done
+exit $status

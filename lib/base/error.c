@@ -17,6 +17,15 @@ void error_set(struct error *error, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
+    error->is_usage = false;
+}
+
+void error_set_usage(struct error *error, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->message, sizeof error->message, format, arguments);
+    va_end(arguments);
+    error->is_usage = true;
 }
 
 void error_set_errno(struct error *error, const char *format, ...) {
@@ -25,6 +34,7 @@ void error_set_errno(struct error *error, const char *format, ...) {
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
+    error->is_usage = false;
     append(error, ": ");
     append(error, reason);
 }

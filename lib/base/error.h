@@ -8,6 +8,7 @@
 
 struct error {
     char message[2048];
+    bool is_usage; /* the command line is at fault, and not the data or the machine */
 };
 
 /* The library does not print, so it is given one of these for what is short of a failure. */
@@ -15,16 +16,26 @@ typedef void tell_fn(const char *format, ...) PRINTF_LIKE(1);
 
 void error_set(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
+/* Like error_set, for a mistake in the user's options. */
+void error_set_usage(struct error *error, const char *format, ...) PRINTF_LIKE(2);
+
 /* Like error_set, followed by ": " and the text of errno. */
 void error_set_errno(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
 /* Puts context, such as "file:line: ", before the message that is there. */
 void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 
-/* The same three as expressions that are false, for `return fail(error, ...)`. They are macros so
+/* The same four as expressions that are false, for `return fail(error, ...)`. They are macros so
  * that static analysis sees the value. C++'s streams have a `fail` of their own. */
 #ifndef __cplusplus
 #define fail(...) (error_set(__VA_ARGS__), false)
+#define fail_usage(...) (error_set_usage(__VA_ARGS__), false)
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), false)
 #define fail_within(...) (error_prefix(__VA_ARGS__), false)
 #endif
+
+/* Blames the error that is there on the user's options, and is false. */
+static inline bool blame_usage(struct error *error) {
+    error->is_usage = true;
+    return false;
+}

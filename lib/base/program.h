@@ -3,6 +3,7 @@
 #pragma once
 
 #include <stddef.h>
+#include <stdlib.h>
 
 #include "base/error.h"
 
@@ -29,10 +30,10 @@ void program_warn(const char *format, ...) PRINTF_LIKE(1);
 _Noreturn void program_die(const char *format, ...) PRINTF_LIKE(1);
 _Noreturn void program_exit(int status, const char *format, ...) PRINTF_LIKE(2);
 
-/* Dies with the error's message unless `succeeded`. */
+/* Exits with the error's message unless `succeeded`. */
 static inline void program_check(bool succeeded, const struct error *error) {
     if (!succeeded)
-        program_die("%s", error->message);
+        program_exit(error->is_usage ? EXIT_USAGE : EXIT_FAILURE, "%s", error->message);
 }
 
 /* Shows a line on the terminal that the next such line, or any message, replaces. */

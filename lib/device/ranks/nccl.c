@@ -5,11 +5,12 @@
 #include "device/plugin.h"
 
 static bool check(ncclResult_t result, const char *what, struct error *error) {
-    if (result != ncclSuccess)
-        snprintf(error->message, sizeof error->message,
-                 "NCCL failed in %s: %s; NCCL_DEBUG=WARN tells more", what,
-                 ncclGetErrorString(result));
-    return result == ncclSuccess;
+    if (result == ncclSuccess)
+        return true;
+    error->is_usage = false;
+    snprintf(error->message, sizeof error->message,
+             "NCCL failed in %s: %s; NCCL_DEBUG=WARN tells more", what, ncclGetErrorString(result));
+    return false;
 }
 
 static bool make_id(void *id, struct error *error) {

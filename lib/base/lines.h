@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "base/utf8.h"
 
 /* A longer line comes in parts, cut after a space if there is one and else between characters. */
 #define LINE_PART_BYTES ((size_t)64 << 10)
@@ -35,11 +36,3 @@ const char *lines_line_end(const struct lines *lines);
 bool lines_has_mark(const struct lines *lines);
 
 const struct input *lines_input(const struct lines *lines);
-
-bool encoding_is_known(const char *encoding);
-
-/* Where to cut UTF-8 text that is longer than `limit` bytes: as LINE_PART_BYTES describes. */
-size_t text_cut(const char *text, size_t size, size_t limit);
-
-/* Whether UTF-8 text holds only white space. */
-bool text_is_blank(const char *text, size_t size);

@@ -1,7 +1,7 @@
 /* mcl-tokenize: learns a vocabulary, turns text into shards, and turns shards back into text. */
 #include <unistd.h>
 
-#include "base/lines.h"
+#include "base/decoder.h"
 #include "base/program.h"
 #include "text/learn.h"
 #include "tokenize.h"

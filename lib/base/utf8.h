@@ -1,0 +1,15 @@
+/* Questions about UTF-8 text. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+/* Where to cut text that is longer than `limit` bytes: after a space if there is one, and else
+ * between characters. */
+size_t text_cut(const char *text, size_t size, size_t limit);
+
+/* Whether the text holds only white space. */
+bool text_is_blank(const char *text, size_t size);
+
+/* The bytes before the first character above U+10FFFF, in text that is otherwise valid. */
+size_t utf8_within_unicode(const char *text, size_t size);

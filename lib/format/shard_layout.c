@@ -5,22 +5,21 @@
 
 #include "base/kind.h"
 #include "base/memory.h"
-
-enum { VOCABULARY_SENTENCEPIECE = 1, VOCABULARY_WORDPIECE };
+#include "text/vocabulary_kind.h"
 
 static size_t id_bytes(size_t vocab_size) {
     return vocab_size <= 1 << 16 ? 2 : 4;
 }
 
 /* Appends the checksum of what `bytes` holds from `start` on. */
-static uint64_t seal(struct buffer *bytes, size_t start, uint64_t seed) {
+static uint64_t add_checksum(struct buffer *bytes, size_t start, uint64_t seed) {
     uint64_t checksum = XXH3_64bits_withSeed(bytes->data + start, bytes->size - start, seed);
     buffer_add_u64(bytes, checksum);
     return checksum;
 }
 
 /* Whether `size` bytes end with the checksum of the rest of them. */
-static bool is_sealed(const char *bytes, size_t size, uint64_t seed, uint64_t *checksum) {
+static bool has_checksum(const char *bytes, size_t size, uint64_t seed, uint64_t *checksum) {
     *checksum = XXH3_64bits_withSeed(bytes, size - CHECKSUM_BYTES, seed);
     return *checksum == read_u64(bytes + size - CHECKSUM_BYTES);
 }
@@ -31,22 +30,38 @@ struct shard_header shard_header_encode(const struct vocabulary *vocabulary, str
     buffer_add_u32(bytes, SHARD_VERSION);
     buffer_add_u32(bytes, (uint32_t)id_bytes(vocabulary->size));
     buffer_add_u32(bytes, (uint32_t)vocabulary->size);
-    buffer_add_u32(bytes, vocabulary->wordpiece ? VOCABULARY_WORDPIECE : VOCABULARY_SENTENCEPIECE);
+    buffer_add_u32(bytes, vocabulary->kind->shard_code);
     buffer_add_u64(bytes, vocabulary->model.size);
     buffer_add(bytes, vocabulary->model.data, vocabulary->model.size);
-    return (struct shard_header){vocabulary->size, vocabulary->model.size, seal(bytes, start, 0)};
+    return (struct shard_header){vocabulary->size, vocabulary->model.size,
+                                 add_checksum(bytes, start, 0)};
+}
+
+static bool check_version(uint32_t version, uint32_t kind, struct error *error) {
+    const struct vocabulary_kind *const *kinds = vocabulary_kinds;
+    for (size_t i = 0; kinds[i]; i++)
+        if (version == SHARD_VERSION && kind == kinds[i]->shard_code)
+            return true;
+    struct buffer known = {0};
+    for (size_t i = 0; kinds[i]; i++)
+        buffer_printf(&known, "%s%u",
+                      i == 0         ? ""
+                      : kinds[i + 1] ? ", "
+                                     : " and ",
+                      kinds[i]->shard_code);
+    error_set(error,
+              "is damaged, or needs a newer release: it has format version %u and vocabulary "
+              "kind %u, and this release reads version %d and kinds %s",
+              version, kind, SHARD_VERSION, known.data);
+    buffer_free(&known);
+    return false;
 }
 
 bool shard_header_decode(const char *bytes, struct shard_header *header, struct error *error) {
     if (memcmp(bytes, SHARD_MAGIC, strlen(SHARD_MAGIC)) != 0)
         return fail(error, "is damaged: no shard starts where one should");
-    uint32_t kind = read_u32(bytes + 20);
-    if (read_u32(bytes + 8) != SHARD_VERSION ||
-        (kind != VOCABULARY_SENTENCEPIECE && kind != VOCABULARY_WORDPIECE))
-        return fail(error,
-                    "is damaged, or needs a newer release: it has format version %u and vocabulary "
-                    "kind %u, and this release reads version %d and kinds 1 and 2",
-                    read_u32(bytes + 8), kind, SHARD_VERSION);
+    if (!check_version(read_u32(bytes + 8), read_u32(bytes + 20), error))
+        return false;
     *header = (struct shard_header){read_u32(bytes + 16), read_u64(bytes + 24), 0};
     if (read_u32(bytes + 12) != id_bytes(header->vocab_size) ||
         header->vocab_size > VOCABULARY_MAX_PIECES || header->model_bytes > VOCABULARY_MAX_BYTES)
@@ -61,7 +76,7 @@ size_t shard_opening_bytes(const struct shard_header *header) {
 bool shard_opening_decode(const char *bytes, struct shard_header *header, const char *name,
                           struct vocabulary **vocabulary, const char *first_name,
                           struct error *error) {
-    if (!is_sealed(bytes, shard_opening_bytes(header), 0, &header->checksum))
+    if (!has_checksum(bytes, shard_opening_bytes(header), 0, &header->checksum))
         return fail(error, "%s: is damaged: its vocabulary fails its checksum", name);
     struct buffer model = {(char *)bytes + SHARD_HEADER_BYTES, header->model_bytes, 0};
     if (!*vocabulary && !(*vocabulary = vocabulary_new(&model, name, error)))
@@ -90,12 +105,12 @@ void shard_block_encode(struct shard_block *block, size_t number, size_t vocab_s
     buffer_add_u32(bytes, (uint32_t)block->token_count);
     buffer_add_u32(bytes, (uint32_t)block->end_count);
     buffer_add(bytes, block->ends, block->end_count * sizeof *block->ends);
-    uint64_t head_checksum = seal(bytes, start, number);
+    uint64_t head_checksum = add_checksum(bytes, start, number);
     start = bytes->size;
     char *ids = buffer_extend(bytes, block->token_count * width);
     for (size_t i = 0; i < block->token_count; i++)
         memcpy(ids + i * width, &block->ids[i], width);
-    block->checksum = seal(bytes, start, head_checksum);
+    block->checksum = add_checksum(bytes, start, head_checksum);
 }
 
 static bool refuse_block(size_t number, const char *fault, struct error *error) {
@@ -104,7 +119,7 @@ static bool refuse_block(size_t number, const char *fault, struct error *error) 
 
 bool shard_block_decode_head(const char *bytes, size_t number, struct shard_block *block,
                              struct error *error) {
-    if (!is_sealed(bytes, shard_block_head_bytes(block->end_count), number, &block->checksum) ||
+    if (!has_checksum(bytes, shard_block_head_bytes(block->end_count), number, &block->checksum) ||
         read_u32(bytes) != block->token_count || read_u32(bytes + 4) != block->end_count)
         return refuse_block(number, "fails its checksum", error);
     memcpy(block->ends, bytes + SHARD_COUNTS_BYTES, block->end_count * sizeof *block->ends);
@@ -118,15 +133,15 @@ bool shard_block_decode_ids(const char *bytes, size_t number, size_t vocab_size,
                             struct shard_block *block, struct error *error) {
     size_t count = block->token_count, width = id_bytes(vocab_size);
     bytes += shard_block_head_bytes(block->end_count);
-    if (!is_sealed(bytes, count * width + CHECKSUM_BYTES, block->checksum, &block->checksum))
+    if (!has_checksum(bytes, count * width + CHECKSUM_BYTES, block->checksum, &block->checksum))
         return refuse_block(number, "fails its checksum", error);
-    uint32_t *restrict ids = block->ids, limit = (uint32_t)vocab_size, strays = 0;
-#pragma omp simd reduction(| : strays)
+    uint32_t *restrict ids = block->ids, limit = (uint32_t)vocab_size, is_outside = 0;
+#pragma omp simd reduction(| : is_outside)
     for (size_t i = 0; i < count; i++) {
         ids[i] = width == 2 ? read_u16(bytes + 2 * i) : read_u32(bytes + 4 * i);
-        strays |= ids[i] >= limit;
+        is_outside |= ids[i] >= limit;
     }
-    return !strays || refuse_block(number, "has an id that is not in the vocabulary", error);
+    return !is_outside || refuse_block(number, "has an id that is not in the vocabulary", error);
 }
 
 struct shard_totals shard_totals_new(const struct shard_header *header) {

@@ -25,7 +25,7 @@ static struct vocabulary *from_model(struct input *input, struct error *error) {
     struct vocabulary *vocabulary = NULL;
     if (input_expect(input, KIND_VOCABULARY, error) &&
         input_read_all(input, &model, VOCABULARY_MAX_BYTES, error))
-        vocabulary = vocabulary_new(&model, input_name(input), error);
+        vocabulary = vocabulary_import(&model, input_name(input), error);
     buffer_free(&model);
     return vocabulary;
 }

@@ -11,7 +11,7 @@
 /* A class that `transformers` runs just as tokenizer.json says. */
 #define PLAIN_TOKENIZER_CLASS "PreTrainedTokenizerFast"
 
-/* Reads the folder's WordPiece or Unigram tokenizer, and refuses one that we would run otherwise.
+/* Reads the folder's tokenizer, and refuses one that we would run otherwise.
  * Special pieces fill it up to `least_size`. The caller frees the result. */
 struct vocabulary *tokenizer_read(const char *folder, size_t least_size, bool *has_one_separator,
                                   struct error *error);
@@ -31,9 +31,3 @@ static inline uint32_t exported_id(const struct tokenizer_form *form, uint32_t i
 /* The two files' contents. The first is NULL if the vocabulary has no exact form there. */
 json_t *tokenizer_to_json(const struct tokenizer_form *form, struct error *error);
 json_t *tokenizer_config_to_json(const struct tokenizer_form *form);
-
-/* Between the reader and the writer: the template of a single text or a pair, and the steps that
- * collapse and trim spaces as SentencePiece does. */
-json_t *tokenizer_template(const char *begin, const char *end, size_t separators);
-#define SPACE_RUN_PATTERN " {2,}"
-#define OUTER_SPACE_PATTERN "\\A | \\z"

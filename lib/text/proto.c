@@ -26,7 +26,12 @@ bool field_next(struct field *field) {
     size_t size = wire == WIRE_NUMBER ? 0 : number;
     if (size > (size_t)(field->limit - at))
         return false;
-    *field = (struct field){at + size, field->limit, field->end, at, tag, number};
+    *field = (struct field){.end = at + size,
+                            .limit = field->limit,
+                            .start = field->end,
+                            .body = at,
+                            .tag = tag,
+                            .number = number};
     return true;
 }
 

@@ -20,6 +20,7 @@ enum {
     NORMALIZER_DUMMY_PREFIX = 0x18,
     NORMALIZER_REMOVES_SPACES = 0x20,
     NORMALIZER_ESCAPES_SPACES = 0x28,
+    NORMALIZER_RULES_FILE = 0x32, /* the last that SentencePiece 0.1.97 has */
 };
 
 enum entry_type {

@@ -1,4 +1,4 @@
-/* The SentencePiece library, for C. Only vocabulary.c and learn.c need this. */
+/* The SentencePiece library, for C. Outside this folder, use vocabulary.h. */
 #pragma once
 
 #ifdef __cplusplus

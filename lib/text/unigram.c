@@ -50,6 +50,7 @@ static void read_normalizer(struct unigram *unigram, struct field field) {
             unigram->removes_spaces = field.number;
         }
         unigram->is_plain &= field.tag != NORMALIZER_ESCAPES_SPACES || field.number;
+        unigram->has_newer_settings |= field.tag > NORMALIZER_RULES_FILE;
     }
 }
 

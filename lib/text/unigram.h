@@ -18,7 +18,8 @@ struct unigram {
     const char *character_map;
     size_t map_size;
     bool has_byte_fallback, adds_prefix, removes_spaces;
-    bool is_plain; /* a unigram model, with SPACE_MARK before its words */
+    bool is_plain;           /* a unigram model, with SPACE_MARK before its words */
+    bool has_newer_settings; /* of normalisation, which we do not know */
 };
 
 struct unigram unigram_read(const struct buffer *model);

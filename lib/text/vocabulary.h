@@ -18,18 +18,24 @@ enum piece_kind {
 struct vocabulary {
     size_t size;
     uint32_t begin, pad, end, unknown, mask; /* <s>, <pad>, </s>, <unk>, <mask> */
-    uint8_t *kinds;                          /* [size], of enum piece_kind */
+    uint8_t *piece_kinds;                    /* [size], of enum piece_kind */
     struct buffer model;                     /* what shards and checkpoints store */
     struct buffer added;                     /* names the special pieces that it came without */
-    struct wordpiece *wordpiece;             /* or else SentencePiece's, and if it can a speller */
-    struct spm *spm, *spm_inside_word;
-    struct speller *speller;
+    const struct vocabulary_kind *kind;
+    void *state;    /* the kind's own */
+    bool wordpiece; /* for mcl-corrupt's legend, until that uses vocabulary_word_marking */
 };
 
 /* From a stored form, which is copied. Special pieces that a SentencePiece model lacks are
  * appended, and those that text could give are put out of text's reach. `name` is for the error. */
 struct vocabulary *vocabulary_new(const struct buffer *model, const char *name,
                                   struct error *error);
+
+/* The same, for one that no checksum has covered. It also refuses damage that only encoding would
+ * meet. */
+struct vocabulary *vocabulary_import(const struct buffer *model, const char *name,
+                                     struct error *error);
+
 void vocabulary_free(struct vocabulary *vocabulary);
 
 /* Fails, naming both files, unless `model` is the vocabulary's. */
@@ -37,13 +43,16 @@ bool vocabulary_check_same(const struct vocabulary *vocabulary, const char *name
                            const struct buffer *model, const char *model_name, struct error *error);
 
 static inline bool vocabulary_is_word(const struct vocabulary *vocabulary, uint32_t id) {
-    return vocabulary->kinds[id] != PIECE_SPECIAL;
+    return vocabulary->piece_kinds[id] != PIECE_SPECIAL;
 }
 
 const char *vocabulary_piece(const struct vocabulary *vocabulary, uint32_t id);
 
 /* Whether the piece goes on from the one before it with no space between. */
 bool vocabulary_continues(const struct vocabulary *vocabulary, uint32_t id);
+
+/* What tells words apart among the pieces, as a phrase to go before "a word". */
+const char *vocabulary_word_marking(const struct vocabulary *vocabulary);
 
 /* Appends the ids of UTF-8 text. `inside_word` says that it goes on from a cut that was not at a
  * space. Threads may share the vocabulary. Fails only for want of memory. */

@@ -10,13 +10,29 @@
 #include "base/numbers.h"
 #include "base/path.h"
 
-void wordpiece_write(const struct wordpiece_rules *rules, const uint32_t roles[ROLE_COUNT],
+struct wordpiece {
+    struct wordpiece_rules rules;
+    uint32_t special_ids[SPECIAL_COUNT];
+    size_t size;
+    const char **pieces; /* they point into `stored` */
+    bool *is_special;
+    json_t *stored;
+    uint32_t *slots; /* a hash table of ids plus one */
+    size_t slot_mask, longest_piece;
+};
+
+const struct wordpiece_rules *wordpiece_rules_of(const struct vocabulary *vocabulary) {
+    const struct wordpiece *wordpiece = vocabulary->state;
+    return &wordpiece->rules;
+}
+
+void wordpiece_write(const struct wordpiece_rules *rules, const uint32_t special_ids[SPECIAL_COUNT],
                      json_t *specials, json_t *pieces, struct buffer *model) {
     json_t *stored =
         json_pack("{s:s,s:b,s:b,s:b,s:o,s:o,s:O,s:O}", "kind", "wordpiece", "lowercase",
                   rules->lowers, "strip_accents", rules->strips_accents, "split_chinese",
                   rules->splits_chinese, "longest_word", json_size(rules->longest_word), "roles",
-                  json_ids(roles, ROLE_COUNT), "specials", specials, "pieces", pieces);
+                  json_ids(special_ids, SPECIAL_COUNT), "specials", specials, "pieces", pieces);
     char *text = json_dumps(stored, JSON_COMPACT);
     buffer_add_text(model, text);
     free(text);
@@ -82,31 +98,45 @@ static bool unpack(struct wordpiece *wordpiece) {
         (struct wordpiece_rules){lowers, strips_accents, splits_chinese, (size_t)longest};
     wordpiece->size = json_array_size(pieces);
     wordpiece->is_special = memory_new(wordpiece->size, sizeof(bool));
-    for (size_t i = 0; i < ROLE_COUNT; i++)
-        wordpiece->roles[i] = (uint32_t)json_integer_value(json_array_get(roles, i));
+    for (size_t i = 0; i < SPECIAL_COUNT; i++)
+        wordpiece->special_ids[i] = (uint32_t)json_integer_value(json_array_get(roles, i));
     return strcmp(kind, "wordpiece") == 0 &&
            wordpiece->rules.longest_word <= WORDPIECE_MOST_CHARACTERS &&
-           json_array_size(roles) == ROLE_COUNT && mark_specials(wordpiece, roles) &&
+           json_array_size(roles) == SPECIAL_COUNT && mark_specials(wordpiece, roles) &&
            mark_specials(wordpiece, specials) && index_pieces(wordpiece, pieces);
 }
 
-struct wordpiece *wordpiece_load(const struct buffer *model) {
-    struct wordpiece *wordpiece = memory_new(1, sizeof *wordpiece);
-    wordpiece->stored = json_loadb(model->data, model->size, 0, NULL);
-    if (unpack(wordpiece))
-        return wordpiece;
-    wordpiece_free(wordpiece);
-    return NULL;
-}
-
-void wordpiece_free(struct wordpiece *wordpiece) {
-    if (!wordpiece)
-        return;
+static void free_state(void *state) {
+    struct wordpiece *wordpiece = state;
     json_decref(wordpiece->stored);
     free(wordpiece->pieces);
     free(wordpiece->is_special);
     free(wordpiece->slots);
     free(wordpiece);
+}
+
+static bool load(struct vocabulary *vocabulary) {
+    const struct buffer *model = &vocabulary->model;
+    if (model->size == 0 || *model->data != '{')
+        return false;
+    struct wordpiece *wordpiece = memory_new(1, sizeof *wordpiece);
+    wordpiece->stored = json_loadb(model->data, model->size, 0, NULL);
+    if (!unpack(wordpiece)) {
+        free_state(wordpiece);
+        return false;
+    }
+    vocabulary->state = wordpiece;
+    vocabulary->wordpiece = true;
+    vocabulary->size = wordpiece->size;
+    vocabulary->begin = wordpiece->special_ids[SPECIAL_BEGIN];
+    vocabulary->pad = wordpiece->special_ids[SPECIAL_PAD];
+    vocabulary->end = wordpiece->special_ids[SPECIAL_END];
+    vocabulary->unknown = wordpiece->special_ids[SPECIAL_UNKNOWN];
+    vocabulary->mask = wordpiece->special_ids[SPECIAL_MASK];
+    vocabulary->piece_kinds = memory_new(wordpiece->size, 1);
+    for (size_t id = 0; id < wordpiece->size; id++)
+        vocabulary->piece_kinds[id] = wordpiece->is_special[id] ? PIECE_SPECIAL : PIECE_TEXT;
+    return true;
 }
 
 /* A normalised word in the making, and where its pieces go. */
@@ -127,7 +157,7 @@ static void add_piece(const struct word *word, uint32_t id, size_t first, size_t
 }
 
 /* The longest piece first, and again. Returns false if no piece fits somewhere. */
-static bool spell(const struct word *word) {
+static bool split_word(const struct word *word) {
     const struct wordpiece *wordpiece = word->wordpiece;
     for (size_t first = 0, last; first < word->size; first = last) {
         uint32_t slot = 0;
@@ -144,11 +174,11 @@ static bool spell(const struct word *word) {
 static void end_word(struct word *word) {
     size_t before = word->ids->count;
     word->starts[size_max(word->size, 1)] = (uint32_t)word->end;
-    if (word->characters > word->wordpiece->rules.longest_word || !spell(word)) {
+    if (word->characters > word->wordpiece->rules.longest_word || !split_word(word)) {
         if (word->places)
             word->places->count -= 2 * (word->ids->count - before);
         word->ids->count = before;
-        add_piece(word, word->wordpiece->roles[ROLE_UNKNOWN], 0, size_max(word->size, 1));
+        add_piece(word, word->wordpiece->special_ids[SPECIAL_UNKNOWN], 0, size_max(word->size, 1));
     }
     word->characters = word->size = 0;
 }
@@ -204,12 +234,17 @@ static bool is_chinese(int32_t code) {
     return false;
 }
 
-void wordpiece_encode(const struct wordpiece *wordpiece, const char *text, size_t size,
-                      struct id_list *ids, struct id_list *places) {
+/* `places` may be NULL. */
+static void split_text(const struct wordpiece *wordpiece, const char *text, size_t size,
+                       struct id_list *ids, struct id_list *places) {
     enum { REPLACEMENT = 0xfffd };
     char bytes_room[4 * WORDPIECE_MOST_CHARACTERS];
     uint32_t starts_room[4 * WORDPIECE_MOST_CHARACTERS + 1];
-    struct word word = {wordpiece, ids, places, bytes_room, starts_room};
+    struct word word = {.wordpiece = wordpiece,
+                        .ids = ids,
+                        .places = places,
+                        .text = bytes_room,
+                        .starts = starts_room};
     for (size_t start = 0, end; start < size; start = end) {
         int32_t code;
         utf8proc_ssize_t bytes = utf8proc_iterate((const uint8_t *)text + start,
@@ -230,3 +265,45 @@ void wordpiece_encode(const struct wordpiece *wordpiece, const char *text, size_
     }
     end_word(&word);
 }
+
+static bool encode(struct vocabulary *vocabulary, const char *text, size_t size, bool inside_word,
+                   struct id_list *ids) {
+    (void)inside_word;
+    split_text(vocabulary->state, text, size, ids, NULL);
+    return true;
+}
+
+static bool encode_placed(const struct vocabulary *vocabulary, const char *text,
+                          struct id_list *ids, struct id_list *places) {
+    split_text(vocabulary->state, text, strlen(text), ids, places);
+    return true;
+}
+
+static const char *piece_of(const struct vocabulary *vocabulary, uint32_t id) {
+    const struct wordpiece *wordpiece = vocabulary->state;
+    return wordpiece->pieces[id];
+}
+
+static bool piece_continues(const struct vocabulary *vocabulary, uint32_t id) {
+    return starts_with(piece_of(vocabulary, id), WORDPIECE_PREFIX);
+}
+
+static void decode_piece(const struct vocabulary *vocabulary, uint32_t id, bool opens_document,
+                         struct buffer *text) {
+    bool continues = piece_continues(vocabulary, id);
+    if (!continues && !opens_document)
+        buffer_add_text(text, " ");
+    buffer_add_text(text, piece_of(vocabulary, id) + (continues ? strlen(WORDPIECE_PREFIX) : 0));
+}
+
+const struct vocabulary_kind wordpiece_kind = {
+    .shard_code = 2,
+    .word_marking = WORDPIECE_PREFIX " continues",
+    .load = load,
+    .free = free_state,
+    .piece = piece_of,
+    .continues = piece_continues,
+    .encode = encode,
+    .encode_placed = encode_placed,
+    .decode_piece = decode_piece,
+};

@@ -1,0 +1,22 @@
+#include "hub/tokenizer_kind.h"
+
+#include <assert.h>
+
+extern const struct tokenizer_kind unigram_tokenizer, wordpiece_tokenizer;
+
+static const struct tokenizer_kind *const kinds[] = {&unigram_tokenizer, &wordpiece_tokenizer};
+
+const struct tokenizer_kind *tokenizer_kind_of_source(const struct tokenizer_source *source) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i]->matches(source))
+            return kinds[i];
+    return NULL;
+}
+
+const struct tokenizer_kind *tokenizer_kind_of_vocabulary(const struct vocabulary *vocabulary) {
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (kinds[i]->vocabulary_kind == vocabulary->kind)
+            return kinds[i];
+    assert(!"every kind of vocabulary has a row");
+    return NULL;
+}

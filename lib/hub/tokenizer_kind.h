@@ -1,0 +1,27 @@
+/* How a kind of tokeniser is read from a folder and written to one. Each kind fills in one of these
+ * in a file of its own, and has a row in tokenizer_kind.c. */
+#pragma once
+
+#include "hub/tokenizer_source.h"
+
+struct tokenizer_kind {
+    const struct vocabulary_kind *vocabulary_kind;
+
+    /* Whether the files, whose pieces are not yet read, are of this kind. */
+    bool (*matches)(const struct tokenizer_source *source);
+
+    /* NULL, with the source's error set, if we would run the tokenizer otherwise than they do. */
+    struct vocabulary *(*read)(const struct tokenizer_source *source);
+
+    /* The normalizer, pre_tokenizer, decoder and model of tokenizer.json. NULL, with `error` set,
+     * if the vocabulary has no exact form there. */
+    json_t *(*write)(const struct tokenizer_form *form, struct error *error);
+};
+
+/* NULL if no kind matches. */
+const struct tokenizer_kind *tokenizer_kind_of_source(const struct tokenizer_source *source);
+
+const struct tokenizer_kind *tokenizer_kind_of_vocabulary(const struct vocabulary *vocabulary);
+
+/* The template of a single text, with no separators, or of a pair. */
+json_t *tokenizer_template(const char *begin, const char *end, size_t separators);

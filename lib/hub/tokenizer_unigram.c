@@ -1,0 +1,186 @@
+/* SentencePiece's unigram models in a Hugging Face folder's tokenizer.json. */
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/path.h"
+#include "hub/base64.h"
+#include "hub/tokenizer_kind.h"
+#include "text/sentencepiece.h"
+#include "text/unigram.h"
+
+/* The steps that collapse and trim spaces as SentencePiece does. */
+#define SPACE_RUN_PATTERN " {2,}"
+#define OUTER_SPACE_PATTERN "\\A | \\z"
+
+/* Their unigram model looks for every piece in the text, so those that text must not give lose. */
+#define UNREACHABLE_SCORE (-1e4)
+
+static bool matches(const struct tokenizer_source *source) {
+    return !json_object_get(source->model, "merges") &&
+           json_is_array(json_object_get(source->model, "vocab"));
+}
+
+/* What the steps before a unigram model come to. */
+struct steps {
+    struct buffer character_map;
+    bool collapses, trims, marks, adds_prefix;
+};
+
+static bool read_step(const struct tokenizer_source *source, const json_t *step,
+                      struct steps *steps) {
+    const json_t *pattern = json_object_get(step, "pattern");
+    if (json_says(step, "type", "Precompiled") && steps->character_map.size == 0 &&
+        !steps->collapses && !steps->trims)
+        return base64_decode(json_text(step, "precompiled_charsmap", ""), &steps->character_map) ||
+               tokenizer_refuse(source, "the step", step);
+    if (json_says(step, "type", "WhitespaceSplit"))
+        steps->collapses = steps->trims = true;
+    else if (json_says(pattern, "Regex", SPACE_RUN_PATTERN) && json_says(step, "content", " "))
+        steps->collapses = true;
+    else if (json_says(pattern, "Regex", OUTER_SPACE_PATTERN) && json_says(step, "content", ""))
+        steps->trims = true;
+    else if (json_says(step, "type", "Metaspace") && json_says(step, "replacement", SPACE_MARK))
+        steps->marks = true,
+        steps->adds_prefix = !json_says(step, "prepend_scheme", "never") &&
+                             !json_is_false(json_object_get(step, "add_prefix_space"));
+    else
+        return !step || json_is_null(step) || tokenizer_refuse(source, "the step", step);
+    return true;
+}
+
+static bool read_steps(const struct tokenizer_source *source, struct steps *steps) {
+    static const char *const keys[2][2] = {{"normalizer", "normalizers"},
+                                           {"pre_tokenizer", "pretokenizers"}};
+    for (size_t stage = 0; stage < 2; stage++) {
+        const json_t *whole = json_object_get(source->tokenizer, keys[stage][0]),
+                     *list = json_object_get(whole, keys[stage][1]);
+        for (size_t i = 0; i < (list ? json_array_size(list) : 1); i++)
+            if (!read_step(source, list ? json_array_get(list, i) : whole, steps))
+                return false;
+    }
+    return (steps->collapses && steps->trims && steps->marks) ||
+           tokenizer_refuse(source, "the spaces of pre_tokenizer",
+                            json_object_get(source->tokenizer, "pre_tokenizer"));
+}
+
+static bool store(const struct tokenizer_source *source, struct buffer *stored) {
+    struct steps steps = {0};
+    const json_t *unknown = json_object_get(source->model, "unk_id");
+    bool ok = read_steps(source, &steps) &&
+              (json_integer_value(unknown) == source->special_ids[SPECIAL_UNKNOWN] ||
+               tokenizer_refuse(source, "unk_id", unknown));
+    struct unigram unigram = {.character_map = steps.character_map.data,
+                              .map_size = steps.character_map.size,
+                              .has_byte_fallback =
+                                  json_is_true(json_object_get(source->model, "byte_fallback")),
+                              .adds_prefix = steps.adds_prefix,
+                              .removes_spaces = true};
+    for (size_t id = 0; id < json_array_size(source->pieces); id++) {
+        const char *text = piece_at(source, id);
+        const json_t *score =
+            json_array_get(json_array_get(json_object_get(source->model, "vocab"), id), 1);
+        bool is_byte = unigram.has_byte_fallback && strlen(text) == strlen("<0x00>") &&
+                       starts_with(text, "<0x") && ends_with(text, ">");
+        enum entry_type type = id == source->special_ids[SPECIAL_UNKNOWN]  ? ENTRY_UNKNOWN
+                               : json_object_get(source->is_special, text) ? ENTRY_CONTROL
+                               : is_byte                                   ? ENTRY_BYTE
+                                                                           : ENTRY_NORMAL;
+        unigram_add(&unigram, (struct unigram_entry){text, strlen(text),
+                                                     (float)json_number_value(score), type});
+    }
+    unigram_write(&unigram, stored);
+    free(unigram.entries);
+    buffer_free(&steps.character_map);
+    return ok;
+}
+
+/* A SentencePiece model has no list of its special pieces: they go by their usual names. */
+static bool has_specials(const struct vocabulary *vocabulary, const uint32_t ids[SPECIAL_COUNT]) {
+    uint32_t found[SPECIAL_COUNT] = {vocabulary->begin, vocabulary->pad, vocabulary->end,
+                                     vocabulary->unknown, vocabulary->mask};
+    return memcmp(found, ids, sizeof found) == 0;
+}
+
+static struct vocabulary *read_unigram(const struct tokenizer_source *source) {
+    struct buffer stored = {0};
+    struct vocabulary *vocabulary =
+        store(source, &stored) ? vocabulary_import(&stored, source->folder, source->error) : NULL;
+    buffer_free(&stored);
+    if (!vocabulary || has_specials(vocabulary, source->special_ids))
+        return vocabulary;
+    error_set(source->error,
+              "%s: cannot represent a Unigram tokenizer whose special tokens have other names "
+              "than <s>, <pad>, </s> and <mask>",
+              source->folder);
+    vocabulary_free(vocabulary);
+    return NULL;
+}
+
+static json_t *replacement(const char *kind, const char *pattern, const char *content) {
+    return json_pack("{s:s,s:{s:s},s:s}", "type", "Replace", "pattern", kind, pattern, "content",
+                     content);
+}
+
+static json_t *unigram_normalizer(const struct unigram *unigram) {
+    json_t *steps = json_array();
+    struct buffer map = {0};
+    base64_encode(unigram->character_map, unigram->map_size, &map);
+    if (map.size > 0)
+        json_array_append_new(
+            steps, json_pack("{s:s,s:s}", "type", "Precompiled", "precompiled_charsmap", map.data));
+    buffer_free(&map);
+    json_array_append_new(steps, replacement("Regex", SPACE_RUN_PATTERN, " "));
+    json_array_append_new(steps, replacement("Regex", OUTER_SPACE_PATTERN, ""));
+    return json_pack("{s:s,s:o}", "type", "Sequence", "normalizers", steps);
+}
+
+static json_t *unigram_steps(const struct tokenizer_form *form, const struct unigram *unigram) {
+    bool pieces_span_words = false;
+    for (const struct unigram_entry *entry = unigram->entries;
+         entry < unigram->entries + unigram->count; entry++)
+        pieces_span_words |=
+            memmem(entry->text + 1, entry->size - 1, SPACE_MARK, strlen(SPACE_MARK)) != NULL;
+    json_t *scores = json_array();
+    for (uint32_t id = 0; id < unigram->count; id++) {
+        const struct unigram_entry *entry = &unigram->entries[exported_id(form, id)];
+        json_array_append_new(
+            scores, json_pack("[s%f]", entry->text, entry->size,
+                              entry->type == ENTRY_NORMAL || entry->type == ENTRY_USER_DEFINED
+                                  ? unigram_score(unigram, entry)
+                                  : UNREACHABLE_SCORE));
+    }
+    if (json_array_size(scores) <
+        unigram->count) { /* a piece is not UTF-8, or has no finite score */
+        json_decref(scores);
+        return NULL;
+    }
+    json_t *decoders = json_pack(
+        "[o,{s:s},{s:s},{s:s,s:s,s:i,s:i}]", replacement("String", SPACE_MARK, " "), "type",
+        "ByteFallback", "type", "Fuse", "type", "Strip", "content", " ", "start", 1, "stop", 0);
+    return json_pack("{s:o,s:{s:s,s:s,s:s,s:b},s:{s:s,s:o},s:{s:s,s:i,s:b,s:o}}", "normalizer",
+                     unigram_normalizer(unigram), "pre_tokenizer", "type", "Metaspace",
+                     "replacement", SPACE_MARK, "prepend_scheme",
+                     unigram->adds_prefix ? "always" : "never", "split", !pieces_span_words,
+                     "decoder", "type", "Sequence", "decoders", decoders, "model", "type",
+                     "Unigram", "unk_id", exported_id(form, form->vocabulary->unknown),
+                     "byte_fallback", unigram->has_byte_fallback, "vocab", scores);
+}
+
+static json_t *write_unigram(const struct tokenizer_form *form, struct error *error) {
+    struct unigram unigram = unigram_read(&form->vocabulary->model);
+    json_t *steps =
+        unigram.is_plain && unigram.removes_spaces ? unigram_steps(form, &unigram) : NULL;
+    free(unigram.entries);
+    if (!steps)
+        error_set(error,
+                  "its vocabulary has no exact form in " TOKENIZER_FILE
+                  ": that needs a unigram model with SentencePiece's usual treatment of spaces");
+    return steps;
+}
+
+const struct tokenizer_kind unigram_tokenizer = {
+    .vocabulary_kind = &sentencepiece_kind,
+    .matches = matches,
+    .read = read_unigram,
+    .write = write_unigram,
+};

@@ -1,0 +1,100 @@
+/* WordPiece in a Hugging Face folder: in tokenizer.json, or as vocab.txt with settings beside it.
+ */
+#include "base/json.h"
+#include "base/path.h"
+#include "hub/tokenizer_kind.h"
+#include "text/wordpiece.h"
+
+static bool matches(const struct tokenizer_source *source) {
+    return !json_object_get(source->model, "merges") &&
+           !json_is_array(json_object_get(source->model, "vocab"));
+}
+
+/* The classes of BERT's kind let their own settings override tokenizer.json's. */
+static bool read_switch(const struct tokenizer_source *source, const char *own_key, const char *key,
+                        bool usual) {
+    const json_t *value = json_object_get(source->config, own_key);
+    if (source->tokenizer &&
+        (!value || json_says(source->config, "tokenizer_class", PLAIN_TOKENIZER_CLASS) ||
+         json_says(source->config, "tokenizer_class", "TokenizersBackend")))
+        value = json_object_get(json_object_get(source->tokenizer, "normalizer"), key);
+    return json_is_boolean(value) ? json_is_true(value) : usual;
+}
+
+static bool check_steps(const struct tokenizer_source *source) {
+    static const char *const classes[] = {"BertTokenizer", "DistilBertTokenizer",
+                                          "ElectraTokenizer", "MPNetTokenizer"};
+    const json_t *normalizer = json_object_get(source->tokenizer, "normalizer"),
+                 *splitter = json_object_get(source->tokenizer, "pre_tokenizer");
+    if (!source->tokenizer) {
+        bool is_known = false;
+        for (size_t i = 0; i < COUNT_OF(classes); i++)
+            is_known |=
+                starts_with(json_text(source->config, "tokenizer_class", classes[0]), classes[i]);
+        return is_known || tokenizer_refuse(source, "tokenizer_class",
+                                            json_object_get(source->config, "tokenizer_class"));
+    }
+    if (!json_says(normalizer, "type", "BertNormalizer") ||
+        json_is_false(json_object_get(normalizer, "clean_text")))
+        return tokenizer_refuse(source, "normalizer", normalizer);
+    if (!json_says(splitter, "type", "BertPreTokenizer"))
+        return tokenizer_refuse(source, "pre_tokenizer", splitter);
+    if (!json_says(source->model, "unk_token",
+                   piece_at(source, source->special_ids[SPECIAL_UNKNOWN])))
+        return tokenizer_refuse(source, "unk_token", json_object_get(source->model, "unk_token"));
+    return json_says(source->model, "continuing_subword_prefix", WORDPIECE_PREFIX) ||
+           tokenizer_refuse(source, "continuing_subword_prefix",
+                            json_object_get(source->model, "continuing_subword_prefix"));
+}
+
+static bool store(const struct tokenizer_source *source, struct buffer *stored) {
+    const json_t *longest = json_object_get(source->model, "max_input_chars_per_word");
+    struct wordpiece_rules rules = {
+        .lowers = read_switch(source, "do_lower_case", "lowercase", true),
+        .splits_chinese =
+            read_switch(source, "tokenize_chinese_chars", "handle_chinese_chars", true),
+        .longest_word = longest ? (size_t)json_integer_value(longest) : 100};
+    rules.strips_accents = read_switch(source, "strip_accents", "strip_accents", rules.lowers);
+    if (rules.longest_word > WORDPIECE_MOST_CHARACTERS)
+        return tokenizer_refuse(source, "max_input_chars_per_word", longest);
+    json_t *specials = json_array();
+    for (size_t id = 0; id < json_array_size(source->pieces); id++)
+        if (json_object_get(source->is_special, piece_at(source, id)))
+            json_array_append_new(specials, json_size(id));
+    wordpiece_write(&rules, source->special_ids, specials, source->pieces, stored);
+    json_decref(specials);
+    return check_steps(source);
+}
+
+static struct vocabulary *read_wordpiece(const struct tokenizer_source *source) {
+    struct buffer stored = {0};
+    struct vocabulary *vocabulary =
+        store(source, &stored) ? vocabulary_import(&stored, source->folder, source->error) : NULL;
+    buffer_free(&stored);
+    return vocabulary;
+}
+
+static json_t *write_wordpiece(const struct tokenizer_form *form, struct error *error) {
+    (void)error;
+    const struct vocabulary *vocabulary = form->vocabulary;
+    const struct wordpiece_rules *rules = wordpiece_rules_of(vocabulary);
+    json_t *ids = json_object();
+    for (uint32_t id = 0; id < vocabulary->size; id++)
+        json_object_set_new(ids, vocabulary_piece(vocabulary, id),
+                            json_size(exported_id(form, id)));
+    return json_pack(
+        "{s:{s:s,s:b,s:b,s:b,s:b},s:{s:s},s:{s:s,s:s,s:b},s:{s:s,s:s,s:s,s:o,s:o}}", "normalizer",
+        "type", "BertNormalizer", "clean_text", true, "handle_chinese_chars", rules->splits_chinese,
+        "strip_accents", rules->strips_accents, "lowercase", rules->lowers, "pre_tokenizer", "type",
+        "BertPreTokenizer", "decoder", "type", "WordPiece", "prefix", WORDPIECE_PREFIX, "cleanup",
+        true, "model", "type", "WordPiece", "unk_token",
+        vocabulary_piece(vocabulary, vocabulary->unknown), "continuing_subword_prefix",
+        WORDPIECE_PREFIX, "max_input_chars_per_word", json_size(rules->longest_word), "vocab", ids);
+}
+
+const struct tokenizer_kind wordpiece_tokenizer = {
+    .vocabulary_kind = &wordpiece_kind,
+    .matches = matches,
+    .read = read_wordpiece,
+    .write = write_wordpiece,
+};

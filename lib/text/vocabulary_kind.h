@@ -1,0 +1,39 @@
+/* What a kind of tokeniser provides. Each kind fills in one of these in a file of its own, and has
+ * a row in `vocabulary_kinds`. All but `load` and `free` are vocabulary.h's functions, or serve
+ * them. */
+#pragma once
+
+#include "text/vocabulary.h"
+
+struct vocabulary_kind {
+    uint32_t shard_code;      /* its number in a shard's header */
+    const char *word_marking; /* tells a reader what marks "a word": "## continues" */
+
+    /* If `vocabulary->model` is a whole stored form of this kind, sets `state`, `size`,
+     * `piece_kinds` and the special ids, and may edit `model` and `added`. If it is not, leaves
+     * nothing to free and returns false. */
+    bool (*load)(struct vocabulary *vocabulary);
+    void (*free)(void *state);
+
+    /* Optional. False if there is damage that only encoding would meet. */
+    bool (*can_encode)(const struct vocabulary *vocabulary);
+
+    /* Optional. Whether two stored forms with different bytes give the same ids. The first may be
+     * of any kind. */
+    bool (*is_same)(const struct buffer *other, const struct buffer *own);
+
+    const char *(*piece)(const struct vocabulary *vocabulary, uint32_t id);
+    bool (*continues)(const struct vocabulary *vocabulary, uint32_t id);
+    bool (*encode)(struct vocabulary *vocabulary, const char *text, size_t size, bool inside_word,
+                   struct id_list *ids);
+    bool (*encode_placed)(const struct vocabulary *vocabulary, const char *text,
+                          struct id_list *ids, struct id_list *places);
+    void (*decode_piece)(const struct vocabulary *vocabulary, uint32_t id, bool opens_document,
+                         struct buffer *text);
+};
+
+/* In the order of their codes, and ended by NULL. */
+extern const struct vocabulary_kind *const vocabulary_kinds[];
+
+/* The order in which files list the special ids. */
+enum { SPECIAL_BEGIN, SPECIAL_PAD, SPECIAL_END, SPECIAL_UNKNOWN, SPECIAL_MASK, SPECIAL_COUNT };

@@ -47,6 +47,15 @@ struct device_operations {
     bool (*sync)(struct device *device, struct error *error);
     bool (*is_idle)(struct device *device); /* whether a sync would return at once */
 
+    /* Runs a host function after all earlier work and before all later work, perhaps on another
+     * thread. The function must not use the device. */
+    void (*call)(struct device *device, void (*function)(void *context), void *context);
+
+    /* After `fork`, later work on the side stream waits for all that is so far on the main one.
+     * After `join`, the reverse holds, and so `sync` and `is_idle` cover the side stream too. */
+    void (*fork)(struct device *device);
+    void (*join)(struct device *device);
+
     void (*matmul)(struct device *device, const struct matmul *matmul);
     void (*add_rows)(struct device *device, float *sums, const struct tensor *rows);
     void (*gather)(struct device *device, const struct gather *gather);
@@ -75,8 +84,8 @@ struct device_operations {
 struct device {
     const struct device_operations *run;
     char description[256];
-    char choice[256]; /* why it was taken in place of a GPU, if it was */
-    void *stream;     /* a GPU's, for NCCL; NULL on a CPU */
+    char choice[256];  /* why it was taken in place of a GPU, if it was */
+    void *side_stream; /* a GPU's second stream, for NCCL; NULL on a CPU */
     enum element working_type;
     size_t good_tokens;   /* a micro-batch this large keeps it busy */
     size_t logit_rows;    /* how many rows of vocabulary logits to make at a time */

@@ -261,10 +261,10 @@ bool ranks_agree(uint64_t digest, const char *what, struct error *error) {
 }
 
 bool ranks_connect(struct device *device, struct error *error) {
-    if (!ranks_agree(device->stream ? 1 + device->working_type : 0,
+    if (!ranks_agree(device->side_stream ? 1 + device->working_type : 0,
                      "its kind of device or its precision", error))
         return false;
-    if (job.place.count == 1 || !device->stream)
+    if (job.place.count == 1 || !device->side_stream)
         return true;
     struct buffer id = {0};
     job.nccl = plugin_load(&nccl_plugin_facts, error);
@@ -284,7 +284,9 @@ bool ranks_connect(struct device *device, struct error *error) {
 /* After one of NCCL's asynchronous errors a sync may never return, so this polls. */
 static bool add_up_on_gpus(struct device *device, float *values, size_t count,
                            struct error *error) {
-    bool ok = job.nccl->add_up(job.communicator, values, count, device->stream, error);
+    device->run->fork(device);
+    bool ok = job.nccl->add_up(job.communicator, values, count, device->side_stream, error);
+    device->run->join(device);
     while (ok && !device->run->is_idle(device))
         ok = job.nccl->is_well(job.communicator, error);
     return ok && device->run->sync(device, error);

@@ -41,8 +41,19 @@ catches() {
     catches covered early-rewrite 'wrong result: 1 at 63'
 }
 
+@test "a side stream that starts too soon, or is not joined, is caught" {
+    MCL_EMULATOR_ORDER=forward catches covered missing-fork 'wrong result'
+    MCL_EMULATOR_ORDER=reversed catches covered missing-join 'wrong result'
+}
+
+@test "a host function in a stream that uses the device is caught" {
+    catches covered host-function-call 'makes a CUDA call'
+    catches covered host-function-pointer 'the host touches device memory'
+}
+
 @test "launches and copies that hardware refuses are caught" {
     catches covered large-block 'launch refused: invalid configuration'
+    catches covered past-bounds '65 threads, and .*__launch_bounds__ allow 64'
     catches covered large-grid 'launch refused: invalid configuration'
     catches covered no-opt-in 'launch refused: invalid argument'
     catches covered wrong-direction "copy's direction"

@@ -78,6 +78,33 @@ static __global__ void reverse_fours(const float *in, float *out, bool misaligne
         out[COUNT - 1] = 0;
 }
 
+template <typename T>
+static __global__ void __launch_bounds__(COUNT) reverse_bounded(const T *in, T *out) {
+    if (threadIdx.x < COUNT)
+        out[threadIdx.x] = in[COUNT - 1 - threadIdx.x];
+}
+
+static void on_side_stream(const float *in, float *out, cudaStream_t stream) {
+    cudaStream_t side;
+    cudaEvent_t event;
+    cudaStreamCreateWithPriority(&side, cudaStreamNonBlocking, -1);
+    cudaEventCreateWithFlags(&event, cudaEventDisableTiming);
+    cudaEventRecord(event, stream);
+    if (!has("missing-fork"))
+        cudaStreamWaitEvent(side, event, 0);
+    LAUNCH(reverse_bounded<float>, 1, COUNT, 0, side, in, out);
+    cudaEventRecord(event, side);
+    if (!has("missing-join"))
+        cudaStreamWaitEvent(stream, event, 0);
+}
+
+static void host_function(void *device_memory) {
+    if (has("host-function-call"))
+        cudaGetLastError();
+    if (has("host-function-pointer"))
+        *static_cast<float *>(device_memory) = 0;
+}
+
 static void launch_for(const std::string &name, const float *in, float *out, cudaStream_t stream) {
     if (name == "missing-syncwarp" || name == "divergent-warp") {
         LAUNCH(reverse_in_warps, 1, COUNT, BYTES, stream, in, out, has("missing-syncwarp"),
@@ -90,14 +117,22 @@ static void launch_for(const std::string &name, const float *in, float *out, cud
     } else if (name == "misaligned-load" || name == "block-race") {
         LAUNCH(reverse_fours, COUNT / 4, 1, 0, stream, in, out, has("misaligned-load"),
                has("block-race"));
+    } else if (name == "past-bounds") {
+        LAUNCH(reverse_bounded<float>, 1, COUNT + has("past-bounds"), 0, stream, in, out);
+    } else if (name == "missing-fork" || name == "missing-join") {
+        on_side_stream(in, out, stream);
     } else {
         if (name == "no-opt-in" && !has("no-opt-in"))
             cudaFuncSetAttribute(reinterpret_cast<const void *>(reverse),
                                  cudaFuncAttributeMaxDynamicSharedMemorySize, 50000);
         LAUNCH(reverse, dim3(1, has("large-grid") ? 65536 : 1), has("large-block") ? 2048 : COUNT,
                name == "no-opt-in" ? 50000 : BYTES, stream, in, out,
-               Bugs{has("missing-syncthreads"), has("divergent-barrier"), has("unwritten-shared"),
-                    has("unwritten-device"), has("overrun"), has("shared-overrun")});
+               Bugs{.no_barrier = has("missing-syncthreads"),
+                    .divergent_barrier = has("divergent-barrier"),
+                    .unwritten_shared = has("unwritten-shared"),
+                    .unwritten_device = has("unwritten-device"),
+                    .overrun = has("overrun"),
+                    .shared_overrun = has("shared-overrun")});
     }
 }
 
@@ -123,6 +158,7 @@ int main(int argc, char **argv) {
     if (cudaError_t status = cudaGetLastError())
         return printf("launch refused: %s\n", cudaGetErrorString(status)), 1;
     cudaMemcpyAsync(result, out, BYTES, cudaMemcpyDeviceToHost, stream);
+    cudaLaunchHostFunc(stream, host_function, out);
     if (!has("early-read"))
         cudaStreamSynchronize(stream);
     const float *answer = has("device-pointer") ? out : result;

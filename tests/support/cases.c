@@ -371,6 +371,27 @@ static void case_adamw(struct trial *trial, const struct operation_case *shape) 
     sum[0] = sum[1] = (float)total;
 }
 
+static void negate(void *context) {
+    const struct tensor *values = context;
+    for (size_t i = 0; i < values->columns; i++)
+        ((float *)values->data)[i] *= -1;
+}
+
+/* A host function between a download and an upload, with no wait. */
+static void case_call(struct trial *trial, const struct operation_case *shape) {
+    struct device *device = trial->device;
+    size_t bytes = shape->columns * sizeof(float);
+    struct tensor x = trial_input(trial, "x", 1, shape->columns, ELEMENT_F32, 1), on_host = x;
+    on_host.data = device->run->allocate_host(device, bytes);
+    device->run->download(device, on_host.data, x.data, bytes);
+    device->run->call(device, negate, &on_host);
+    device->run->fork(device);
+    device->run->join(device);
+    device->run->upload(device, x.data, on_host.data, bytes);
+    trial_result(trial, "negated", x);
+    device->run->release_host(device, on_host.data);
+}
+
 /* Awkward sizes are on purpose: no whole vectors, tiles or blocks. */
 const struct operation_case operation_cases[] = {
     {"linear, one row", case_linear, CASE_SMALL, 1, 24, 16},
@@ -430,6 +451,7 @@ const struct operation_case operation_cases[] = {
     {"detection, one row", case_detection, CASE_SMALL, 1, 64},
     {"detection, odd", case_detection, CASE_SMALL, 13, 21},
     {"detection, many rows", case_detection, CASE_LARGE, 517, 264},
+    {"host function", case_call, CASE_SMALL, 1, 21},
     {"adamw, short", case_adamw, CASE_SMALL, 3, 64},
     {"adamw, long", case_adamw, CASE_LARGE, 4099, 64},
 

@@ -68,6 +68,15 @@ static bool is_idle(struct device *device) {
     return sync_all(device, NULL);
 }
 
+static void call(struct device *device, void (*function)(void *), void *context) {
+    (void)device;
+    function(context);
+}
+
+static void order_streams(struct device *device) {
+    (void)device;
+}
+
 /* NULL if the processor cannot run them. */
 static const struct kernels *find_kernels(enum cpu_kernels which) {
 #ifdef __x86_64__
@@ -112,7 +121,10 @@ struct device *cpu_open(size_t threads, enum cpu_kernels kernels, struct error *
                        .mark = mark,
                        .wait = wait_for,
                        .sync = sync_all,
-                       .is_idle = is_idle},
+                       .is_idle = is_idle,
+                       .call = call,
+                       .fork = order_streams,
+                       .join = order_streams},
     };
     team_add_operations(&cpu->operations);
     snprintf(cpu->device.description, sizeof cpu->device.description, "cpu (%s, %s kernels)",

@@ -19,6 +19,13 @@ struct Sequence {
     }
 };
 
+inline struct extents extents_of(const struct attention &attention) {
+    return {.rows = attention.query.rows,
+            .sequences = attention.sequences,
+            .length = attention.most_keys,
+            .heads = attention.heads};
+}
+
 inline dim3 sequence_grid(const struct attention &attention, size_t blocks) {
     return {static_cast<unsigned>(attention.sequences * blocks),
             static_cast<unsigned>(attention.heads)};

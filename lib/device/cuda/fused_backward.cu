@@ -17,30 +17,30 @@ struct alignas(16) QueryState {
 };
 
 struct Workspace {
-    QueryState *states;  /* [sequences, heads, query tiles, TILE] */
+    QueryState *states; /* [heads, state_rows]; each sequence's have room for a tile of padding */
+    size_t state_rows;
     float *bias_partial; /* [sequences, key tiles, bias rows, heads] */
-    size_t query_tiles;
 };
 
-static Workspace lay_out(struct arena *arena, size_t heads_in_all, size_t most_queries,
-                         size_t most_keys) {
-    size_t query_tiles = divide_up(most_queries, TILE), key_tiles = divide_up(most_keys, TILE);
+static Workspace lay_out(struct arena *arena, const struct extents &extents) {
+    size_t state_rows = extents.rows + extents.sequences * TILE;
+    size_t key_tiles = extents.sequences * divide_up(extents.length, TILE);
     return {static_cast<QueryState *>(
-                arena_take(arena, heads_in_all * query_tiles * TILE, sizeof(QueryState))),
+                arena_take(arena, extents.heads * state_rows, sizeof(QueryState))),
+            state_rows,
             static_cast<float *>(
-                arena_take(arena, heads_in_all * key_tiles * MOST_BIAS_ROWS, sizeof(float))),
-            query_tiles};
+                arena_take(arena, key_tiles * MOST_BIAS_ROWS * extents.heads, sizeof(float)))};
 }
 
 size_t fused_attention_bytes(const struct device *, const struct extents *extents) {
     struct arena counter = {};
-    lay_out(&counter, extents->sequences * extents->heads, extents->length, extents->length);
+    lay_out(&counter, *extents);
     return counter.used;
 }
 
 DEVICE_INLINE QueryState *states_of(const Workspace &workspace, const Sequence &sequence) {
-    return workspace.states +
-           (size_t{sequence.number} * gridDim.y + sequence.head) * workspace.query_tiles * TILE;
+    return workspace.states + sequence.head * workspace.state_rows + sequence.first_query +
+           size_t{sequence.number} * TILE;
 }
 
 /* Turns a raw score into its dropped probability, before the dropout's scale, and that
@@ -259,12 +259,12 @@ static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS - 1)
 void fused_attention_backward(struct device *device, const struct attention *attention,
                               const struct attention_gradients *gradients) {
     struct arena scratch = device->scratch;
-    Workspace workspace = lay_out(&scratch, attention->sequences * attention->heads,
-                                  attention->most_queries, attention->most_keys);
+    Workspace workspace = lay_out(&scratch, extents_of(*attention));
     dim3 by_keys = sequence_grid(*attention, divide_up(attention->most_keys, TILE));
     launch(device,
-           {"attention backward, queries", sequence_grid(*attention, workspace.query_tiles),
-            TILE_THREADS, SHARED_FOR_HEADS(*attention, KeyTiles)},
+           {"attention backward, queries",
+            sequence_grid(*attention, divide_up(attention->most_queries, TILE)), TILE_THREADS,
+            SHARED_FOR_HEADS(*attention, KeyTiles)},
            FOR_HEADS(*attention, queries_kernel), *attention, *gradients, workspace);
     launch(device,
            {"attention backward, keys", by_keys, TILE_THREADS,

@@ -1,4 +1,4 @@
-/* Opening the GPU, its memory and its stream. */
+/* Opening the GPU, its memory and its streams. */
 #include "device/cuda/gpu.cuh"
 
 #include <stdarg.h>
@@ -28,8 +28,11 @@ static void close_gpu(struct device *device) {
     for (cudaEvent_t mark : gpu->marks)
         if (mark)
             cudaEventDestroy(mark);
-    if (gpu->stream)
-        cudaStreamDestroy(gpu->stream);
+    if (gpu->crossing)
+        cudaEventDestroy(gpu->crossing);
+    for (cudaStream_t stream : {gpu->stream, gpu->side_stream})
+        if (stream)
+            cudaStreamDestroy(stream);
     delete gpu;
 }
 
@@ -116,6 +119,28 @@ static bool is_idle(struct device *device) {
     return cudaStreamQuery(gpu_of(device)->stream) != cudaErrorNotReady;
 }
 
+static void call(struct device *device, void (*function)(void *), void *context) {
+    Gpu *gpu = gpu_of(device);
+    if (gpu_is_well(gpu))
+        gpu_check(gpu, cudaLaunchHostFunc(gpu->stream, function, context), "cudaLaunchHostFunc");
+}
+
+/* A wait is for the event as it was last recorded, so one event serves every time. */
+static void order_streams(Gpu *gpu, cudaStream_t earlier, cudaStream_t later) {
+    gpu_check(gpu, cudaEventRecord(gpu->crossing, earlier), "cudaEventRecord");
+    gpu_check(gpu, cudaStreamWaitEvent(later, gpu->crossing, 0), "cudaStreamWaitEvent");
+}
+
+static void fork_streams(struct device *device) {
+    Gpu *gpu = gpu_of(device);
+    order_streams(gpu, gpu->stream, gpu->side_stream);
+}
+
+static void join_streams(struct device *device) {
+    Gpu *gpu = gpu_of(device);
+    order_streams(gpu, gpu->side_stream, gpu->stream);
+}
+
 static const struct attention_kernel attention_kernels[] = {
     {fused_attention_supports, fused_attention_bytes, fused_attention_forward,
      fused_attention_backward},
@@ -155,6 +180,9 @@ static const struct device_operations operations = {
     .wait = wait_for,
     .sync = sync_all,
     .is_idle = is_idle,
+    .call = call,
+    .fork = fork_streams,
+    .join = join_streams,
     .matmul = gpu_matmul,
     .add_rows = gpu_add_rows,
     .gather = gpu_gather,
@@ -205,17 +233,28 @@ static double flops_a_clock(const cudaDeviceProp &card, enum element type) {
     return strstr(card.name, "GeForce") ? 512 : 1024;
 }
 
+/* The side stream's priority lets NCCL's few blocks in ahead of a long kernel's many. */
+static void make_streams(Gpu *gpu) {
+    int least = 0, greatest = 0;
+    gpu_check(gpu, cudaDeviceGetStreamPriorityRange(&least, &greatest), "making a stream");
+    gpu_check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
+              "making a stream");
+    gpu_check(gpu, cudaStreamCreateWithPriority(&gpu->side_stream, cudaStreamNonBlocking, greatest),
+              "making a stream");
+    gpu->device.side_stream = gpu->side_stream;
+    gpu_check(gpu, cudaEventCreateWithFlags(&gpu->crossing, cudaEventDisableTiming),
+              "making an event");
+    for (cudaEvent_t &mark : gpu->marks)
+        gpu_check(gpu, cudaEventCreateWithFlags(&mark, cudaEventDisableTiming), "making an event");
+}
+
 static void start(Gpu *gpu, const cudaDeviceProp &card) {
     struct device *device = &gpu->device;
     int kilohertz = 0;
     gpu_check(gpu, cudaSetDevice(gpu->card), "cudaSetDevice");
     gpu_check(gpu, cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, gpu->card),
               "reading its clock");
-    gpu_check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
-              "making a stream");
-    device->stream = gpu->stream;
-    for (cudaEvent_t &mark : gpu->marks)
-        gpu_check(gpu, cudaEventCreateWithFlags(&mark, cudaEventDisableTiming), "making an event");
+    make_streams(gpu);
     device->peak_flops =
         1e3 * kilohertz * card.multiProcessorCount * flops_a_clock(card, device->working_type);
     snprintf(device->description, sizeof device->description, "cuda (%.100s, %s%s)", card.name,

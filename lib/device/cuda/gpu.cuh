@@ -1,4 +1,4 @@
-/* The CUDA device's state, how its kernels are launched, and its operations. Everything runs in
+/* The CUDA device's state, how its kernels are launched, and its operations. They all run in
  * order on one stream, and nothing adds floats atomically, so results repeat bit for bit. */
 #pragma once
 
@@ -14,8 +14,9 @@ using bf16 = __nv_bfloat16;
 struct Gpu {
     struct device device; /* first, so that a device is its Gpu */
     int card;
-    cudaStream_t stream;
+    cudaStream_t stream, side_stream;
     cudaEvent_t marks[DEVICE_MARKS];
+    cudaEvent_t crossing;    /* by which one stream waits for the other */
     bool may_fuse_attention; /* as the user chose, and only in bf16 */
     struct Products *products;
     struct Profile *profile; /* NULL unless kernels are being timed */

@@ -3,7 +3,7 @@
 
 #include <float.h>
 
-enum { MOST_WARPS = 16 };
+constexpr int MOST_WARPS = 16, MOST_THREADS = MOST_WARPS * WARP;
 
 /* Each warp has a chunk of the row, in order, so that a sample can be found in two steps: first
  * its chunk, and then its place there. */
@@ -128,7 +128,7 @@ DEVICE_INLINE void score(const struct cross_entropy &loss, const RowOfLogits<T> 
 
 /* A block takes a row. It reads that several times, but from the cache after the first. */
 template <typename T>
-static __global__ void __launch_bounds__(MOST_WARPS *WARP)
+static __global__ void __launch_bounds__(MOST_THREADS)
     cross_entropy_kernel(struct cross_entropy loss) {
     auto rounds = static_cast<unsigned>((loss.logits.columns - 1) / (8 * blockDim.x) + 1);
     unsigned warp = threadIdx.x / WARP;

@@ -23,12 +23,7 @@ size_t plain_attention_bytes(const struct device *device, const struct extents *
 
 static Matrices matrices_for(struct device *device, const struct attention &attention) {
     struct arena scratch = device->scratch;
-    return lay_out(&scratch,
-                   {.rows = attention.query.rows,
-                    .sequences = attention.sequences,
-                    .length = attention.most_keys,
-                    .heads = attention.heads},
-                   attention.query.type);
+    return lay_out(&scratch, extents_of(attention), attention.query.type);
 }
 
 template <typename T>

@@ -67,15 +67,13 @@ void run_thread() {
     wait_for(Waits::EXITED);
 }
 
-void arrange(size_t *order, size_t count) {
-    static const char *const named = getenv("MCL_EMULATOR_ORDER");
-    static const char kind = named ? *named : 's';
+void arrange(size_t *numbers, size_t count) {
     static std::minstd_rand random;
-    std::iota(order, order + count, 0);
-    if (kind == 'r')
-        std::reverse(order, order + count);
-    else if (kind != 'f')
-        std::shuffle(order, order + count, random);
+    std::iota(numbers, numbers + count, 0);
+    if (order() == Order::REVERSED)
+        std::reverse(numbers, numbers + count);
+    else if (order() == Order::SHUFFLED)
+        std::shuffle(numbers, numbers + count, random);
 }
 
 float half_of(const uint32_t *registers, int i) {
@@ -138,11 +136,11 @@ bool act_together(Thread *lanes, size_t count) {
 }
 
 void run_warp(Thread *lanes, size_t count) {
-    size_t order[WARP];
-    arrange(order, count);
+    size_t turns[WARP];
+    arrange(turns, count);
     do {
         for (size_t i = 0; i < count; i++) {
-            current = &lanes[order[i]];
+            current = &lanes[turns[i]];
             threadIdx = current->index;
             if (current->waits == Waits::NOTHING)
                 fiber_switch(&scheduler, current->stack_pointer);
@@ -179,12 +177,12 @@ void run_block(size_t count) {
         thread.waits = Waits::NOTHING;
         thread.copy_count = 0;
     }
-    size_t order[MOST_THREADS / WARP], warps = (count + WARP - 1) / WARP;
+    size_t turns[MOST_THREADS / WARP], warps = (count + WARP - 1) / WARP;
     do {
-        arrange(order, warps);
+        arrange(turns, warps);
         for (size_t i = 0; i < warps; i++)
-            run_warp(memory->threads + order[i] * WARP,
-                     std::min<size_t>(WARP, count - order[i] * WARP));
+            run_warp(memory->threads + turns[i] * WARP,
+                     std::min<size_t>(WARP, count - turns[i] * WARP));
     } while (release_barrier(memory->threads, count));
 }
 
@@ -227,12 +225,12 @@ void run_grid(dim3 grid, dim3 block, size_t shared_bytes, const std::function<vo
     body = &thread;
     set_poisoned(memory->shared, shared_bytes, false);
     set_poisoned(memory->shared + shared_bytes, SHARED_ROOM - shared_bytes, true);
-    std::vector<size_t> order(size_t{grid.x} * grid.y * grid.z);
-    arrange(order.data(), order.size());
+    std::vector<size_t> turns(size_t{grid.x} * grid.y * grid.z);
+    arrange(turns.data(), turns.size());
     size_t count = size_t{block.x} * block.y * block.z;
     if (__tsan_release)
         __tsan_release(&launched);
-    for (size_t number : order) {
+    for (size_t number : turns) {
         blockIdx = index_in(grid, number);
         if (__tsan_release)
             run_block_under_tsan(count, &launched, &finished);

@@ -2,11 +2,12 @@
  * rules.
  *
  * - MCL_EMULATOR_ORDER: of blocks, warps and lanes: forward, reversed or shuffled (the default).
+ *   Forward also runs a side stream as early as it may, and the others as late.
  * - MCL_EMULATOR_MEMORY: the card's bytes.
  * - MCL_EMULATOR_CARDS: how many are visible (default 1).
  * - MCL_EMULATOR_FAULT: no-driver, old-driver, no-card, old-card, bad-mma, no-algorithm, lost-card,
  *   or lost-link for NCCL.
- * - MCL_EMULATOR_COUNTS: a file, to get the numbers of allocations and of launches at exit. */
+ * - MCL_EMULATOR_COUNTS: a file, to get the Counts below at exit, as JSON. */
 #pragma once
 
 #include <cuda_runtime.h>
@@ -27,8 +28,25 @@ namespace emulator {
 
 bool has_fault(const char *name);
 
-/* runtime.cc: work waits in the stream until the host waits for it. */
+enum class Order { FORWARD, REVERSED, SHUFFLED };
+Order order();
+
+struct Counts {
+    size_t allocations, launches;
+    size_t waits;      /* the host's calls to synchronize with a stream, an event or the device */
+    size_t overlapped; /* launches made while a side stream had work that was not yet joined */
+};
+extern Counts counts;
+
+/* streams.cc: work waits in its stream until the host waits for it. */
 void enqueue(cudaStream_t stream, std::function<void()> work);
+cudaError_t finish_all_work();
+bool has_unjoined_work();
+void check_call(); /* that a CUDA call may be made now */
+
+/* runtime.cc */
+int current_card();
+cudaError_t card_status();
 cudaError_t remember(cudaError_t status); /* for cudaGetLastError */
 void launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream,
             std::function<void()> thread);
@@ -37,7 +55,6 @@ void launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes, cuda
 bool is_device_memory(const void *start, size_t bytes);
 bool is_pinned_memory(const void *start, size_t bytes);
 void open_device_memory(bool is_open);
-size_t allocations_made();
 
 /* blocks.cc: runs a grid at once. The rest is for its threads. */
 void run_grid(dim3 grid, dim3 block, size_t shared_bytes, const std::function<void()> &thread);

@@ -17,7 +17,7 @@ enum : size_t { PAGE = 4096, MARGIN = 256 };
  * better than cudaMalloc promises. */
 using Blocks = std::map<const char *, size_t>;
 Blocks device_blocks, pinned_blocks;
-size_t allocations, used_bytes;
+size_t used_bytes;
 struct sigaction earlier_handler;
 
 size_t card_bytes() {
@@ -47,7 +47,8 @@ void explain_fault(int number, siginfo_t *fault, void *) {
 }
 
 char *allocate(Blocks &blocks, size_t bytes) {
-    if (allocations++ == 0) {
+    check_call();
+    if (counts.allocations++ == 0) {
         struct sigaction handler = {};
         handler.sa_sigaction = explain_fault;
         handler.sa_flags = SA_SIGINFO;
@@ -66,6 +67,7 @@ char *allocate(Blocks &blocks, size_t bytes) {
 }
 
 size_t release(Blocks &blocks, void *block, const char *call) {
+    check_call();
     if (!block)
         return 0;
     auto found = blocks.find(static_cast<char *>(block));
@@ -94,15 +96,12 @@ void open_device_memory(bool is_open) {
                  is_open ? PROT_READ | PROT_WRITE : PROT_NONE);
 }
 
-size_t allocations_made() {
-    return allocations;
-}
-
 } // namespace emulator
 
 using namespace emulator;
 
 cudaError_t cudaMemGetInfo(size_t *unused, size_t *total) {
+    check_call();
     *total = card_bytes();
     *unused = *total - used_bytes;
     return cudaSuccess;
@@ -124,7 +123,7 @@ cudaError_t cudaMallocHost(void **block, size_t bytes) {
 }
 
 cudaError_t cudaFree(void *block) {
-    cudaError_t status = cudaDeviceSynchronize();
+    cudaError_t status = finish_all_work();
     used_bytes -= release(device_blocks, block, "cudaFree");
     return status;
 }

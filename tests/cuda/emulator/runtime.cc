@@ -1,7 +1,4 @@
-/* The runtime's card, stream, events and launches. There is one stream, and it runs nothing until
- * the host waits, and then only as far as the host waits for. */
-#include <chrono>
-#include <deque>
+/* The runtime's card and launches. */
 #include <map>
 #include <stdarg.h>
 #include <stdio.h>
@@ -11,14 +8,6 @@
 
 #include "emulator.h"
 
-using Clock = std::chrono::steady_clock;
-
-struct CUevent_st {
-    bool is_timed;
-    size_t after; /* this much work was ever queued, when it was last recorded */
-    Clock::time_point reached;
-};
-
 namespace emulator {
 namespace {
 
@@ -26,9 +15,7 @@ namespace {
 enum : size_t { PLAIN_SHARED_BYTES = 48 << 10, MOST_SHARED_BYTES = 99 << 10 };
 enum { LAUNCHES_BEFORE_LOSS = 500 };
 
-CUstream_st the_stream = {enqueue, is_device_memory};
-std::deque<std::function<void()>> queue;
-size_t queued, launches;
+int chosen_card;
 std::map<const void *, size_t> shared_limits;
 cudaError_t last_error;
 
@@ -41,26 +28,29 @@ cudaError_t check_card(int card) {
     return card >= 0 && card < count_cards() ? cudaSuccess : remember(cudaErrorInvalidDevice);
 }
 
-cudaError_t run_until(size_t count) {
-    if (queued - queue.size() < count) {
-        open_device_memory(true);
-        for (; queued - queue.size() < count; queue.pop_front())
-            queue.front()();
-        open_device_memory(false);
-    }
-    return launches > LAUNCHES_BEFORE_LOSS && has_fault("lost-card") ? cudaErrorLaunchFailure
-                                                                     : cudaSuccess;
+/* intrinsics.cuh has a kernel's __launch_bounds__ put a NOP before its code for each thread. The
+ * padding between functions can add a few more. */
+size_t thread_bound(const void *kernel) {
+    enum { NOP = 0x90, WARP = 32 };
+    size_t count = 0;
+    for (const auto *code = static_cast<const uint8_t *>(kernel); *--code == NOP;)
+        count++;
+    return count < WARP ? SIZE_MAX : count / WARP * WARP;
 }
 
 __attribute__((destructor)) void write_counts() {
     const char *path = getenv("MCL_EMULATOR_COUNTS");
     if (FILE *file = path ? fopen(path, "w") : nullptr) {
-        fprintf(file, "{\"allocations\": %zu, \"launches\": %zu}\n", allocations_made(), launches);
+        fprintf(file,
+                "{\"allocations\": %zu, \"launches\": %zu, \"waits\": %zu, \"overlapped\": %zu}\n",
+                counts.allocations, counts.launches, counts.waits, counts.overlapped);
         fclose(file);
     }
 }
 
 } // namespace
+
+Counts counts;
 
 void violation(const char *format, ...) {
     char text[256];
@@ -77,20 +67,31 @@ bool has_fault(const char *name) {
     return fault && strcmp(fault, name) == 0;
 }
 
-cudaError_t remember(cudaError_t status) {
-    return last_error = status;
+Order order() {
+    static const char *const named = getenv("MCL_EMULATOR_ORDER");
+    static const char letter = named ? *named : 's';
+    return letter == 'f' ? Order::FORWARD : letter == 'r' ? Order::REVERSED : Order::SHUFFLED;
 }
 
-void enqueue(cudaStream_t stream, std::function<void()> work) {
-    if (stream != &the_stream)
-        violation("work goes to a stream that was not made for it");
-    queue.push_back(std::move(work));
-    queued++;
+int current_card() {
+    return chosen_card;
+}
+
+cudaError_t card_status() {
+    bool is_lost = counts.launches > LAUNCHES_BEFORE_LOSS && has_fault("lost-card");
+    return is_lost ? cudaErrorLaunchFailure : cudaSuccess;
+}
+
+cudaError_t remember(cudaError_t status) {
+    return last_error = status;
 }
 
 void launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream,
             std::function<void()> thread) {
     size_t threads = size_t{block.x} * block.y * block.z;
+    if (threads > thread_bound(kernel))
+        violation("a block has %zu threads, and its kernel's __launch_bounds__ allow %zu", threads,
+                  thread_bound(kernel));
     if (threads == 0 || threads > 1024 || block.z > 64 || !grid.x || !grid.y || !grid.z ||
         grid.x > INT32_MAX || grid.y > 65535 || grid.z > 65535) {
         remember(cudaErrorInvalidConfiguration);
@@ -98,7 +99,8 @@ void launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes, cuda
                (shared_limits.count(kernel) ? shared_limits[kernel] : PLAIN_SHARED_BYTES)) {
         remember(cudaErrorInvalidValue);
     } else {
-        launches++;
+        counts.launches++;
+        counts.overlapped += has_unjoined_work();
         enqueue(stream,
                 [=, thread = std::move(thread)] { run_grid(grid, block, shared_bytes, thread); });
     }
@@ -121,7 +123,7 @@ cudaError_t cudaGetDeviceCount(int *count) {
 }
 
 cudaError_t cudaSetDevice(int device) {
-    the_stream.card = device;
+    chosen_card = device;
     return check_card(device);
 }
 
@@ -149,6 +151,7 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
 }
 
 cudaError_t cudaGetLastError() {
+    check_call();
     cudaError_t status = last_error;
     last_error = cudaSuccess;
     return status;
@@ -159,55 +162,4 @@ const char *cudaGetErrorString(cudaError_t status) {
            : status == cudaErrorLaunchFailure      ? "unspecified launch failure"
            : status == cudaErrorMemoryAllocation   ? "out of memory"
                                                    : "invalid argument";
-}
-
-cudaError_t cudaStreamCreateWithFlags(cudaStream_t *stream, unsigned) {
-    *stream = &the_stream;
-    return cudaSuccess;
-}
-
-cudaError_t cudaDeviceSynchronize() {
-    return run_until(queued);
-}
-
-cudaError_t cudaStreamSynchronize(cudaStream_t) {
-    return cudaDeviceSynchronize();
-}
-
-/* Each query lets one more piece of work run. */
-cudaError_t cudaStreamQuery(cudaStream_t) {
-    return queue.empty() ? cudaSuccess : (run_until(queued - queue.size() + 1), cudaErrorNotReady);
-}
-
-cudaError_t cudaStreamDestroy(cudaStream_t) {
-    return cudaDeviceSynchronize();
-}
-
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
-    *event = new CUevent_st{!(flags & cudaEventDisableTiming)};
-    return cudaSuccess;
-}
-
-cudaError_t cudaEventDestroy(cudaEvent_t event) {
-    cudaError_t status = cudaEventSynchronize(event);
-    delete event;
-    return status;
-}
-
-cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
-    enqueue(stream, [=] { event->reached = Clock::now(); });
-    event->after = queued;
-    return cudaSuccess;
-}
-
-cudaError_t cudaEventSynchronize(cudaEvent_t event) {
-    return run_until(event->after);
-}
-
-cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t stop) {
-    if (!start->is_timed || !stop->is_timed || stop->after > queued - queue.size())
-        violation("events are timed that have no timing, or have not been reached");
-    *milliseconds =
-        std::chrono::duration<float, std::milli>(stop->reached - start->reached).count();
-    return cudaSuccess;
 }

@@ -8,8 +8,12 @@
 
 #include "emulator.h"
 
+/* This attribute leaves the bound where a launch can read it from the kernel's address. g++ 12
+ * takes no bare enumerator there. */
 #undef __launch_bounds__
-#define __launch_bounds__(...) // NOLINT(bugprone-reserved-identifier)
+// NOLINTNEXTLINE(bugprone-reserved-identifier)
+#define __launch_bounds__(threads, ...)                                                            \
+    __attribute__((patchable_function_entry(int{threads} + 0, int{threads} + 0)))
 
 /* The arguments are converted and copied at the launch, as they are on hardware. */
 template <typename... Parameters, typename... Arguments>

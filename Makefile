@@ -21,7 +21,7 @@ LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lsentencepiece_train -lsente
 	-lstdc++ -ldl -lm $(LDLIBS)
 
 objects_of = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
-LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*.cc lib/device/cpu/*.c)
+LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*.cc lib/device/cpu/*.c lib/task/kinds/*.c)
 LIBRARY := $(BUILD)/libmcl.a
 
 .DELETE_ON_ERROR:

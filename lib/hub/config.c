@@ -90,64 +90,50 @@ static bool read_labels(const json_t *config, size_t count, struct labels *label
     return true;
 }
 
-static unsigned task_for(const struct architecture *architecture) {
-    enum task_head_kind head = architecture->task_head;
-    enum task_kind kind = head == HEAD_SPAN                 ? TASK_SPAN
-                          : head == HEAD_TOKEN              ? TASK_TAGS
-                          : architecture->task_outputs == 1 ? TASK_NUMBER
-                                                            : TASK_CLASSES;
-    unsigned task = TASK_COUNT - 1; /* those for users' own data come last */
-    while (tasks[task].kind != kind)
-        task--;
-    return task;
-}
-
 bool config_read_task(const char *folder, const json_t *config,
-                      const struct architecture *architecture, struct assignment *assignment,
+                      const struct architecture *architecture, struct task_spec *spec,
                       struct error *error) {
-    unsigned task = task_for(architecture);
-    enum task_kind kind = tasks[task].kind;
+    size_t outputs = architecture->task_outputs;
+    const struct task *task = task_for_head(architecture->task_head, outputs);
+    const struct task_kind *kind = task->kind;
     /* The model may have been trained on since we exported it, and then its own labels stand. */
-    if (!assignment_from_json(assignment, json_object_get(config, TASK_KEY)) ||
-        tasks[assignment->task].kind != kind || assignment->prompt.template ||
-        assignment_outputs(assignment) != architecture->task_outputs ||
-        assignment->seq_len > architecture->positions) {
-        assignment_free(assignment);
-        *assignment = (struct assignment){task, architecture->positions};
+    if (!task_spec_from_json(spec, json_object_get(config, TASK_KEY)) || spec->task->kind != kind ||
+        spec->prompt.template || task_spec_outputs(spec) != outputs ||
+        spec->seq_len > architecture->positions) {
+        task_spec_free(spec);
+        *spec = task_spec_new(task, architecture->positions);
     }
-    assignment->least = 0;
-    assignment->greatest = kind == TASK_NUMBER;
-    labels_free(&assignment->labels);
+    spec->least = 0;
+    spec->greatest = kind->is_scaled;
+    labels_free(&spec->labels);
     if (json_says(config, "problem_type", "multi_label_classification") ||
-        (json_says(config, "problem_type", "regression") && kind == TASK_CLASSES))
+        (json_says(config, "problem_type", "regression") && kind->head == HEAD_SEQUENCE &&
+         outputs > 1))
         return refuse(folder, config, "problem_type", error);
-    if (kind == TASK_SPAN && architecture->task_outputs != 2)
-        return refuse(folder, config, "num_labels", error);
-    return kind == TASK_NUMBER || kind == TASK_SPAN ||
-           read_labels(config, architecture->task_outputs, &assignment->labels) ||
-           refuse(folder, config, "id2label", error);
+    if (kind->outputs)
+        return outputs == kind->outputs || refuse(folder, config, "num_labels", error);
+    return read_labels(config, outputs, &spec->labels) || refuse(folder, config, "id2label", error);
 }
 
-static void add_task(json_t *config, const struct assignment *assignment) {
-    enum task_kind kind = tasks[assignment->task].kind;
-    json_object_set_new(config, TASK_KEY, assignment_to_json(assignment));
-    if (kind == TASK_SPAN)
+static void add_task(json_t *config, const struct task_spec *spec) {
+    const struct task_kind *kind = spec->task->kind;
+    json_object_set_new(config, TASK_KEY, task_spec_to_json(spec));
+    if (kind->outputs && !kind->output_name)
         return;
     json_t *names = json_object(), *numbers = json_object();
-    for (size_t i = 0; i < assignment_outputs(assignment); i++) {
-        const char *name = kind == TASK_NUMBER ? "score" : assignment->labels.names[i];
+    for (size_t i = 0; i < task_spec_outputs(spec); i++) {
+        const char *name = kind->output_name ? kind->output_name : spec->labels.names[i];
         char key[32];
         snprintf(key, sizeof key, "%zu", i);
         json_object_set_new(names, key, json_string(name));
         json_object_set_new(numbers, name, json_size(i));
     }
-    json_object_update_new(config,
-                           json_pack("{s:o,s:o,s:s*}", "id2label", names, "label2id", numbers,
-                                     "problem_type", kind == TASK_NUMBER ? "regression" : NULL));
+    json_object_update_new(config, json_pack("{s:o,s:o,s:s*}", "id2label", names, "label2id",
+                                             numbers, "problem_type", kind->problem_type));
 }
 
 json_t *config_to_json(const struct architecture *architecture, bool of_generator, const char *head,
-                       uint32_t pad, const struct assignment *assignment) {
+                       uint32_t pad, const struct task_spec *spec) {
     enum family family = architecture->family;
     const struct family_facts *keys = &families[family];
     struct widths widths = architecture_widths(architecture, of_generator);
@@ -167,7 +153,7 @@ json_t *config_to_json(const struct architecture *architecture, bool of_generato
     if (family == FAMILY_ELECTRA)
         json_object_set_new(config, "embedding_size",
                             json_size(architecture_embedding_size(architecture)));
-    if (assignment)
-        add_task(config, assignment);
+    if (spec)
+        add_task(config, spec);
     return config;
 }

@@ -20,7 +20,7 @@ struct export {
     struct checkpoint *checkpoint;
     struct model *model;
     const struct encoder *encoder;
-    struct assignment assignment;
+    struct task_spec spec;
     struct links links;
     struct tokenizer_form form;
     json_t *objects[FILE_COUNT - 1];
@@ -47,7 +47,7 @@ static bool check_folder(const char *folder, struct error *error) {
 /* Their model has no range for its numbers, so that goes into the weights. */
 static void adjust(const struct export *export, const struct parameter *parameter, float *values) {
     const struct model *model = export->model;
-    const struct assignment *assignment = &export->assignment;
+    const struct task_spec *spec = &export->spec;
     size_t count = stored_tensor_count(&parameter->stored),
            width = count / parameter->stored.shape[0];
     if (parameter == export->encoder->embeddings.token || parameter == model->head_bias) {
@@ -60,10 +60,10 @@ static void adjust(const struct export *export, const struct parameter *paramete
         }
     }
     if ((parameter == model->task_out.weight || parameter == model->task_out.bias) &&
-        tasks[assignment->task].kind == TASK_NUMBER)
+        spec->task->kind->is_scaled)
         for (size_t i = 0; i < count; i++)
-            values[i] = (float)(values[i] * assignment_range(assignment) +
-                                (parameter == model->task_out.bias ? assignment->least : 0));
+            values[i] = (float)(values[i] * task_spec_range(spec) +
+                                (parameter == model->task_out.bias ? spec->least : 0));
 }
 
 static bool write_tensor(const struct export *export, const struct link *link,
@@ -141,7 +141,7 @@ static bool prepare(struct export *export, bool of_generator) {
     bool has_task = sizes.task_head != HEAD_NONE;
     if (!weights_check(export->model, checkpoint, "", error) ||
         !checkpoint_verify(checkpoint, error) ||
-        (has_task && !assignment_read(&export->assignment, checkpoint, &sizes, error)))
+        (has_task && !task_spec_read(&export->spec, checkpoint, &sizes, error)))
         return false;
     export->encoder = of_generator ? &export->model->generator : &export->model->discriminator;
     export->links = links_new(export->model, export->encoder);
@@ -149,7 +149,7 @@ static bool prepare(struct export *export, bool of_generator) {
         checkpoint->vocabulary, sizes.family == FAMILY_MPNET ? 1 : checkpoint->vocabulary->pad,
         sizes.has_one_separator, sizes.has_one_separator && sizes.token_types > 1, sizes.positions};
     export->objects[0] = config_to_json(&sizes, of_generator, export->links.head, export->form.pad,
-                                        has_task ? &export->assignment : NULL);
+                                        has_task ? &export->spec : NULL);
     export->objects[1] = tokenizer_to_json(&export->form, error);
     export->objects[2] = tokenizer_config_to_json(&export->form);
     return export->objects[1] || fail_within(error, "%s: ", checkpoint->name);
@@ -167,7 +167,7 @@ bool hub_export(struct checkpoint *checkpoint, bool of_generator, const char *fo
     for (size_t i = 0; i < COUNT_OF(export.objects); i++)
         json_decref(export.objects[i]);
     free(export.links.items);
-    assignment_free(&export.assignment);
+    task_spec_free(&export.spec);
     model_free(export.model);
     return ok;
 }

@@ -26,7 +26,7 @@ struct import {
     size_t side_count;
     struct architecture architecture;
     struct vocabulary *vocabulary;
-    struct assignment assignment;
+    struct task_spec spec;
     struct model *model;
     struct error *error;
 };
@@ -233,7 +233,7 @@ static bool write_checkpoint(const struct import *import, struct output *output)
     json_t *metadata = metadata_new(0, lineage);
     metadata_set_object(metadata, "architecture", architecture_to_json(&import->architecture));
     if (import->architecture.task_head != HEAD_NONE)
-        metadata_set_object(metadata, "task", assignment_to_json(&import->assignment));
+        metadata_set_object(metadata, "task", task_spec_to_json(&import->spec));
     struct stored_tensor *tensors = memory_new(model->parameter_count, sizeof *tensors);
     for (size_t i = 0; i < model->parameter_count; i++)
         tensors[i] = model->parameters[i].stored;
@@ -254,7 +254,7 @@ static bool prepare(struct import *import, tell_fn *note) {
     import->architecture = first->architecture;
     if ((second && !join_generator(import)) ||
         (import->architecture.task_head != HEAD_NONE &&
-         !config_read_task(first->folder, first->config, &import->architecture, &import->assignment,
+         !config_read_task(first->folder, first->config, &import->architecture, &import->spec,
                            error)))
         return false;
     link_up(import);
@@ -274,7 +274,7 @@ bool hub_import(const char *folder, const char *generator, struct output *output
         free(side->links.items);
     }
     vocabulary_free(import.vocabulary);
-    assignment_free(&import.assignment);
+    task_spec_free(&import.spec);
     model_free(import.model);
     return ok;
 }

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-static char role_of(const char *tag) {
+static char prefix_of(const char *tag) {
     if (!*tag || strcmp(tag, "O") == 0)
         return 'O';
     if (tag[1] && tag[1] != '-')
@@ -16,13 +16,13 @@ static const char *type_of(const char *tag) {
 
 bool entity_next(const char *const *tags, size_t count, struct entity *entity) {
     size_t start = entity->end;
-    while (start < count && role_of(tags[start]) == 'O')
+    while (start < count && prefix_of(tags[start]) == 'O')
         start++;
     if (start == count)
         return false;
     *entity = (struct entity){start, start + 1, type_of(tags[start])};
-    while (entity->end < count && strchr("BI", role_of(tags[entity->end - 1])) &&
-           strchr("IE", role_of(tags[entity->end])) &&
+    while (entity->end < count && strchr("BI", prefix_of(tags[entity->end - 1])) &&
+           strchr("IE", prefix_of(tags[entity->end])) &&
            strcmp(type_of(tags[entity->end]), entity->type) == 0)
         entity->end++;
     return true;

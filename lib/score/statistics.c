@@ -61,9 +61,9 @@ double spearman(const double *a, const double *b, size_t count) {
     return correlation;
 }
 
-double quantile(double *values, size_t count, double share) {
+double quantile(double *values, size_t count, double fraction) {
     qsort(values, count, sizeof *values, rising);
-    double place = share * (double)(count - 1);
+    double place = fraction * (double)(count - 1);
     size_t below = (size_t)place;
     return below + 1 < count
                ? values[below] + (place - (double)below) * (values[below + 1] - values[below])

@@ -8,5 +8,5 @@
 double pearson(const double *a, const double *b, size_t count);
 double spearman(const double *a, const double *b, size_t count);
 
-/* Sorts the values, and interpolates: a `share` of 0.5 gives the median. */
-double quantile(double *values, size_t count, double share);
+/* Sorts the values, and interpolates: a `fraction` of 0.5 gives the median. */
+double quantile(double *values, size_t count, double fraction);

@@ -76,7 +76,7 @@ static bool take_chosen(struct source *source, const struct source_options *opti
     return ok;
 }
 
-static void take_glues(struct source *source) {
+static void take_glue_columns(struct source *source) {
     const struct table *table = source->table;
     const struct task *task = source->task;
     size_t count = task->texts[1] ? 2 : 1, label = NO_COLUMN;
@@ -150,7 +150,7 @@ bool source_find_columns(struct source *source, const struct source_options *opt
     if (!take_chosen(source, options, error))
         return false;
     if (source->task->label)
-        take_glues(source);
+        take_glue_columns(source);
     take_named(source, &wanted);
     take_what_is_left(source, &wanted);
     for (size_t i = 0; i < source->text_count; i++)

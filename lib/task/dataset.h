@@ -2,7 +2,7 @@
  * to tag, a question with a long context, or a prompt for a detector. */
 #pragma once
 
-#include "task/assignment.h"
+#include "task/spec.h"
 
 struct feature {
     size_t example;
@@ -13,49 +13,77 @@ struct feature {
 
 struct example {
     size_t first_feature, feature_count;
-    double gold;                     /* a class's number, or a value */
-    const struct question *question; /* which stays the source's */
 };
-
-enum { SPAN_STARTS = 1, SPAN_ENDS = 2 }; /* bits in a span's targets */
 
 /* Zero it, and set the first three. */
 struct dataset {
-    struct assignment *assignment;
+    struct task_spec *spec;
     struct vocabulary *vocabulary;
-    bool has_one_separator; /* as the architecture says */
+    bool has_one_separator; /* in a pair, whose second text then has token type 1 */
     struct example *examples;
     struct feature *features;
     size_t example_count, example_capacity, feature_count, feature_capacity;
-    size_t longest, cut; /* the longest feature, and how many examples lost text */
+    size_t longest, cut;   /* the longest feature, and how many examples lost text */
+    struct buffer targets; /* one for each example, of its kind's own type */
 
     struct id_list ids;
-    /* For each scored row. A target is a tag's number, a span's bits, or whether a prompt's word is
-     * the right one. `places` has two for each row of a span: the bytes of the context where its
-     * token starts and ends. */
-    struct id_list positions, targets, places;
+    /* For each scored row: its position in its feature, and a target whose meaning is the kind's. A
+     * kind that points into a text also has two `places`: the bytes where the token starts and
+     * ends. */
+    struct id_list positions, row_targets, places;
     float *outputs; /* [rows, width], once predicted */
     size_t width, output_capacity;
 
-    const char *context; /* the last one, with its tokens */
-    struct id_list context_ids, context_places, words[2];
+    /* For making features: the current example's texts, and the last text that examples share. */
+    struct id_list texts[2];
+    const char *context;
+    struct id_list context_ids, context_places;
 };
 
-/* Adds the source's current example, with its label if `is_labelled`. */
+static inline const struct task_kind *dataset_kind(const struct dataset *dataset) {
+    return dataset->spec->task->kind;
+}
+
+static inline void *dataset_target(const struct dataset *dataset, size_t example) {
+    return dataset->targets.data + example * dataset_kind(dataset)->target_size;
+}
+
+/* Adds the source's current example, with its label if `is_labelled`. What is added may point into
+ * the source, which must stay open. */
 bool dataset_add(struct dataset *dataset, const struct source *source, bool is_labelled,
                  struct error *error);
 
-/* After the training set: puts the labels in order and closes them, and settles a number's range.
- */
-void dataset_settle(struct dataset *dataset);
+/* Adds all the source's examples, with their labels. */
+bool dataset_add_all(struct dataset *dataset, struct source *source, struct error *error);
 
-void dataset_make_room(struct dataset *dataset, size_t width);
+/* Completes the spec from its training set: the order of the labels, which are then closed, a
+ * number's range, and whether a question may have no answer. */
+void dataset_fit_spec(struct dataset *dataset);
+
+/* The groups that a held-out set takes the same fraction of: the classes, or else a single one. */
+size_t dataset_strata(const struct dataset *dataset);
+size_t dataset_stratum(const struct dataset *dataset, size_t example);
 
 /* Appends the numbers of an example's features. */
 void dataset_list_features(const struct dataset *dataset, size_t example, struct id_list *features);
 
-/* Of all that the model sees of it, after `seed`. */
+/* Of all that the model sees of it, after `seed`. Checkpoints record it, so it must not change. */
 uint64_t dataset_digest(const struct dataset *dataset, uint64_t seed);
+
+/* What a trace shows as a feature's targets: those of its rows, unless its kind has others. */
+json_t *dataset_trace_targets(const struct dataset *dataset, const struct feature *feature);
+
+/* Makes room for the outputs. */
+void dataset_make_room(struct dataset *dataset, size_t width);
+
+/* Call it once, after an example's outputs are predicted and before they are used. A kind may then
+ * join those of the example's features. */
+void dataset_reduce_outputs(struct dataset *dataset, size_t example);
+
+/* An example's rows follow each other through all its features. */
+size_t dataset_first_row(const struct dataset *dataset, size_t example);
+size_t dataset_rows(const struct dataset *dataset, size_t example);
+const float *dataset_outputs(const struct dataset *dataset, size_t example);
 
 /* Warns of the rows that its source skipped, and of the texts that were cut. */
 void dataset_tell_of_cuts(const struct dataset *dataset, const struct source *source,

@@ -22,8 +22,12 @@ static void add_name(struct buffer *names, const char *name) {
         buffer_add(names, &name, sizeof name);
 }
 
-static bool open_table(struct source *source, const struct source_options *options,
-                       const struct source_needs *needs, struct error *error) {
+bool source_open_table(struct source *source, const char *path,
+                       const struct source_options *options, const struct source_needs *needs,
+                       struct error *error) {
+    source->lines = lines_open(path, options->encoding, error);
+    if (!source->lines)
+        return false;
     const struct task *task = source->task;
     char *first = string_new("%.*s", options->text ? (int)strcspn(options->text, ",") : 0,
                              options->text ? options->text : "");
@@ -52,14 +56,15 @@ static bool conll_column(const struct source *source, const char *choice, size_t
                 source->name, choice, source->conll.columns - 1);
 }
 
-static bool open_conll(struct source *source, const struct source_options *options,
-                       const struct source_needs *needs, struct error *error) {
-    source->conll.lines = source->lines;
-    if (!conll_next(&source->conll, error))
+bool source_open_conll(struct source *source, const char *path,
+                       const struct source_options *options, const struct source_needs *needs,
+                       struct error *error) {
+    source->conll.lines = source->lines = lines_open(path, options->encoding, error);
+    if (!source->lines || !conll_next(&source->conll, error))
         return false;
     if (source->conll.columns == 0)
         return fail(error, "%s: is empty", source->name);
-    source->is_holding = true;
+    source->has_read_ahead = true;
     source->text_count = 1;
     source->label = source->conll.columns - 1;
     if (!options->text && needs->likely_texts[0] &&
@@ -73,20 +78,21 @@ static bool open_conll(struct source *source, const struct source_options *optio
                 source->name);
 }
 
+bool source_open_squad(struct source *source, const char *path,
+                       const struct source_options *options, const struct source_needs *needs,
+                       struct error *error) {
+    bool ok = squad_read(&source->squad, path, options->encoding, error);
+    for (size_t i = 0; ok && needs->needs_labels && i < source->squad.count; i++)
+        ok = source->squad.questions[i].answers ||
+             fail(error, "%s: question %s has no list of answers", source->name,
+                  source->squad.questions[i].id);
+    return ok;
+}
+
 bool source_open(struct source *source, const char *path, const struct source_options *options,
                  const struct source_needs *needs, struct error *error) {
     *source = (struct source){.task = needs->task, .name = input_name_of(path), .label = NO_COLUMN};
-    if (needs->task->kind == TASK_SPAN) {
-        bool ok = squad_read(&source->squad, path, options->encoding, error);
-        for (size_t i = 0; ok && needs->needs_labels && i < source->squad.count; i++)
-            ok = source->squad.questions[i].answers ||
-                 fail(error, "%s: question %s has no list of answers", source->name,
-                      source->squad.questions[i].id);
-        return ok;
-    }
-    source->lines = lines_open(path, options->encoding, error);
-    return source->lines && (needs->task->kind == TASK_TAGS ? open_conll : open_table)(
-                                source, options, needs, error);
+    return needs->task->kind->open(source, path, options, needs, error);
 }
 
 void source_close(struct source *source) {
@@ -100,13 +106,17 @@ void source_close(struct source *source) {
 bool source_next(struct source *source, bool *has_example, struct error *error) {
     if (source->table)
         return table_next(source->table, has_example, error);
-    if (source->lines && !source->is_holding && !conll_next(&source->conll, error))
+    if (source->lines && !source->has_read_ahead && !conll_next(&source->conll, error))
         return false;
-    source->is_holding = false;
+    source->has_read_ahead = false;
     *has_example =
         source->lines ? source->conll.numbers.count > 0 : source->taken < source->squad.count;
     source->taken += *has_example;
     return true;
+}
+
+size_t source_count(const struct source *source) {
+    return source->squad.count;
 }
 
 const char *source_field(const struct source *source, size_t column) {
@@ -123,20 +133,6 @@ bool source_fail_here(const struct source *source, size_t word, struct error *er
     return fail_within(error, "%s:%zu: ", source->name,
                        source->table ? source->table->line
                                      : (size_t)source->conll.numbers.ids[word]);
-}
-
-bool source_number(const struct source *source, double *number, struct error *error) {
-    const char *text = source_field(source, source->label);
-    double greatest = source->task->greatest;
-    if (text_is_blank(text, strlen(text)))
-        error_set(error, "the label is missing");
-    else if (!field_number(text, source->table->delimiter == ';', number))
-        error_set(error, "expected a number such as 1234.5, not '%.60s'", text);
-    else if (greatest > 0 && (*number < 0 || *number > greatest))
-        error_set(error, "expected a score from 0 to %g, not %s", greatest, text);
-    else
-        return true;
-    return source_fail_here(source, 0, error);
 }
 
 void source_tell_of_skips(const struct source *source, tell_fn *warn) {

@@ -31,9 +31,10 @@ struct source {
     struct squad squad;
     size_t texts[2], text_count, label; /* columns; the label may be NO_COLUMN */
     size_t taken;                       /* questions, or sentences */
-    bool is_holding;                    /* the first sentence, which opening had to read */
+    bool has_read_ahead;                /* the first sentence, which opening had to read */
 };
 
+/* Opens the file in the form that the task's kind reads. Close it after a failure too. */
 bool source_open(struct source *source, const char *path, const struct source_options *options,
                  const struct source_needs *needs, struct error *error);
 void source_close(struct source *source);
@@ -41,11 +42,11 @@ void source_close(struct source *source);
 /* Moves to the next example: the table's row, the CoNLL sentence, or source_question. */
 bool source_next(struct source *source, bool *has_example, struct error *error);
 
+/* How many examples it has, or 0 if only reading them all would tell. */
+size_t source_count(const struct source *source);
+
 const char *source_field(const struct source *source, size_t column);
 const struct question *source_question(const struct source *source);
-
-/* The current row's label, as a number. */
-bool source_number(const struct source *source, double *number, struct error *error);
 
 /* Puts the file, and the line of the current row or of a `word` of the sentence, before an error.
  */
@@ -53,6 +54,17 @@ bool source_fail_here(const struct source *source, size_t word, struct error *er
 
 /* Says what was skipped, if anything was. */
 void source_tell_of_skips(const struct source *source, tell_fn *warn);
+
+/* The forms, for a kind to choose from. */
+bool source_open_table(struct source *source, const char *path,
+                       const struct source_options *options, const struct source_needs *needs,
+                       struct error *error);
+bool source_open_conll(struct source *source, const char *path,
+                       const struct source_options *options, const struct source_needs *needs,
+                       struct error *error);
+bool source_open_squad(struct source *source, const char *path,
+                       const struct source_options *options, const struct source_needs *needs,
+                       struct error *error);
 
 /* columns.c: finds a table's text and label columns. The names are those that mark a header. */
 extern const char *const known_column_names[];

@@ -1,12 +1,13 @@
 /* The one table of tasks. */
 #pragma once
 
-#include <stddef.h>
+#include <limits.h>
 
-enum task_kind { TASK_CLASSES, TASK_NUMBER, TASK_TAGS, TASK_SPAN, TASK_EMBEDDING };
+#include "task/task_kind.h"
 
 struct task {
-    enum task_kind kind;
+    const char *name;
+    const struct task_kind *kind;
     const char *metric; /* its headline */
 
     /* The rest is GLUE's. Columns are found by name or, where there is no header, by number. */
@@ -15,23 +16,28 @@ struct task {
     const char *labels[4];
     double greatest;         /* of a number, which is never below 0 */
     const char *meanings[2]; /* of the labels 0 and 1, as other people's models name them */
+    const char *splits[2];   /* of its dev set, if they are scored apart */
 };
 
-enum {
-    TASK_COUNT = 14,
-    TASK_NONE = TASK_COUNT,
-    TASK_CLASSIFY = TASK_COUNT - 4,
-    TASK_EMBED = TASK_COUNT - 1
-};
-extern const struct task tasks[TASK_COUNT];
+/* The choices of a --task option, which end with NULL: every task, those that can be fine-tuned,
+ * and those whose predictions can be scored. */
+extern const char *task_names[], *trained_task_names[], *scored_task_names[];
 
-/* Both end with NULL, and the first also has "embed", which needs no fine-tuning and has no score.
- */
-extern const char *const task_names[TASK_COUNT + 1];
-extern const char *const scored_task_names[TASK_COUNT];
+enum { TASK_NONE = INT_MAX }; /* the option's value until it is given */
+
+/* Each gives NULL if there is no such task. */
+const struct task *task_named(const char *name);
+const struct task *task_chosen(const char *const *names, unsigned choice);
+
+/* The task for users' own data that suits a model of which only the head is known. One with just
+ * that many outputs comes before any other. */
+const struct task *task_for_head(enum task_head_kind head, size_t outputs);
 
 /* The task's own name for a label that may go by its meaning, or as LABEL_0 or LABEL_1. */
 const char *task_label(const struct task *task, const char *name);
+
+/* The split that the gold at `path` is of, or NULL if the task has none. */
+const char *task_split(const struct task *task, const char *path);
 
 #define TASK_HELP                                                                                  \
     "cola, sst2, mrpc, qqp, stsb, mnli, qnli, rte, wnli or squad; for your own data, classify, "   \

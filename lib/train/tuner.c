@@ -1,7 +1,7 @@
 #include "train/tuner.h"
 
 #include "base/random.h"
-#include "task/outputs.h"
+#include "task/loss.h"
 #include "train/state.h"
 
 struct network {
@@ -144,16 +144,10 @@ bool tuner_learn(struct tuner *tuner, const struct drill *drill, double scale, d
     if (!ask_teachers(tuner, drill, error) ||
         !forward(tuner, &network, tuner->engine.model, drill, true, error))
         return false;
-    size_t stride = network.head.results.stride;
-    for (size_t i = 0, at = 0; i < drill->count; i++) {
-        const struct feature *feature = &drill->dataset->features[drill->features[i]];
-        float *logits = (float *)tuner->results + at;
-        *loss += tuner->teacher
-                     ? feature_loss_with_teacher(drill->dataset, feature, logits, stride, scale,
-                                                 tuner->teacher + at, tuner->distill_weight)
-                     : feature_loss(drill->dataset, feature, logits, stride, scale);
-        at += stride * feature->count;
-    }
+    struct loss_batch batch = loss_batch_new(drill->dataset, drill->features, drill->count,
+                                             tuner->results, network.head.results.stride, scale);
+    loss_batch_run(&batch, tuner->teacher, tuner->distill_weight, loss);
+    loss_batch_free(&batch);
     device->run->upload(device, network.head.results.data, tuner->results,
                         bytes_of(network.head.results));
     task_head_backward(&network.context, &network.head);

@@ -4,7 +4,8 @@
 #include "base/command.h"
 #include "base/progress.h"
 #include "device/choose.h"
-#include "task/outputs.h"
+#include "task/evaluation.h"
+#include "task/loss.h"
 #include "train/keeper.h"
 #include "train/state.h"
 #include "train/tuner.h"
@@ -46,6 +47,7 @@ struct part {
 struct job {
     struct command command;
     struct options options;
+    const struct task *task;
     struct recipe recipe;
     struct option_group recipe_group, method_group;
     double deadline;
@@ -54,7 +56,7 @@ struct job {
     struct checkpoint *origin;
     struct architecture original; /* its own */
     bool resumes;
-    struct assignment assignment;
+    struct task_spec spec;
     struct source sources[1 + MOST_DEVS];
     struct dataset datasets[1 + MOST_DEVS];
     struct part train, devs[MOST_DEVS];

@@ -39,7 +39,7 @@ static struct state state_of(struct job *job, bool is_finished,
                              struct stored_array arrays[MOST_ARRAYS]) {
     struct engine *engine = &job->tuner.engine;
     json_t *metadata = engine_metadata(engine, recipe_to_json(job));
-    metadata_set_object(metadata, "task", assignment_to_json(&job->assignment));
+    metadata_set_object(metadata, "task", task_spec_to_json(&job->spec));
     json_object_set_new(metadata, "corpus", json_string(digest_text(job->data_digest).text));
     engine_arrays(engine, arrays);
     size_t count = STATE_ARRAYS + history_arrays(&job->tuner.history, arrays + STATE_ARRAYS);
@@ -74,16 +74,13 @@ static int stop(struct job *job, const char *reason) {
 
 static void write_trace(struct job *job, const struct feature *feature, size_t index) {
     const struct dataset *dataset = job->train.dataset;
-    enum task_kind kind = tasks[job->options.task].kind;
     json_add_line(
         &job->keeper.traced,
         json_pack("{s:o,s:o,s:o,s:o,s:o,s:o}", "step", json_size(job->tuner.engine.step + 1),
                   "sequence", json_size(index), "example", json_size(feature->example), "input",
                   json_ids(dataset->ids.ids + feature->first_id, feature->length), "positions",
                   json_ids(dataset->positions.ids + feature->first_row, feature->count), "targets",
-                  kind <= TASK_NUMBER && assignment_head(&job->assignment) != HEAD_DETECTOR
-                      ? json_pack("[f]", dataset->examples[feature->example].gold)
-                      : json_ids(dataset->targets.ids + feature->first_row, feature->count)));
+                  dataset_trace_targets(dataset, feature)));
 }
 
 /* Each epoch has its own order, and its last batch may be short. Returns what the loss is divided
@@ -96,7 +93,7 @@ static size_t deal_batch(const struct job *job, struct id_list *batch) {
     batch->count = 0;
     for (size_t i = first; i < size_min(first + job->recipe.batch, train->features.count); i++) {
         uint32_t number = train->features.ids[random_permute(key, i, train->features.count)];
-        weight += feature_weight(train->dataset, &train->dataset->features[number]);
+        weight += loss_terms(train->dataset, &train->dataset->features[number]);
         *id_list_extend(batch, 1) = number;
     }
     return weight;
@@ -166,23 +163,23 @@ static const char *take_step(struct job *job, struct id_list *batch) {
 }
 
 static double score_part(struct job *job, struct part *dev, size_t epoch) {
-    const struct task *task = &tasks[job->options.task];
-    struct judged judged = {task, &job->assignment.labels};
+    const struct task *task = job->task;
+    struct evaluation evaluation = {task, &job->spec.labels};
     struct error error;
     program_check(
         tuner_predict(&job->tuner, dev->dataset, dev->features.ids, dev->features.count, &error),
         &error);
     for (size_t i = 0; i < dev->examples.count; i++) {
-        example_settle(dev->dataset, dev->examples.ids[i]);
-        example_judge(dev->dataset, dev->examples.ids[i], &judged);
+        dataset_reduce_outputs(dev->dataset, dev->examples.ids[i]);
+        evaluation_add_example(&evaluation, dev->dataset, dev->examples.ids[i]);
     }
-    json_t *scores = judged_scores(&judged);
-    double headline = json_real_value(json_object_get(scores, task->metric));
+    json_t *scores = evaluation_scores(&evaluation);
+    double headline = evaluation_headline(&evaluation, scores);
     log_event(job, "valid",
               json_pack("{s:o,s:o,s:o}", "epoch", json_size(epoch), "dev",
                         json_size((size_t)(dev - job->devs)), "scores", scores));
     program_note("epoch %zu, %s: %s %.2f", epoch, dev->name, task->metric, headline);
-    judged_free(&judged);
+    evaluation_free(&evaluation);
     return headline;
 }
 
@@ -202,16 +199,16 @@ static void score_epoch(struct job *job) {
 }
 
 static void introduce(const struct job *job) {
-    const struct assignment *assignment = &job->assignment;
+    const struct task_spec *spec = &job->spec;
     struct buffer text = {0};
     buffer_printf(&text, "%s from %s", units_of(job->train.examples.count, "example").text,
                   job->train.name);
-    if (assignment->label)
-        buffer_printf(&text, " (text: %s%s%s; label: %s)", assignment->texts[0],
-                      assignment->texts[1] ? ", " : "",
-                      assignment->texts[1] ? assignment->texts[1] : "", assignment->label);
-    if (assignment->labels.count)
-        buffer_printf(&text, ", with %s", units_of(assignment->labels.count, "label").text);
+    if (spec->label)
+        buffer_printf(&text, " (text: %s%s%s; label: %s)", spec->texts[0],
+                      spec->texts[1] ? ", " : "", spec->texts[1] ? spec->texts[1] : "",
+                      spec->label);
+    if (spec->labels.count)
+        buffer_printf(&text, ", with %s", units_of(spec->labels.count, "label").text);
     program_note("%s", text.data);
     buffer_free(&text);
     program_note("%s of %s at rate %g, on %s%s%s", units_of(job->recipe.epochs, "epoch").text,
@@ -228,25 +225,24 @@ static void begin(struct job *job) {
     struct tuner *tuner = &job->tuner;
     struct engine *engine = &tuner->engine;
     struct error error;
-    program_check(job->resumes ? engine_load(engine, job->origin, true, &error)
-                               : tuner_adopt(tuner, job->origin, &job->assignment.prompt,
-                                             job->recipe.seed, &error),
-                  &error);
+    program_check(
+        job->resumes ? engine_load(engine, job->origin, true, &error)
+                     : tuner_adopt(tuner, job->origin, &job->spec.prompt, job->recipe.seed, &error),
+        &error);
     program_check(
         history_begin(&tuner->history, engine, job->resumes ? job->origin : NULL, &error) &&
             (!job->best_epoch || weights_load(engine->model, engine->staging, tuner->best,
                                               job->origin, BEST_PREFIX, &error)),
         &error);
-    json_t *facts =
-        json_pack("{s:s,s:[o,o,o]}", "its data", digest_text(job->data_digest).text, "its options",
-                  recipe_to_json(job), assignment_to_json(&job->assignment),
-                  architecture_to_json(&engine->model->architecture));
+    json_t *facts = json_pack("{s:s,s:[o,o,o]}", "its data", digest_text(job->data_digest).text,
+                              "its options", recipe_to_json(job), task_spec_to_json(&job->spec),
+                              architecture_to_json(&engine->model->architecture));
     program_check(keeper_begin(&job->keeper, engine, job->resumes, facts, &error), &error);
     log_event(job, job->resumes ? "resume" : "start",
-              json_pack("{s:o,s:o,s:o,s:s,s:o}", "task", assignment_to_json(&job->assignment),
-                        "options", recipe_to_json(job), "examples",
-                        json_size(job->train.examples.count), "device", job->device->description,
-                        "ranks", json_size(ranks_place()->count)));
+              json_pack("{s:o,s:o,s:o,s:s,s:o}", "task", task_spec_to_json(&job->spec), "options",
+                        recipe_to_json(job), "examples", json_size(job->train.examples.count),
+                        "device", job->device->description, "ranks",
+                        json_size(ranks_place()->count)));
     introduce(job);
     job->progress = progress_begin(share_of(engine->step, job->steps));
 }
@@ -277,7 +273,7 @@ int fine_tune(struct job *job) {
                   &error);
     close_logs(job, NULL);
     if (job->best_epoch && is_finished)
-        program_note("kept epoch %zu, with %s %.2f", job->best_epoch,
-                     tasks[job->options.task].metric, job->best_score);
+        program_note("kept epoch %zu, with %s %.2f", job->best_epoch, job->task->metric,
+                     job->best_score);
     return EXIT_SUCCESS;
 }

@@ -5,7 +5,7 @@
 #define AT(field) offsetof(struct options, field)
 static const struct option_spec data_specs[] = {
     {"model", OPTION_TEXT, AT(model), "CKPT", "the checkpoint to start from"},
-    {"task", OPTION_CHOICE, AT(task), "TASK", TASK_HELP, .choices = scored_task_names},
+    {"task", OPTION_CHOICE, AT(task), "TASK", TASK_HELP, .choices = trained_task_names},
     {"train", OPTION_TEXT, AT(train), "FILE", "the labelled examples"},
     {"dev", OPTION_LIST, AT(devs), "FILE",
      "score each epoch on these, and keep the best; it may be repeated"},
@@ -98,8 +98,7 @@ static void check_usage(const struct job *job) {
     if (job->command.has_operands)
         program_exit(EXIT_USAGE, "unexpected '%s'; files are named with --model, --train and --dev",
                      job->command.operands[0]);
-    if (options->task == TASK_NONE || !options->train ||
-        !(options->model || options->keeping.resume))
+    if (!job->task || !options->train || !(options->model || options->keeping.resume))
         program_exit(EXIT_USAGE,
                      "give a --model, a --task and its --train FILE; --help has examples");
     if (options->devs.count > 0 && job->recipe.dev_fraction > 0)
@@ -151,6 +150,7 @@ int main(int argc, char **argv) {
     command_parse(&job.command, argc, argv);
     struct error error;
     program_check(ranks_join(job.options.keeping.peer_timeout, &error), &error);
+    job.task = task_chosen(trained_task_names, job.options.task);
     check_usage(&job);
     check_methods(&job);
     job.deadline =

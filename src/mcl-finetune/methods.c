@@ -12,13 +12,13 @@ void check_methods(struct job *job) {
     const struct options *options = &job->options;
     struct recipe *recipe = &job->recipe;
     const struct option_group *given = &job->method_group;
-    enum task_kind kind = tasks[options->task].kind;
+    const struct task_kind *kind = job->task->kind;
     bool pools = options->pool || options->pool_layers,
          prompts = options->prompt.template || options->prompt.words;
-    if (kind > TASK_NUMBER && (pools || options->truncation))
+    if ((pools && !kind->takes.pooling) || (options->truncation && !kind->takes.truncation))
         program_exit(EXIT_USAGE,
                      "--pool, --pool-layers and --truncate are only for classes and numbers");
-    if (prompts && (kind != TASK_CLASSES || pools))
+    if (prompts && (!kind->takes.prompt || pools))
         program_exit(EXIT_USAGE,
                      "--template is only for classes, and has its own head, which does not pool");
     if (!recipe->distillation &&
@@ -49,7 +49,7 @@ static bool parse_layers(const char *list, struct architecture *architecture) {
 struct architecture settle_architecture(const struct job *job) {
     const struct options *options = &job->options;
     struct architecture architecture = architecture_for_task(
-        job->original, assignment_head(&job->assignment), assignment_outputs(&job->assignment));
+        job->original, task_spec_head(&job->spec), task_spec_outputs(&job->spec));
     size_t layers = architecture.layers;
     architecture.pool = options->pool          ? options->pool
                         : options->pool_layers ? POOL_CONCAT

@@ -28,20 +28,18 @@ static void open_origin(struct job *job) {
 static void read_dataset(struct job *job, size_t number, const char *path) {
     struct source *source = &job->sources[number];
     struct dataset *dataset = &job->datasets[number];
-    struct source_needs needs = assignment_needs(&job->assignment, true);
+    struct source_needs needs = task_spec_needs(&job->spec, true);
     struct error error;
-    *dataset = (struct dataset){&job->assignment, job->origin->vocabulary,
-                                job->original.has_one_separator};
-    program_check(source_open(source, path, &job->options.source, &needs, &error), &error);
-    for (bool has_example = true; has_example;)
-        program_check(source_next(source, &has_example, &error) &&
-                          (!has_example || dataset_add(dataset, source, true, &error)),
-                      &error);
+    *dataset =
+        (struct dataset){&job->spec, job->origin->vocabulary, job->original.has_one_separator};
+    program_check(source_open(source, path, &job->options.source, &needs, &error) &&
+                      dataset_add_all(dataset, source, &error),
+                  &error);
     if (dataset->example_count == 0)
         program_die("%s: has no examples", source->name);
     if (number == 0) {
-        assignment_take_columns(&job->assignment, source);
-        dataset_settle(dataset);
+        task_spec_take_columns(&job->spec, source);
+        dataset_fit_spec(dataset);
     }
     dataset_tell_of_cuts(dataset, source, program_warn);
     job->data_digest = dataset_digest(dataset, job->data_digest);
@@ -55,17 +53,16 @@ static void add_example(struct part *part, size_t example) {
 /* Selection sampling within each class, which always leaves the class something to train on. */
 static void hold_out(struct job *job) {
     struct dataset *dataset = job->train.dataset;
-    bool has_classes = tasks[job->options.task].kind == TASK_CLASSES;
-    size_t classes = has_classes ? job->assignment.labels.count : 1;
+    size_t classes = dataset_strata(dataset);
     size_t *left = memory_new(2 * classes, sizeof *left), *wanted = left + classes;
     for (size_t i = 0; i < dataset->example_count; i++)
-        left[has_classes ? (size_t)dataset->examples[i].gold : 0]++;
+        left[dataset_stratum(dataset, i)]++;
     for (size_t i = 0; i < classes; i++)
         wanted[i] = size_min((size_t)(job->recipe.dev_fraction * (double)left[i] + 0.5),
                              size_max(left[i], 1) - 1);
     job->devs[0] = (struct part){"held out", dataset};
     for (size_t i = 0; i < dataset->example_count; i++) {
-        size_t class = has_classes ? (size_t)dataset->examples[i].gold : 0;
+        size_t class = dataset_stratum(dataset, i);
         bool is_held = random_below(random_at(random_key(job->recipe.seed, RANDOM_HOLDOUT), i),
                                     left[class]--) < wanted[class];
         wanted[class] -= is_held;
@@ -79,36 +76,33 @@ static void hold_out(struct job *job) {
 }
 
 static void set_prompt(struct job *job) {
-    struct assignment *assignment = &job->assignment;
+    struct task_spec *spec = &job->spec;
     struct error error;
     if (job->resumes)
-        assignment->prompt.is_masked = job->original.task_head == HEAD_WORD;
+        spec->prompt.is_masked = job->original.task_head == HEAD_WORD;
     else
-        program_check(
-            assignment_choose_prompt_head(assignment, &job->original, job->origin->name, &error),
-            &error);
-    if (!prompt_set(&assignment->prompt, &job->options.prompt, &assignment->labels, &error) ||
-        !prompt_compile(&assignment->prompt, job->origin->vocabulary, assignment->seq_len, &error))
+        program_check(task_spec_choose_prompt_head(spec, &job->original, job->origin->name, &error),
+                      &error);
+    if (!prompt_set(&spec->prompt, &job->options.prompt, &spec->labels, &error) ||
+        !prompt_compile(&spec->prompt, job->origin->vocabulary, spec->seq_len, &error))
         program_exit(EXIT_USAGE, "%s", error.message);
 }
 
 static void read_data(struct job *job, size_t positions) {
-    struct assignment *assignment = &job->assignment;
-    const struct task *task = &tasks[job->options.task];
+    struct task_spec *spec = &job->spec;
     job->recipe.seq_len =
         job->recipe.seq_len ? job->recipe.seq_len : size_max(positions, SHORTEST_SEQUENCE);
     if (job->recipe.seq_len > positions)
         program_exit(EXIT_USAGE, "--seq-len %zu is more than the model's %zu positions",
                      job->recipe.seq_len, positions);
-    *assignment = (struct assignment){job->options.task, job->recipe.seq_len};
-    labels_fix(&assignment->labels, task->labels);
-    assignment->truncation = job->options.truncation;
+    *spec = task_spec_new(job->task, job->recipe.seq_len);
+    spec->truncation = job->options.truncation;
     if (job->options.prompt.template || job->options.prompt.words)
         set_prompt(job);
     read_dataset(job, 0, job->options.train);
-    if (assignment->labels.count == 1)
+    if (spec->labels.count == 1)
         program_die("%s: every label is '%s'; is --label the right column?", job->sources[0].name,
-                    assignment->labels.names[0]);
+                    spec->labels.names[0]);
     job->train = (struct part){job->sources[0].name, job->datasets};
     hold_out(job);
     for (size_t i = 0; i < job->options.devs.count; i++) {
@@ -118,7 +112,7 @@ static void read_data(struct job *job, size_t positions) {
         for (size_t example = 0; example < dev->dataset->example_count; example++)
             add_example(dev, example);
     }
-    labels_tell_of_variant(&assignment->labels, program_warn);
+    labels_tell_of_variant(&spec->labels, program_warn);
 }
 
 enum { USUAL_EPOCHS = 3, FEWEST_STEPS = 600, MOST_EPOCHS = 20 };
@@ -164,8 +158,7 @@ static void check_resumed(struct job *job, const struct architecture *architectu
     const struct checkpoint *origin = job->origin;
     json_t *recorded = checkpoint_object(origin, "options"),
            *task = checkpoint_object(origin, "task");
-    json_t *options = recipe_to_json(job), *assignment = assignment_to_json(&job->assignment),
-           *value;
+    json_t *options = recipe_to_json(job), *spec = task_spec_to_json(&job->spec), *value;
     const char *key, *data = checkpoint_text(origin, "corpus");
     json_object_foreach (options, key, value) {
         if (strcmp(key, "micro_batch") != 0 && strcmp(key, "steps") != 0 &&
@@ -174,8 +167,7 @@ static void check_resumed(struct job *job, const struct architecture *architectu
                 "%s: was trained with %s %s, not %s; to change that, start in a new --run-dir",
                 origin->name, key, shown(json_object_get(recorded, key)).text, shown(value).text);
     }
-    if (!json_equal(task, assignment) || !data ||
-        strcmp(data, digest_text(job->data_digest).text) != 0)
+    if (!json_equal(task, spec) || !data || strcmp(data, digest_text(job->data_digest).text) != 0)
         program_die("%s: was trained on another task or other data; to change that, start in a new "
                     "--run-dir",
                     origin->name);
@@ -193,7 +185,7 @@ static void check_resumed(struct job *job, const struct architecture *architectu
     json_t *best = checkpoint_object(origin, "best");
     job->best_epoch = (size_t)json_integer_value(json_object_get(best, "epoch"));
     job->best_score = json_number_value(json_object_get(best, "score"));
-    json_t *const objects[] = {recorded, task, options, assignment, best};
+    json_t *const objects[] = {recorded, task, options, spec, best};
     for (size_t i = 0; i < COUNT_OF(objects); i++)
         json_decref(objects[i]);
 }
@@ -246,7 +238,7 @@ void tear_down(struct job *job) {
         dataset_free(&job->datasets[i]);
         source_close(&job->sources[i]);
     }
-    assignment_free(&job->assignment);
+    task_spec_free(&job->spec);
     checkpoint_close(job->origin);
     keeper_free(&job->keeper);
 }

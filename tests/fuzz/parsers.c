@@ -66,7 +66,7 @@ static void read_shard(void) {
 static void read_checkpoint(void) {
     struct checkpoint *checkpoint = checkpoint_open(INPUT, &error);
     struct architecture architecture;
-    struct assignment assignment = {0};
+    struct task_spec spec = {0};
     struct settings_options options;
     settings_options_init(&options);
     if (checkpoint) {
@@ -75,10 +75,10 @@ static void read_checkpoint(void) {
         settings_default_to_checkpoint(&options, checkpoint, &(struct settings){0}, &error);
         if (state_check(checkpoint, &error) &&
             architecture_read(&architecture, checkpoint, &error) &&
-            assignment_read(&assignment, checkpoint, &architecture, &error))
-            prompt_compile(&assignment.prompt, checkpoint->vocabulary, assignment.seq_len, &error);
+            task_spec_read(&spec, checkpoint, &architecture, &error))
+            prompt_compile(&spec.prompt, checkpoint->vocabulary, spec.seq_len, &error);
     }
-    assignment_free(&assignment);
+    task_spec_free(&spec);
     checkpoint_close(checkpoint);
 }
 
@@ -106,22 +106,17 @@ static void read_examples(const char *task) {
         "{\"kind\":\"wordpiece\",\"lowercase\":true,\"strip_accents\":true,\"split_chinese\":true,"
         "\"longest_word\":9,"
         "\"roles\":[0,0,0,0,0],\"specials\":[],\"pieces\":[\"?\",\"a\",\"##a\",\"e\",\"##e\"]}";
-    struct assignment assignment = {0, 16, .truncation = KEEP_BOTH};
-    while (strcmp(task_names[assignment.task], task) != 0)
-        assignment.task++;
+    struct task_spec spec = {.task = task_named(task), .seq_len = 16, .truncation = KEEP_BOTH};
     struct dataset dataset = {
-        &assignment, vocabulary_new(&(struct buffer){(char *)pieces, strlen(pieces)}, "", &error)};
-    struct source_needs needs = assignment_needs(&assignment, true);
+        &spec, vocabulary_new(&(struct buffer){(char *)pieces, strlen(pieces)}, "", &error)};
+    struct source_needs needs = task_spec_needs(&spec, true);
     struct source source;
-    bool goes_on = source_open(&source, INPUT, &(struct source_options){0}, &needs, &error),
-         has_example;
-    while (goes_on)
-        goes_on = source_next(&source, &has_example, &error) && has_example &&
-                  dataset_add(&dataset, &source, true, &error);
+    if (source_open(&source, INPUT, &(struct source_options){0}, &needs, &error))
+        dataset_add_all(&dataset, &source, &error);
     source_close(&source);
     vocabulary_free(dataset.vocabulary);
     dataset_free(&dataset);
-    assignment_free(&assignment);
+    task_spec_free(&spec);
 }
 
 static void read_config(void) {

@@ -3,30 +3,25 @@
 #include "base/json.h"
 #include "base/program.h"
 #include "format/vocabulary_file.h"
-#include "task/outputs.h"
+#include "task/evaluation.h"
 
 int main(int argc, char **argv) {
     struct error error = {"expected a vocabulary and a file of SQuAD"};
-    struct assignment assignment = {.seq_len = 384};
-    while (tasks[assignment.task].kind != TASK_SPAN)
-        assignment.task++;
-    struct dataset dataset = {&assignment, argc == 3 ? vocabulary_read(argv[1], &error) : NULL};
+    struct task_spec spec = task_spec_new(task_named("squad"), 384);
+    struct dataset dataset = {&spec, argc == 3 ? vocabulary_read(argv[1], &error) : NULL};
     struct source source;
-    struct source_needs needs = assignment_needs(&assignment, true);
+    struct source_needs needs = task_spec_needs(&spec, true);
     program_check(dataset.vocabulary &&
-                      source_open(&source, argv[2], &(struct source_options){0}, &needs, &error),
+                      source_open(&source, argv[2], &(struct source_options){0}, &needs, &error) &&
+                      dataset_add_all(&dataset, &source, &error),
                   &error);
-    for (bool has_example = true; has_example;)
-        program_check(source_next(&source, &has_example, &error) &&
-                          (!has_example || dataset_add(&dataset, &source, true, &error)),
-                      &error);
     dataset_make_room(&dataset, 2);
-    for (size_t i = 0; i < 2 * dataset.targets.count; i++)
-        dataset.outputs[i] = (float)(dataset.targets.ids[i / 2] >> i % 2 & 1);
-    struct judged judged = {needs.task};
+    for (size_t i = 0; i < 2 * dataset.row_targets.count; i++)
+        dataset.outputs[i] = (float)(dataset.row_targets.ids[i / 2] >> i % 2 & 1);
+    struct evaluation evaluation = {needs.task};
     for (size_t example = 0; example < dataset.example_count; example++)
-        example_judge(&dataset, example, &judged);
+        evaluation_add_example(&evaluation, &dataset, example);
     struct output *output = output_open(NULL, OUTPUT_TEXT, &error);
-    json_write_line(output, judged_scores(&judged));
+    json_write_line(output, evaluation_scores(&evaluation));
     return !output_commit(output, &error);
 }

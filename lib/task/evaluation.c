@@ -1,0 +1,98 @@
+#include "task/evaluation.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "score/statistics.h"
+
+void evaluation_free(struct evaluation *evaluation) {
+    labels_free(&evaluation->types);
+    free(evaluation->type_hits);
+    free(evaluation->outcomes);
+}
+
+void evaluation_add_example(struct evaluation *evaluation, const struct dataset *dataset,
+                            size_t example) {
+    evaluation->task->kind->evaluate(evaluation, dataset, example);
+}
+
+bool evaluation_read(struct evaluation *evaluation, const char *gold,
+                     const struct source_options *gold_options, const char *predictions,
+                     tell_fn *warn, struct error *error) {
+    const struct task_kind *kind = evaluation->task->kind;
+    struct source_needs needs = {.task = evaluation->task, .needs_labels = true};
+    struct source source;
+    labels_fix(evaluation->labels, evaluation->task->labels);
+    bool ok = source_open(&source, gold, gold_options, &needs, error) &&
+              kind->match(evaluation, &source, predictions, warn, error);
+    if (ok) {
+        source_tell_of_skips(&source, warn);
+        labels_tell_of_variant(evaluation->labels, warn);
+        if (kind->warn_of_outcomes)
+            kind->warn_of_outcomes(evaluation, warn);
+    }
+    source_close(&source);
+    return ok;
+}
+
+json_t *evaluation_scores(const struct evaluation *evaluation) {
+    return evaluation->task->kind->scores(evaluation);
+}
+
+double evaluation_headline(const struct evaluation *evaluation, const json_t *scores) {
+    return json_real_value(json_object_get(scores, evaluation->task->metric));
+}
+
+void evaluation_interval(const struct evaluation *evaluation, uint64_t seed, double interval[2]) {
+    enum { MOST_ROUNDS = 1000, FEWEST_ROUNDS = 100, DRAWS = 10000000 };
+    size_t count = evaluation->count, size = evaluation->task->kind->outcome_size;
+    size_t rounds = size_min(MOST_ROUNDS, size_max(FEWEST_ROUNDS, DRAWS / count));
+    struct evaluation drawn = *evaluation;
+    drawn.outcomes = memory_new(count, size);
+    drawn.options.null_scores = NULL; /* or the best thresholds are sought, which is slow */
+    double headlines[MOST_ROUNDS];
+    for (size_t round = 0; round < rounds; round++) {
+        uint64_t key = random_at(random_key(seed, RANDOM_RESAMPLING), round);
+        for (size_t i = 0; i < count; i++)
+            memcpy(evaluation_outcome(&drawn, i),
+                   evaluation_outcome(evaluation, random_below(random_at(key, i), count)), size);
+        json_t *scores = evaluation_scores(&drawn);
+        headlines[round] = evaluation_headline(evaluation, scores);
+        json_decref(scores);
+    }
+    free(drawn.outcomes);
+    interval[0] = quantile(headlines, rounds, 0.025);
+    interval[1] = quantile(headlines, rounds, 0.975);
+}
+
+void evaluation_write_breakdown(const struct evaluation *evaluation, struct output *output) {
+    if (evaluation->task->kind->write_breakdown)
+        evaluation->task->kind->write_breakdown(evaluation, output);
+}
+
+void *evaluation_add(struct evaluation *evaluation) {
+    size_t size = evaluation->task->kind->outcome_size;
+    evaluation->outcomes =
+        memory_grow(evaluation->outcomes, &evaluation->capacity, evaluation->count + 1, size);
+    return memset(evaluation_outcome(evaluation, evaluation->count++), 0, size);
+}
+
+void *evaluation_outcome(const struct evaluation *evaluation, size_t number) {
+    return (char *)evaluation->outcomes + number * evaluation->task->kind->outcome_size;
+}
+
+struct hits *evaluation_type_hits(struct evaluation *evaluation, const char *type) {
+    struct error ignored; /* all the types past the limit have one last row, which is not shown */
+    uint32_t number;
+    if (!evaluation->type_hits)
+        evaluation->type_hits = memory_new(MAX_LABELS + 1, sizeof *evaluation->type_hits);
+    labels_find(&evaluation->types, type, &number, &ignored);
+    return &evaluation->type_hits[number];
+}
+
+void evaluation_warn_if_constant(bool gold_varies, bool guess_varies, tell_fn *warn) {
+    if (!gold_varies || !guess_varies)
+        warn("the %s are constant, so correlations are given as 0",
+             guess_varies ? "gold labels" : "predictions");
+}

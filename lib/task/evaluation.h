@@ -1,0 +1,59 @@
+/* Predictions beside their gold, and their scores: for mcl-eval, and for a fine-tuner's dev set. */
+#pragma once
+
+#include "score/classes.h"
+#include "task/dataset.h"
+
+/* Zeroed, these are the defaults. */
+struct scoring_options {
+    const char *null_scores; /* a file with one for each question */
+    double null_threshold;
+};
+
+/* Zero it, and set the first three. The labels stay the caller's: they are the spec's for a
+ * dataset's examples, and start empty for a file's. */
+struct evaluation {
+    const struct task *task;
+    struct labels *labels;
+    struct scoring_options options;
+
+    void *outcomes; /* one for each example, of its kind's own type */
+    size_t count, capacity;
+
+    /* For a kind that finds things of several types, such as entities. */
+    struct labels types;
+    struct hits *type_hits;
+};
+
+void evaluation_free(struct evaluation *evaluation);
+
+/* Adds a labelled example, whose outputs have been predicted and reduced. */
+void evaluation_add_example(struct evaluation *evaluation, const struct dataset *dataset,
+                            size_t example);
+
+/* Adds a file of predictions, which must have exactly one for each example of the `gold` file. */
+bool evaluation_read(struct evaluation *evaluation, const char *gold,
+                     const struct source_options *gold_options, const char *predictions,
+                     tell_fn *warn, struct error *error);
+
+/* A new object of every score, by name; and the task's headline among them. */
+json_t *evaluation_scores(const struct evaluation *evaluation);
+double evaluation_headline(const struct evaluation *evaluation, const json_t *scores);
+
+/* The middle 95% of the headline score over seeded resamplings of the examples. */
+void evaluation_interval(const struct evaluation *evaluation, uint64_t seed, double interval[2]);
+
+/* Writes the kind's tables for people, such as each class's scores, if it has any. */
+void evaluation_write_breakdown(const struct evaluation *evaluation, struct output *output);
+
+/* The rest is for the kinds. */
+
+/* Returns a new outcome, zeroed, which stays where it is until the next is added. */
+void *evaluation_add(struct evaluation *evaluation);
+void *evaluation_outcome(const struct evaluation *evaluation, size_t number);
+
+/* The running counts for the type of that name. */
+struct hits *evaluation_type_hits(struct evaluation *evaluation, const char *type);
+
+/* For a kind whose scores include a correlation. */
+void evaluation_warn_if_constant(bool gold_varies, bool guess_varies, tell_fn *warn);

@@ -1,0 +1,141 @@
+#include "task/features.h"
+
+#include "base/memory.h"
+#include "base/units.h"
+
+static struct feature *current(const struct dataset *dataset) {
+    return &dataset->features[dataset->feature_count - 1];
+}
+
+void feature_open(struct dataset *dataset) {
+    dataset->features = memory_grow(dataset->features, &dataset->feature_capacity,
+                                    dataset->feature_count + 1, sizeof *dataset->features);
+    dataset->features[dataset->feature_count++] =
+        (struct feature){.example = dataset->example_count - 1,
+                         .first_id = dataset->ids.count,
+                         .first_row = dataset->positions.count};
+    dataset->examples[dataset->example_count - 1].feature_count++;
+    feature_add_ids(dataset, &dataset->vocabulary->begin, 1);
+}
+
+void feature_close(struct dataset *dataset) {
+    feature_add_ids(dataset, &dataset->vocabulary->end, 1);
+    current(dataset)->length = feature_length(dataset);
+    dataset->longest = size_max(dataset->longest, current(dataset)->length);
+}
+
+void feature_add_ids(struct dataset *dataset, const uint32_t *ids, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        *id_list_extend(&dataset->ids, 1) = ids[i];
+}
+
+void feature_add_separator(struct dataset *dataset) {
+    feature_add_ids(dataset, &dataset->vocabulary->end, 1);
+    if (dataset->has_one_separator)
+        current(dataset)->second = feature_length(dataset);
+    else
+        feature_add_ids(dataset, &dataset->vocabulary->end, 1);
+}
+
+void feature_add_row(struct dataset *dataset, size_t position, uint32_t target) {
+    *id_list_extend(&dataset->positions, 1) = (uint32_t)position;
+    *id_list_extend(&dataset->row_targets, 1) = target;
+    current(dataset)->count++;
+}
+
+size_t feature_length(const struct dataset *dataset) {
+    return dataset->ids.count - current(dataset)->first_id;
+}
+
+size_t feature_room(const struct dataset *dataset, size_t texts) {
+    size_t specials = texts == 1 ? 2 : dataset->has_one_separator ? 3 : 4;
+    return dataset->spec->seq_len - specials;
+}
+
+/* No sequence has room for more than the start of a very long text, unless its tail is kept. */
+bool feature_encode(struct dataset *dataset, const char *text, bool inside_word,
+                    struct id_list *ids, struct error *error) {
+    size_t size = strlen(text), limit = 64 * dataset->spec->seq_len + LINE_PART_BYTES;
+    if (size > limit && dataset->spec->truncation == KEEP_HEAD)
+        size = text_cut(text, size, limit);
+    ids->count = 0;
+    return vocabulary_encode(dataset->vocabulary, text, size, inside_word, ids) ||
+           fail(error, "out of memory");
+}
+
+/* Cuts the dataset's `texts` to the room that there is for both, the longer first. */
+static void truncate_texts(struct dataset *dataset, size_t room) {
+    enum truncation truncation = dataset->spec->truncation;
+    size_t sizes[2] = {dataset->texts[0].count, dataset->texts[1].count};
+    dataset->cut += sizes[0] + sizes[1] > room;
+    while (sizes[0] + sizes[1] > room)
+        sizes[sizes[1] >= sizes[0]]--;
+    for (size_t i = 0; i < 2; i++) {
+        struct id_list *text = &dataset->texts[i];
+        size_t head = truncation == KEEP_HEAD   ? sizes[i]
+                      : truncation == KEEP_BOTH ? sizes[i] / 4
+                                                : 0;
+        size_t tail = sizes[i] - head;
+        if (tail > 0)
+            memmove(text->ids + head, text->ids + text->count - tail, tail * sizeof *text->ids);
+        text->count = sizes[i];
+    }
+}
+
+static bool encode_row(struct dataset *dataset, const struct source *source,
+                       const bool *inside_word, size_t room, struct error *error) {
+    for (size_t i = 0; i < size_min(source->text_count, COUNT_OF(dataset->texts)); i++)
+        if (!feature_encode(dataset, source_field(source, source->texts[i]), inside_word[i],
+                            &dataset->texts[i], error))
+            return false;
+    truncate_texts(dataset, room);
+    return true;
+}
+
+bool feature_from_row(struct dataset *dataset, const struct source *source, struct error *error) {
+    if (!encode_row(dataset, source, (bool[2]){0}, feature_room(dataset, source->text_count),
+                    error))
+        return false;
+    feature_open(dataset);
+    feature_add_ids(dataset, dataset->texts[0].ids, dataset->texts[0].count);
+    if (source->text_count == 2) {
+        feature_add_separator(dataset);
+        feature_add_ids(dataset, dataset->texts[1].ids, dataset->texts[1].count);
+    }
+    feature_close(dataset);
+    return true;
+}
+
+static void fill_template(struct dataset *dataset, const struct id_list *word, bool is_right) {
+    const struct prompt *prompt = &dataset->spec->prompt;
+    feature_open(dataset);
+    for (const struct prompt_part *part = prompt->parts; part < prompt->parts + prompt->part_count;
+         part++) {
+        const struct id_list *ids = part->kind == PART_FIXED  ? &part->ids
+                                    : part->kind == PART_WORD ? word
+                                                              : &dataset->texts[part->kind];
+        for (size_t i = 0; part->kind == PART_WORD && i < ids->count; i++)
+            feature_add_row(dataset, feature_length(dataset) + i, is_right);
+        feature_add_ids(dataset, ids->ids, ids->count);
+    }
+    feature_close(dataset);
+}
+
+bool features_from_prompt(struct dataset *dataset, const struct source *source, uint32_t gold,
+                          struct error *error) {
+    const struct task_spec *spec = dataset->spec;
+    const struct prompt *prompt = &spec->prompt;
+    if (prompt->text_count != source->text_count)
+        return fail(error, "--template: has a place for %s, and %s has %zu",
+                    units_of(prompt->text_count, "text").text, source->name, source->text_count);
+    bool inside_word[PART_FIXED + 1] = {0};
+    for (size_t i = 0; i < prompt->part_count; i++)
+        inside_word[prompt->parts[i].kind] = prompt->parts[i].inside_word;
+    if (!encode_row(dataset, source, inside_word, spec->seq_len - prompt->own_tokens, error))
+        return false;
+    struct id_list mask = {.ids = &dataset->vocabulary->mask, .count = 1};
+    for (size_t label = 0; label < (prompt->is_masked ? 1 : spec->labels.count); label++)
+        fill_template(dataset, prompt->is_masked ? &mask : &prompt->spellings[label],
+                      label == gold);
+    return true;
+}

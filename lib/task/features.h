@@ -1,0 +1,31 @@
+/* What the kinds of task make features with. Each works on the dataset's last example, and on the
+ * last feature of that. */
+#pragma once
+
+#include "task/dataset.h"
+
+/* A feature is opened, given ids and scored rows, and closed. These two add <s> and </s>. */
+void feature_open(struct dataset *dataset);
+void feature_close(struct dataset *dataset);
+
+void feature_add_ids(struct dataset *dataset, const uint32_t *ids, size_t count);
+void feature_add_separator(struct dataset *dataset);
+void feature_add_row(struct dataset *dataset, size_t position, uint32_t target);
+
+/* The tokens that it has so far. */
+size_t feature_length(const struct dataset *dataset);
+
+/* The tokens that the spec's length leaves for that many texts, after the special ones. */
+size_t feature_room(const struct dataset *dataset, size_t texts);
+
+/* Replaces `ids` with a text's, or with as much of its start as any feature could take. */
+bool feature_encode(struct dataset *dataset, const char *text, bool inside_word,
+                    struct id_list *ids, struct error *error);
+
+/* Makes a whole feature, with no scored rows yet, of the text or the pair in the source's row. */
+bool feature_from_row(struct dataset *dataset, const struct source *source, struct error *error);
+
+/* Makes the features of the spec's prompt for the source's row: one with <mask>, or one with each
+ * label's word. The word's pieces are scored, with a target of 1 if it is that of label `gold`. */
+bool features_from_prompt(struct dataset *dataset, const struct source *source, uint32_t gold,
+                          struct error *error);

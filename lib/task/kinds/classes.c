@@ -1,0 +1,265 @@
+/* One class for a text or a pair. A classifier gives a logit for each label. So does a masked-word
+ * head on a prompt; a detector instead reads the prompt once with each label's word. */
+#include <math.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <xxhash.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "model/heads.h"
+#include "task/breakdown.h"
+#include "task/features.h"
+#include "task/logits.h"
+#include "task/loss.h"
+#include "task/match.h"
+#include "task/writer.h"
+
+/* The target is the label's number, and the outcome is a class_pair. */
+static uint32_t gold_of(const struct dataset *dataset, size_t example) {
+    return *(const uint32_t *)dataset_target(dataset, example);
+}
+
+static bool uses_detector(const struct dataset *dataset) {
+    return task_spec_head(dataset->spec) == HEAD_DETECTOR;
+}
+
+/* Reading */
+
+static bool read_label(const struct source *source, struct labels *labels, uint32_t *number,
+                       struct error *error) {
+    const char *name = task_label(source->task, source_field(source, source->label));
+    return labels_find(labels, name, number, error) || source_fail_here(source, 0, error);
+}
+
+static bool add_example(struct dataset *dataset, const struct source *source, bool is_labelled,
+                        void *target, struct error *error) {
+    uint32_t *gold = target;
+    if (is_labelled && !read_label(source, &dataset->spec->labels, gold, error))
+        return false;
+    if (dataset->spec->prompt.template)
+        return features_from_prompt(dataset, source, *gold, error);
+    if (!feature_from_row(dataset, source, error))
+        return false;
+    feature_add_row(dataset, 0, 0);
+    return true;
+}
+
+/* Training */
+
+static void detector_loss(const struct loss_batch *batch, struct loss_item *item) {
+    const uint32_t *is_right = batch->dataset->row_targets.ids + item->feature->first_row;
+    for (size_t row = 0; row < item->feature->count; row++) {
+        float *logit = item->logits + row * batch->stride;
+        item->loss += detection_loss(*logit, is_right[row]);
+        *logit = (float)(item->scale * (1 / (1 + exp(-(double)*logit)) - is_right[row]));
+    }
+}
+
+static void loss(const struct loss_batch *batch) {
+    const struct dataset *dataset = batch->dataset;
+    for (struct loss_item *item = batch->items; item < batch->items + batch->count; item++) {
+        if (uses_detector(dataset))
+            detector_loss(batch, item);
+        else
+            item->loss = cross_entropy(item->logits, dataset->spec->labels.count, 1,
+                                       gold_of(dataset, item->feature->example), item->scale);
+    }
+}
+
+static size_t count_terms(const struct dataset *dataset, const struct feature *feature) {
+    return uses_detector(dataset) ? feature->count : 1;
+}
+
+static void sort_labels(struct dataset *dataset) {
+    if (dataset->spec->labels.is_closed)
+        return;
+    uint32_t *renumbered = labels_sort(&dataset->spec->labels);
+    for (size_t example = 0; example < dataset->example_count; example++) {
+        uint32_t *gold = dataset_target(dataset, example);
+        *gold = renumbered[*gold];
+    }
+    free(renumbered);
+}
+
+static size_t stratum(const void *target) {
+    return *(const uint32_t *)target;
+}
+
+static uint64_t digest_target(const void *target, uint64_t seed) {
+    double gold = *(const uint32_t *)target;
+    return XXH3_64bits_withSeed(&gold, sizeof gold, seed);
+}
+
+static json_t *trace_targets(const struct dataset *dataset, const struct feature *feature) {
+    return uses_detector(dataset)
+               ? json_ids(dataset->row_targets.ids + feature->first_row, feature->count)
+               : json_pack("[f]", (double)gold_of(dataset, feature->example));
+}
+
+/* Predicting */
+
+/* A detector's outputs are made to start with a logit for each label, as the other heads' do: the
+ * mean over its word's pieces. */
+static void reduce_outputs(struct dataset *dataset, size_t example) {
+    const struct example *about = &dataset->examples[example];
+    const struct feature *features = &dataset->features[about->first_feature];
+    for (size_t label = 0; uses_detector(dataset) && label < about->feature_count; label++) {
+        double sum = 0;
+        for (size_t row = 0; row < features[label].count; row++)
+            sum += dataset->outputs[features[label].first_row + row];
+        dataset->outputs[features->first_row + label] =
+            (float)(sum / (double)features[label].count);
+    }
+}
+
+static uint32_t decode(const struct dataset *dataset, size_t example) {
+    return (uint32_t)argmax(dataset_outputs(dataset, example), dataset->spec->labels.count);
+}
+
+static void name_columns(struct writer *writer) {
+    const struct writer_options *options = writer->options;
+    const struct labels *labels = &writer->dataset->spec->labels;
+    writer_add_column(writer, string_new("prediction"));
+    for (size_t i = 0; (options->has_probabilities || options->has_logits) && i < labels->count;
+         i++)
+        writer_add_column(
+            writer, string_new("%s(%s)", options->has_logits ? "logit" : "p", labels->names[i]));
+}
+
+static void write_example(struct writer *writer, size_t example) {
+    const struct labels *labels = &writer->dataset->spec->labels;
+    const float *logits = dataset_outputs(writer->dataset, example);
+    struct row row = row_for_example(writer, example);
+    row_add_text(&row, labels->names[decode(writer->dataset, example)]);
+    for (size_t i = 0; i + 1 < writer->column_count; i++)
+        row_add_number(&row, writer->options->has_logits ? logits[i]
+                                                         : softmax_at(logits, labels->count, i));
+    row_end(&row);
+}
+
+/* Scoring */
+
+static void evaluate(struct evaluation *evaluation, const struct dataset *dataset, size_t example) {
+    struct class_pair *pair = evaluation_add(evaluation);
+    *pair = (struct class_pair){gold_of(dataset, example), decode(dataset, example)};
+}
+
+static bool read_gold(struct evaluation *evaluation, const struct source *source, void *outcome,
+                      struct error *error) {
+    struct class_pair *pair = outcome;
+    return read_label(source, evaluation->labels, &pair->gold, error);
+}
+
+static bool read_guess(struct evaluation *evaluation, const struct source *source, void *outcome,
+                       struct error *error) {
+    struct class_pair *pair = outcome;
+    struct labels *labels = evaluation->labels;
+    size_t known = labels->count;
+    if (!read_label(source, labels, &pair->guess, error))
+        return false;
+    if (pair->guess < known || !field_matches(labels->names[pair->guess], "nan"))
+        return true;
+    error_set(error, "the prediction is NaN");
+    return source_fail_here(source, 0, error);
+}
+
+static bool match(struct evaluation *evaluation, struct source *gold, const char *predictions,
+                  tell_fn *warn, struct error *error) {
+    if (!match_rows(evaluation, gold, read_gold, predictions, read_guess, warn, error))
+        return false;
+    if (evaluation->labels->is_closed)
+        return true;
+    uint32_t *renumbered = labels_sort(evaluation->labels);
+    struct class_pair *pairs = evaluation->outcomes;
+    for (size_t i = 0; i < evaluation->count; i++)
+        pairs[i] = (struct class_pair){renumbered[pairs[i].gold], renumbered[pairs[i].guess]};
+    free(renumbered);
+    return true;
+}
+
+/* Each class's, for the caller to free. */
+static struct hits *count_hits(const struct evaluation *evaluation) {
+    const struct class_pair *pairs = evaluation->outcomes;
+    struct hits *classes = memory_new(evaluation->labels->count, sizeof *classes);
+    for (const struct class_pair *pair = pairs; pair < pairs + evaluation->count; pair++) {
+        classes[pair->gold].gold++;
+        classes[pair->gold].right += pair->gold == pair->guess;
+        classes[pair->guess].guessed++;
+    }
+    return classes;
+}
+
+/* Of two classes it is the later, unless only the earlier has a name that says yes. */
+static size_t positive_class(const struct labels *labels) {
+    static const char *const names[] = {"1", "true", "yes", "positive", "pos"};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcasecmp(labels->names[0], names[i]) == 0)
+            return strcmp(labels->names[1], "2") == 0;
+    return 1;
+}
+
+static json_t *scores(const struct evaluation *evaluation) {
+    struct hits *classes = count_hits(evaluation);
+    struct class_scores all = score_classes(classes, evaluation->labels->count), shown = all;
+    if (evaluation->labels->count == 2) {
+        struct hits positive = classes[positive_class(evaluation->labels)];
+        shown = (struct class_scores){.precision = hits_precision(positive),
+                                      .recall = hits_recall(positive),
+                                      .f1 = hits_f1(positive)};
+    }
+    free(classes);
+    return json_pack("{s:f,s:f,s:f,s:f,s:f,s:f}", "accuracy", all.accuracy, "f1", shown.f1,
+                     "precision", shown.precision, "recall", shown.recall, "macro_f1", all.f1,
+                     "matthews", all.matthews);
+}
+
+static void warn_if_constant(const struct evaluation *evaluation, tell_fn *warn) {
+    const struct class_pair *pairs = evaluation->outcomes;
+    bool gold_varies = false, guess_varies = false;
+    for (size_t i = 1; i < evaluation->count; i++) {
+        gold_varies |= pairs[i].gold != pairs->gold;
+        guess_varies |= pairs[i].guess != pairs->guess;
+    }
+    evaluation_warn_if_constant(gold_varies, guess_varies, warn);
+}
+
+static void write_breakdown(const struct evaluation *evaluation, struct output *output) {
+    struct hits *classes = count_hits(evaluation);
+    breakdown_write_hits(evaluation->labels, classes, "class", output);
+    breakdown_write_confusions(evaluation->labels, evaluation->outcomes, evaluation->count, output);
+    free(classes);
+}
+
+const struct task_kind classes_kind = {
+    .takes = {.pooling = true,
+              .truncation = true,
+              .prompt = true,
+              .ensemble = true,
+              .append = true,
+              .probabilities = true,
+              .logits = true},
+    .head = HEAD_SEQUENCE,
+
+    .open = source_open_table,
+    .target_size = sizeof(uint32_t),
+    .add_example = add_example,
+
+    .loss = loss,
+    .loss_terms = count_terms,
+    .fit_spec = sort_labels,
+    .stratum = stratum,
+    .digest_target = digest_target,
+    .trace_targets = trace_targets,
+
+    .reduce_outputs = reduce_outputs,
+    .name_columns = name_columns,
+    .write_example = write_example,
+
+    .outcome_size = sizeof(struct class_pair),
+    .evaluate = evaluate,
+    .match = match,
+    .scores = scores,
+    .warn_of_outcomes = warn_if_constant,
+    .write_breakdown = write_breakdown,
+};

@@ -1,0 +1,30 @@
+#include "task/logits.h"
+
+#include <math.h>
+
+size_t argmax(const float *logits, size_t count) {
+    size_t best = 0;
+    for (size_t i = 1; i < count; i++)
+        best = logits[i] > logits[best] ? i : best;
+    return best;
+}
+
+static double log_sum_exp(const float *logits, size_t count, size_t step) {
+    double top = -INFINITY, sum = 0;
+    for (size_t i = 0; i < count; i++)
+        top = fmax(top, logits[i * step]);
+    for (size_t i = 0; i < count; i++)
+        sum += exp(logits[i * step] - top);
+    return top + log(sum);
+}
+
+double softmax_at(const float *logits, size_t count, size_t number) {
+    return exp(logits[number] - log_sum_exp(logits, count, 1));
+}
+
+double cross_entropy(float *logits, size_t count, size_t step, size_t target, double scale) {
+    double total = log_sum_exp(logits, count, step), loss = total - logits[target * step];
+    for (size_t i = 0; i < count; i++)
+        logits[i * step] = (float)(scale * (exp(logits[i * step] - total) - (i == target)));
+    return loss;
+}

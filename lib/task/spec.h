@@ -1,0 +1,58 @@
+/* What a fine-tuned checkpoint knows of its task. */
+#pragma once
+
+#include "task/prompt.h"
+#include "task/source.h"
+
+enum { SHORTEST_SEQUENCE = 8 }; /* room for a pair, with its four special tokens */
+
+/* Which part of a text that is too long is kept. Both is a quarter of head, and then tail. */
+enum truncation { KEEP_HEAD, KEEP_TAIL, KEEP_BOTH };
+extern const char *const truncation_names[];
+
+struct task_spec {
+    const struct task *task;
+    size_t seq_len;
+    char *texts[2], *label; /* the training file's columns, or NULL */
+    struct labels labels;
+    double least, greatest; /* numbers are scaled from this range to [0, 1] */
+    bool abstains;          /* some training questions had no answer */
+    enum truncation truncation;
+    struct prompt prompt;
+};
+
+/* One that has seen no data. It has the task's own labels, if there are any. */
+struct task_spec task_spec_new(const struct task *task, size_t seq_len);
+void task_spec_free(struct task_spec *spec);
+
+/* The spec to be read into must be zeroed, and is to be freed after a failure too. */
+json_t *task_spec_to_json(const struct task_spec *spec);
+bool task_spec_from_json(struct task_spec *spec, json_t *stored);
+
+/* Fails, too, unless the task suits the `architecture`'s head. */
+bool task_spec_read(struct task_spec *spec, const struct checkpoint *checkpoint,
+                    const struct architecture *architecture, struct error *error);
+
+/* Moves to another task, whose files are to be read. It must be of the same kind and, if it has
+ * labels, they must be those of the model called `name`. */
+bool task_spec_change_task(struct task_spec *spec, const struct task *task, const char *name,
+                           struct error *error);
+
+/* Decides whether a prompt is masked, by the heads of the model called `name`. */
+bool task_spec_choose_prompt_head(struct task_spec *spec, const struct architecture *architecture,
+                                  const char *name, struct error *error);
+
+/* Its kind of head, and how many numbers that gives for a row. */
+enum task_head_kind task_spec_head(const struct task_spec *spec);
+size_t task_spec_outputs(const struct task_spec *spec);
+
+/* What a step of 1 in its output stands for. */
+static inline double task_spec_range(const struct task_spec *spec) {
+    return spec->greatest > spec->least ? spec->greatest - spec->least : 1;
+}
+
+/* For opening another file like the training file. */
+struct source_needs task_spec_needs(const struct task_spec *spec, bool needs_labels);
+
+/* Notes the columns that the training file turned out to have. */
+void task_spec_take_columns(struct task_spec *spec, const struct source *source);

@@ -1,0 +1,72 @@
+/* All that differs between kinds of task. Each kind fills in one of these, in a file of kinds/, and
+ * rows of tasks.c point to it. No other code asks which kind it has.
+ *
+ * A kind has two types of its own, which others know only by their sizes: an example's target, and
+ * an outcome, which is one prediction beside its gold. Neither may own memory. */
+#pragma once
+
+#include <jansson.h>
+#include <stdint.h>
+
+#include "base/output.h"
+#include "model/architecture.h"
+
+struct dataset;
+struct evaluation;
+struct feature;
+struct loss_batch;
+struct source;
+struct source_needs;
+struct source_options;
+struct writer;
+
+struct task_kind {
+    /* The programs' options that apply to it. They refuse the others. */
+    struct {
+        bool pooling, truncation, prompt, ensemble;
+        bool append, probabilities, logits, null_scores, embedding;
+    } takes;
+
+    /* Its head. */
+    enum task_head_kind head;
+    size_t outputs;       /* for each scored row; 0 stands for one for each label */
+    bool is_scaled;       /* they run from 0 to 1 over the task_spec's range */
+    bool needs_no_tuning; /* it runs on any checkpoint, whatever task that has */
+    /* What a Hugging Face folder calls the problem, and an output that is no label; or NULL. */
+    const char *problem_type, *output_name;
+
+    /* Reading. `open` is one of source.h's. add_example makes the features of the source's current
+     * example, and fills in its zeroed target. */
+    bool (*open)(struct source *source, const char *path, const struct source_options *options,
+                 const struct source_needs *needs, struct error *error);
+    size_t target_size;
+    bool fills_sequences; /* most of its features are as long as they may be */
+    bool (*add_example)(struct dataset *dataset, const struct source *source, bool is_labelled,
+                        void *target, struct error *error);
+
+    /* Training. A kind with no `loss` cannot be fine-tuned; the rest is optional, and dataset.h and
+     * loss.h describe each under its own name. */
+    void (*loss)(const struct loss_batch *batch);
+    size_t (*loss_terms)(const struct dataset *dataset, const struct feature *feature);
+    void (*fit_spec)(struct dataset *dataset);
+    size_t (*stratum)(const void *target);
+    uint64_t (*digest_target)(const void *target, uint64_t seed);
+    json_t *(*trace_targets)(const struct dataset *dataset, const struct feature *feature);
+
+    /* Predicting. Only write_example is needed, and name_columns if its source is a table. */
+    void (*reduce_outputs)(struct dataset *dataset, size_t example);
+    void (*name_columns)(struct writer *writer);
+    void (*write_example)(struct writer *writer, size_t example);
+    void (*write_end)(struct writer *writer);
+
+    /* Scoring. Outcomes come from a predicted example, or from a file of predictions that is
+     * matched with the gold. A kind with no `match` is not for mcl-eval. The last two are optional,
+     * and add to what a person is told of the scores. */
+    size_t outcome_size;
+    void (*evaluate)(struct evaluation *evaluation, const struct dataset *dataset, size_t example);
+    bool (*match)(struct evaluation *evaluation, struct source *gold, const char *predictions,
+                  tell_fn *warn, struct error *error);
+    json_t *(*scores)(const struct evaluation *evaluation);
+    void (*warn_of_outcomes)(const struct evaluation *evaluation, tell_fn *warn);
+    void (*write_breakdown)(const struct evaluation *evaluation, struct output *output);
+};

@@ -1,0 +1,155 @@
+#include "task/writer.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+
+struct origin {
+    size_t row, text;
+};
+
+static const struct origin *origin_of(const struct writer *writer, size_t example) {
+    return (const struct origin *)(const void *)writer->origins.data + example;
+}
+
+const char *writer_text(const struct writer *writer, size_t example) {
+    return writer->texts.data + origin_of(writer, example)->text;
+}
+
+void writer_add_column(struct writer *writer, char *name) {
+    writer->columns = memory_grow(writer->columns, &writer->column_capacity,
+                                  writer->column_count + 1, sizeof *writer->columns);
+    writer->columns[writer->column_count++] = name;
+}
+
+struct row row_begin(const struct writer *writer, const char *start) {
+    const struct table *table = writer->options->appends ? writer->source->table : NULL;
+    struct row row = {.writer = writer,
+                      .delimiter = (char)(table && table->delimiter ? table->delimiter : '\t'),
+                      .members = table && table->is_json ? json_object() : NULL};
+    if (table && !table->delimiter && !table->is_json)
+        field_write(&row.text, start, '\t');
+    else
+        buffer_add_text(&row.text, start);
+    return row;
+}
+
+struct row row_for_example(const struct writer *writer, size_t example) {
+    if (writer->options->appends)
+        return row_begin(writer, writer_text(writer, example));
+    struct row row = row_begin(writer, "");
+    buffer_printf(&row.text, "%zu", origin_of(writer, example)->row);
+    return row;
+}
+
+static void add_member(struct row *row, json_t *value) {
+    json_object_set_new(row->members, row->writer->columns[row->added++], value);
+}
+
+void row_add_text(struct row *row, const char *text) {
+    if (row->members) {
+        add_member(row, json_string(text));
+        return;
+    }
+    buffer_add(&row->text, &row->delimiter, 1);
+    field_write(&row->text, text, row->delimiter);
+}
+
+/* Those who part their columns with semicolons write decimal commas. */
+void row_add_number(struct row *row, double number) {
+    if (row->members) {
+        add_member(row, json_figure(number));
+        return;
+    }
+    size_t start = row->text.size;
+    buffer_printf(&row->text, "%c%.7g", row->delimiter, number);
+    char *point = row->delimiter == ';' ? strchr(row->text.data + start, '.') : NULL;
+    if (point)
+        *point = ',';
+}
+
+void row_end(struct row *row) {
+    const struct writer *writer = row->writer;
+    if (row->members) {
+        char *members = json_dumps(row->members, JSON_REAL_PRECISION(7));
+        buffer_cut(&row->text, (size_t)(strrchr(row->text.data, '}') - row->text.data));
+        buffer_printf(&row->text, "%s%s", strchr(row->text.data, '"') ? ", " : "", members + 1);
+        free(members);
+        json_decref(row->members);
+    }
+    /* On a terminal, the user's own text could hold control characters; only the tabs are ours. */
+    struct buffer shown = {0};
+    for (const char *at = row->text.data; writer->on_terminal && at;
+         at = strchr(at, '\t') ? strchr(at, '\t') + 1 : NULL) {
+        buffer_add_escaped(&shown, at, strcspn(at, "\t"));
+        buffer_add_text(&shown, strchr(at, '\t') ? "\t" : "");
+    }
+    output_printf(writer->output, "%s%s", writer->on_terminal ? shown.data : row->text.data,
+                  writer->options->appends ? lines_line_end(writer->source->lines) : "\n");
+    buffer_free(&shown);
+    buffer_free(&row->text);
+}
+
+static void write_header(const struct writer *writer) {
+    const struct table *table = writer->source->table;
+    bool appends = writer->options->appends;
+    if (appends && lines_has_mark(table->lines))
+        output_printf(writer->output, "\ufeff");
+    if (appends && table->has_sep_line)
+        output_printf(writer->output, "sep=%c%s", table->delimiter, lines_line_end(table->lines));
+    if (appends && (table->is_json || !table->has_header))
+        return;
+    struct row row = row_begin(writer, appends ? table->raw.data : "index");
+    for (size_t i = 0; i < writer->column_count; i++)
+        row_add_text(&row, writer->columns[i]);
+    row_end(&row);
+}
+
+void writer_begin(struct writer *writer) {
+    const struct task_kind *kind = dataset_kind(writer->dataset);
+    writer->answers = json_object();
+    writer->null_scores = json_object();
+    writer->on_terminal = isatty(output_descriptor(writer->output));
+    if (kind->name_columns) {
+        kind->name_columns(writer);
+        write_header(writer);
+    }
+}
+
+void writer_remember(struct writer *writer) {
+    const struct source *source = writer->source;
+    const struct table *table = source->table;
+    const struct conll *conll = &source->conll;
+    struct origin origin = {.row = table ? table->rows - 1 : 0, .text = writer->texts.size};
+    buffer_add(&writer->origins, &origin, sizeof origin);
+    if (table && writer->options->appends)
+        buffer_add(&writer->texts, table->raw.data, table->raw.size + 1);
+    for (size_t word = 0; word < conll->numbers.count; word++) {
+        for (size_t column = 0, written = 0; column < conll->columns; column++)
+            if (writer->options->appends || column == source->texts[0])
+                buffer_printf(&writer->texts, "%s%s", written++ ? "\t" : "",
+                              conll_field(conll, word, column));
+        buffer_add(&writer->texts, "", 1);
+    }
+}
+
+void writer_flush(struct writer *writer) {
+    for (size_t example = 0; example < writer->dataset->example_count; example++)
+        dataset_kind(writer->dataset)->write_example(writer, example);
+    buffer_cut(&writer->origins, 0);
+    buffer_cut(&writer->texts, 0);
+}
+
+void writer_end(struct writer *writer) {
+    if (dataset_kind(writer->dataset)->write_end)
+        dataset_kind(writer->dataset)->write_end(writer);
+    for (size_t i = 0; i < writer->column_count; i++)
+        free(writer->columns[i]);
+    free(writer->columns);
+    json_decref(writer->answers);
+    json_decref(writer->null_scores);
+    buffer_free(&writer->origins);
+    buffer_free(&writer->texts);
+}

@@ -13,8 +13,8 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 SANITIZED = $(MAKE) BUILD=$(BUILD)/sanitized BIN=$(BUILD)/sanitized/bin NVCC= MPICC= \
 	CFLAGS="-O2 -g1 $(SANITIZE)" LDFLAGS="$(SANITIZE)"
 
-.PHONY: test test-unit test-programs test-sanitized test-reference test-ranks test-recipes test-demo \
-	bench lint format
+.PHONY: test unit-tests test-unit test-programs test-sanitized test-reference test-ranks test-recipes test-demo \
+	test-meta bench bench-beside lint format
 
 test: test-unit test-programs ## run the tests that need no Python, data or GPU
 
@@ -22,6 +22,8 @@ $(BUILD)/tests/%.o: ALL_CPPFLAGS += -Itests
 
 $(BUILD)/tests/unit/%: $(BUILD)/tests/unit/%.o $(TEST_SUPPORT) $(LIBRARY)
 	$(CC) $(ALL_LDFLAGS) -o $@ $^ -lcmocka $(LIBRARIES)
+
+unit-tests: $(UNIT_TESTS)
 
 test-unit: $(UNIT_TESTS)
 	@status=0; for test in $^; do CMOCKA_MESSAGE_OUTPUT=TAP $$test || status=1; done; exit $$status
@@ -53,8 +55,19 @@ test-recipes: programs $(PYTHON_PACKAGES) ## run every recipe at a tiny scale
 test-demo: programs ## run the demo afresh, and check what it learns
 	$(BATS) tests/demo
 
+# The reference and release suites can be named too, and take minutes.
+META_SUITES ?= programs ranks recipes demo
+
+test-meta: programs $(PYTHON_PACKAGES) ## check that every test fails with programs that only exit 1
+	$(WITH_PROGRAMS) PYTHON=$(PYTHON) BATS_LIB_PATH=$${BATS_LIB_PATH:-/usr/lib/bats} tests/meta/all_fail.sh meta $(META_SUITES)
+
+include make/test-release.mk
+
 bench: programs $(PYTHON_PACKAGES) ## compare speed and memory with the peers'
 	$(WITH_PROGRAMS) $(PYTHON) tests/bench/compare.py $(ONLY)
+
+bench-beside: programs ## compare speed and memory with those of another build, whose bin/ is OTHER_BIN
+	$(WITH_PROGRAMS) python3 tests/bench/beside.py $(or $(OTHER_BIN),$(error OTHER_BIN must name the other build's bin/)) $(ONLY)
 
 C_FILES := $(shell find lib src tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 SHELL_FILES = $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh') .ci/run recipes/train.slurm completion.bash

@@ -14,8 +14,12 @@ MODEL=$BATS_SUITE_TMPDIR/model.ckpt
 
 TINY=(--preset micro --hidden 16 --ffn 32 --seq-len 16 --batch 4 --threads 1 --device cpu)
 
-make_corpus() {
+make_text() {
     sed -n 's/^[0-9][^|]*| //p' "${WORDNET:-/usr/share/wordnet}/data.adv" >"$TEXT"
+}
+
+make_corpus() {
+    make_text
     mcl-tokenize -q --learn --vocab-size 600 -o "$VOCAB" "$TEXT"
     mcl-tokenize -q --vocab "$VOCAB" --documents line --holdout 0.02 \
         --holdout-output "$HELD_OUT" -o "$SHARD" "$TEXT"
@@ -51,9 +55,10 @@ tune() {
     ${LAUNCH:-} mcl-finetune -q --model "$MODEL" --threads 1 --device cpu "$@"
 }
 
-# A hundred made-up examples of each kind of task, from the glosses.
+# A hundred, or $EXAMPLES, made-up examples of each kind of task, from the glosses.
 make_task_files() {
-    tr -cs 'a-z\n' ' ' <"$TEXT" | awk 'NF >= 4 && NF <= 12 && !seen[$1 $2 $3]++ && ++n <= 100 { $1 = $1; print }' >glosses
+    tr -cs 'a-z\n' ' ' <"$TEXT" |
+        awk -v count="${EXAMPLES:-100}" 'NF >= 4 && NF <= 12 && !seen[$1 $2 $3]++ && ++n <= count { $1 = $1; print }' >glosses
     awk 'BEGIN { print "text,label" } { print $0 "," (NF > 8 ? "long" : "short") }' glosses >classes.csv
     awk 'BEGIN { print "text1\ttext2\tscore" } { print $0 "\t" $2 "\t" 100 + 10 * NF }' glosses >pairs.tsv
     awk '{ for (i = 1; i <= NF; i++) print $i, (length($i) > 6 ? "B-LONG" : length($i) < 3 ? "B-SHORT" : "O"); print "" }' \

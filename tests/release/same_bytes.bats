@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# Today's programs write what the release wrote, byte for byte. That is no promise, since a result may be corrected:
+# it checks a change that is meant to alter nothing.
+
+load cases
+
+# same_files KIND...: today's are the release's, but for the times in the logs.
+same_files() {
+    local kind
+    mkdir "$NEW/old"
+    cp -r "$@" "$NEW/old"
+    cd "$NEW" || return
+    find . -name 'events.out.tfevents.*' -delete
+    find . -name log.jsonl -exec sed -Ei 's/"(tokens_per_second|sequences_per_second|tflops)":[^,}]*/"\1":0/g' {} +
+    for kind; do diff --recursive --brief "old/$kind" "$kind" || echo "$kind differs"; done >differences
+    [[ ! -s differences ]] || fail "$(<differences)"$'\n'"To look at them, add BATS_FILTER=--no-tempdir-cleanup."
+}
+
+# makes_the_same KIND...
+makes_the_same() {
+    local kind
+    for kind; do each_case "$kind" make_case "$NEW"; done
+    same_files "$@"
+}
+
+finishes_the_same() {
+    finish "$NEW" "$@"
+    same_bytes "$1/$2" "$NEW/$1/$2.finished"
+}
+
+@test "vocabularies and shards" {
+    makes_the_same learn encode
+}
+
+@test "imports, exports and soups" {
+    makes_the_same import export soup
+}
+
+@test "pre-training's checkpoints, run directories, logs and traces" {
+    makes_the_same pretrain
+}
+
+@test "fine-tuning's checkpoints, run directories, logs and traces" {
+    makes_the_same tune
+}
+
+@test "the release's stopped runs, finished" {
+    each_case 'pretrain|tune' finishes_the_same
+}
+
+@test "predictions and scores" {
+    makes_the_same predict
+}
+
+@test "batches, verdicts and descriptions" {
+    makes_the_same print
+}

@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import sys
 import time
+from collections.abc import Callable
 from dataclasses import dataclass
 
 
@@ -32,7 +33,10 @@ def heading(title: str, first: str = "ours", second: str = "peer") -> None:
 
 def alternate(name: str, rounds: int, first, second, remark=lambda figures: "") -> None:
     """Each side gives a figure, its memory, and then any more figures for the remark."""
-    results = [(first(), second()) for _ in range(rounds)]
+    print_medians(name, [(first(), second()) for _ in range(rounds)], remark)
+
+
+def print_medians(name: str, results: list[tuple], remark: Callable[[list[float]], str]) -> None:
     a, b = ([statistics.median(column) for column in zip(*side)] for side in zip(*results))
     digits = 0 if a[0] >= 100 else 2
     print(f"{name:44}{a[0]:9.{digits}f}{b[0]:9.{digits}f}{a[0] / b[0]:7.2f}"

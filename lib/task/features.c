@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "text/vocabulary_kind.h"
 
 static struct feature *current(const struct dataset *dataset) {
     return &dataset->features[dataset->feature_count - 1];
@@ -52,6 +53,9 @@ size_t feature_room(const struct dataset *dataset, size_t texts) {
     return dataset->spec->seq_len - specials;
 }
 
+/* Both of these encode through the vocabulary's own table, so that a program that only scores links
+ * no tokeniser. */
+
 /* No sequence has room for more than the start of a very long text, unless its tail is kept. */
 bool feature_encode(struct dataset *dataset, const char *text, bool inside_word,
                     struct id_list *ids, struct error *error) {
@@ -59,8 +63,20 @@ bool feature_encode(struct dataset *dataset, const char *text, bool inside_word,
     if (size > limit && dataset->spec->truncation == KEEP_HEAD)
         size = text_cut(text, size, limit);
     ids->count = 0;
-    return vocabulary_encode(dataset->vocabulary, text, size, inside_word, ids) ||
+    return dataset->vocabulary->kind->encode(dataset->vocabulary, text, size, inside_word, ids) ||
            fail(error, "out of memory");
+}
+
+bool feature_encode_context(struct dataset *dataset, const char *context, struct error *error) {
+    if (context == dataset->context)
+        return true;
+    const struct vocabulary *vocabulary = dataset->vocabulary;
+    dataset->context_ids.count = dataset->context_places.count = 0;
+    if (!vocabulary->kind->encode_placed(vocabulary, context, &dataset->context_ids,
+                                         &dataset->context_places))
+        return fail(error, "out of memory");
+    dataset->context = context;
+    return true;
 }
 
 /* Cuts the dataset's `texts` to the room that there is for both, the longer first. */

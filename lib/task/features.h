@@ -22,6 +22,9 @@ size_t feature_room(const struct dataset *dataset, size_t texts);
 bool feature_encode(struct dataset *dataset, const char *text, bool inside_word,
                     struct id_list *ids, struct error *error);
 
+/* Makes a whole text the dataset's context, with its ids and places, unless it is already. */
+bool feature_encode_context(struct dataset *dataset, const char *context, struct error *error);
+
 /* Makes a whole feature, with no scored rows yet, of the text or the pair in the source's row. */
 bool feature_from_row(struct dataset *dataset, const struct source *source, struct error *error);
 

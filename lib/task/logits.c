@@ -28,3 +28,10 @@ double cross_entropy(float *logits, size_t count, size_t step, size_t target, do
         logits[i * step] = (float)(scale * (exp(logits[i * step] - total) - (i == target)));
     return loss;
 }
+
+/* The loss is log(1 + exp(against)), in a form that cannot overflow. */
+double binary_cross_entropy(float *logit, bool is_yes, double scale) {
+    float against = is_yes ? -*logit : *logit;
+    *logit = (float)(scale * (1 / (1 + exp(-(double)*logit)) - is_yes));
+    return (double)fmaxf(against, 0) + log1pf(expf(-fabsf(against)));
+}

@@ -138,12 +138,6 @@ bool task_spec_choose_prompt_head(struct task_spec *spec, const struct architect
                 name);
 }
 
-enum task_head_kind task_spec_head(const struct task_spec *spec) {
-    if (spec->prompt.template)
-        return spec->prompt.is_masked ? HEAD_WORD : HEAD_DETECTOR;
-    return spec->task->kind->head;
-}
-
 size_t task_spec_outputs(const struct task_spec *spec) {
     if (task_spec_head(spec) == HEAD_DETECTOR)
         return 1;

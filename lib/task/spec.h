@@ -42,8 +42,13 @@ bool task_spec_change_task(struct task_spec *spec, const struct task *task, cons
 bool task_spec_choose_prompt_head(struct task_spec *spec, const struct architecture *architecture,
                                   const char *name, struct error *error);
 
-/* Its kind of head, and how many numbers that gives for a row. */
-enum task_head_kind task_spec_head(const struct task_spec *spec);
+static inline enum task_head_kind task_spec_head(const struct task_spec *spec) {
+    if (spec->prompt.template)
+        return spec->prompt.is_masked ? HEAD_WORD : HEAD_DETECTOR;
+    return spec->task->kind->head;
+}
+
+/* How many numbers its head gives for a row. */
 size_t task_spec_outputs(const struct task_spec *spec);
 
 /* What a step of 1 in its output stands for. */

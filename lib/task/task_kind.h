@@ -2,7 +2,10 @@
  * rows of tasks.c point to it. No other code asks which kind it has.
  *
  * A kind has two types of its own, which others know only by their sizes: an example's target, and
- * an outcome, which is one prediction beside its gold. Neither may own memory. */
+ * an outcome, which is one prediction beside its gold. Neither may own memory.
+ *
+ * mcl-eval links every kind, and no model or tokeniser. So a kind calls nothing in lib/model, and
+ * encodes text only through features.h. */
 #pragma once
 
 #include <jansson.h>

@@ -8,21 +8,15 @@
 
 enum { USUAL_LENGTH = 64 };
 
-static bool blame_options(struct ensemble *ensemble) {
-    ensemble->has_bad_options = true;
-    return false;
-}
-
 /* For a task that comes from the options alone, whatever the model was fine-tuned for. */
-static bool make_spec(struct ensemble *ensemble, struct ensemble_member *member,
-                      const struct ensemble_options *options, struct task_spec *spec,
-                      struct error *error) {
+static bool make_spec(struct ensemble_member *member, const struct ensemble_options *options,
+                      struct task_spec *spec, struct error *error) {
     struct architecture *architecture = &member->architecture;
     const struct task *task = options->task ? options->task : task_named("classify");
     *spec = task_spec_new(task, size_max(architecture->positions, SHORTEST_SEQUENCE));
     if (!task->kind->needs_no_tuning) {
         if (!prompt_set(&spec->prompt, &options->prompt, &spec->labels, error))
-            return blame_options(ensemble);
+            return blame_usage(error);
         if (!task_spec_choose_prompt_head(spec, architecture, member->checkpoint->name, error))
             return false;
     }
@@ -38,21 +32,19 @@ static bool read_spec(const struct ensemble_member *member, const struct task *t
 }
 
 /* Sets the spec, and makes the member's architecture the one that is to run. */
-static bool find_spec(struct ensemble *ensemble, struct ensemble_member *member,
-                      const struct ensemble_options *options, struct task_spec *spec,
-                      struct error *error) {
+static bool find_spec(struct ensemble_member *member, const struct ensemble_options *options,
+                      struct task_spec *spec, struct error *error) {
     bool is_zero_shot = (options->task && options->task->kind->needs_no_tuning) ||
                         options->prompt.template || options->prompt.words;
-    if (!(is_zero_shot ? make_spec(ensemble, member, options, spec, error)
+    if (!(is_zero_shot ? make_spec(member, options, spec, error)
                        : read_spec(member, options->task, spec, error)))
         return false;
     spec->seq_len = options->seq_len ? options->seq_len : spec->seq_len;
     spec->truncation = options->has_truncation ? options->truncation : spec->truncation;
-    if (spec->seq_len <= member->architecture.positions)
-        return true;
-    error_set(error, "--seq-len %zu is more than the model's %zu positions", spec->seq_len,
-              member->architecture.positions);
-    return blame_options(ensemble);
+    size_t positions = member->architecture.positions;
+    return spec->seq_len <= positions ||
+           fail_usage(error, "--seq-len %zu is more than the model's %zu positions", spec->seq_len,
+                      positions);
 }
 
 /* A member must read the same inputs as the first, and mean the same by its outputs. */
@@ -81,10 +73,10 @@ static bool add_member(struct ensemble *ensemble, const struct ensemble_options 
         !architecture_read(&member->architecture, member->checkpoint, error))
         return false;
     if (member == ensemble->members)
-        return find_spec(ensemble, member, options, &ensemble->spec, error);
+        return find_spec(member, options, &ensemble->spec, error);
     struct task_spec spec;
-    bool ok = find_spec(ensemble, member, options, &spec, error) &&
-              check_agreement(ensemble, member, &spec, error);
+    bool ok =
+        find_spec(member, options, &spec, error) && check_agreement(ensemble, member, &spec, error);
     task_spec_free(&spec);
     return ok;
 }
@@ -96,7 +88,7 @@ bool ensemble_open(struct ensemble *ensemble, const struct ensemble_options *opt
             return false;
     return prompt_compile(&ensemble->spec.prompt, ensemble->members->checkpoint->vocabulary,
                           ensemble->spec.seq_len, error) ||
-           blame_options(ensemble);
+           blame_usage(error);
 }
 
 static bool load_member(const struct ensemble *ensemble, struct ensemble_member *member,

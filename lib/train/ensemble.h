@@ -27,7 +27,6 @@ struct ensemble {
     size_t count;
     struct task_spec spec;
     struct device *device;
-    bool has_bad_options; /* ensemble_open failed for that reason, and not for a file's */
 };
 
 /* Reads the checkpoints' headers and works out the task; and then loads them onto the device. */

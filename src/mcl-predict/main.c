@@ -178,8 +178,7 @@ int main(int argc, char **argv) {
                              (null_scores = output_open(options.null_scores, OUTPUT_TEXT, &error))),
                   &error);
     static struct ensemble ensemble;
-    if (!ensemble_open(&ensemble, &options.ensemble, &error))
-        program_exit(ensemble.has_bad_options ? EXIT_USAGE : EXIT_FAILURE, "%s", error.message);
+    program_check(ensemble_open(&ensemble, &options.ensemble, &error), &error);
     ensemble.spec.abstains |= option_is_given(&group, "null-threshold");
     predict(&options, &ensemble, command.operands[0], output, null_scores);
     program_check(output_commit(null_scores, &error) && output_commit(output, &error), &error);

@@ -1,13 +1,11 @@
 /* One class for a text or a pair. A classifier gives a logit for each label. So does a masked-word
  * head on a prompt; a detector instead reads the prompt once with each label's word. */
-#include <math.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <xxhash.h>
 
 #include "base/json.h"
 #include "base/memory.h"
-#include "model/heads.h"
 #include "task/breakdown.h"
 #include "task/features.h"
 #include "task/logits.h"
@@ -49,11 +47,9 @@ static bool add_example(struct dataset *dataset, const struct source *source, bo
 
 static void detector_loss(const struct loss_batch *batch, struct loss_item *item) {
     const uint32_t *is_right = batch->dataset->row_targets.ids + item->feature->first_row;
-    for (size_t row = 0; row < item->feature->count; row++) {
-        float *logit = item->logits + row * batch->stride;
-        item->loss += detection_loss(*logit, is_right[row]);
-        *logit = (float)(item->scale * (1 / (1 + exp(-(double)*logit)) - is_right[row]));
-    }
+    for (size_t row = 0; row < item->feature->count; row++)
+        item->loss +=
+            binary_cross_entropy(item->logits + row * batch->stride, is_right[row], item->scale);
 }
 
 static void loss(const struct loss_batch *batch) {

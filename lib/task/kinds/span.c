@@ -74,13 +74,8 @@ static bool add_example(struct dataset *dataset, const struct source *source, bo
                         void *target, struct error *error) {
     const struct question *question = source_question(source);
     *(struct target *)target = (struct target){question};
-    if (question->context != dataset->context) {
-        dataset->context_ids.count = dataset->context_places.count = 0;
-        if (!vocabulary_encode_placed(dataset->vocabulary, question->context, &dataset->context_ids,
-                                      &dataset->context_places))
-            return fail(error, "out of memory");
-        dataset->context = question->context;
-    }
+    if (!feature_encode_context(dataset, question->context, error))
+        return false;
     struct span answer = {1, 0};
     if (!feature_encode(dataset, question->text, false, &dataset->texts[0], error) ||
         (is_labelled && json_array_size(question->answers) > 0 &&

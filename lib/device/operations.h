@@ -66,7 +66,8 @@ struct norm_gradients {
 enum activation_kind { ACTIVATION_GELU, ACTIVATION_TANH, ACTIVATION_NONE, ACTIVATION_RELU };
 
 /* y = dropout(f(x + bias)), where `kind` names f, and GELU has the erf form. `x` is left holding
- * the slope, unless it is `y` too. */
+ * what the backward pass needs, which is the back end's choice: the CPU puts the slope there, and
+ * a GPU leaves it as it was. `y` may be `x` if there is to be no backward pass. */
 struct activation {
     struct tensor x, y;
     const float *bias; /* optional */
@@ -80,18 +81,18 @@ struct activation_gradients {
 };
 
 /* Multi-head attention within each sequence of a ragged batch, with dropout on the probabilities.
- * Every token is a key; the queries may be only some of them. */
+ * Every token is a key; the queries may be only some of them. Their positions are read only if the
+ * pattern uses positions. */
 struct attention {
     struct attention_pattern pattern;
     size_t sequences, heads;
     size_t most_keys, most_queries;            /* in any one sequence; each has at least one */
     const uint32_t *key_starts, *query_starts; /* [sequences + 1], as rows */
-    const uint32_t *query_positions; /* [queries], rising within each sequence; read only if the
-                                        pattern uses positions */
-    struct tensor query, key, value, out; /* [queries or keys, heads × head size] */
-    const float *bias_table;              /* [pattern_bias_rows, heads] */
-    struct dropout dropout;               /* a row is a query, a column a key's position */
-    float *log_sums;                      /* [queries, heads], written */
+    const uint32_t *query_positions;           /* [queries], rising in each sequence */
+    struct tensor query, key, value, out;      /* [queries or keys, heads × head size] */
+    const float *bias_table;                   /* [pattern_bias_rows, heads] */
+    struct dropout dropout;                    /* a row is a query, a column a key's position */
+    float *log_sums;                           /* [queries, heads], written */
 };
 
 struct attention_gradients {

@@ -1,4 +1,5 @@
-/* Bias, an activation function and dropout. Each function gives its value and its slope. */
+/* Bias, an activation function and dropout. Each function gives its value and its slope, and each
+ * pass keeps one of them: working the slope out again costs less than storing it. */
 #include "device/cuda/vector.cuh"
 #include "device/normal.h"
 
@@ -31,51 +32,58 @@ DEVICE_INLINE void apply_relu(Vector &x, Vector &slope) {
     }
 }
 
+/* Turns x into the function's value, and returns the slope. */
+DEVICE_INLINE Vector apply(enum activation_kind kind, Vector &x) {
+    Vector slope = {{1, 1, 1, 1, 1, 1, 1, 1}};
+    if (kind == ACTIVATION_GELU)
+        apply_gelu(x, slope);
+    else if (kind == ACTIVATION_TANH)
+        apply_tanh(x, slope);
+    else if (kind == ACTIVATION_RELU)
+        apply_relu(x, slope);
+    return slope;
+}
+
 template <typename T>
 static __global__ void activation_forward_kernel(struct activation activation) {
     Columns columns = strip_columns(activation.x.columns);
     Vector bias = activation.bias ? columns.of(activation.bias) : Vector{};
     for (size_t row = blockIdx.x; row < activation.x.rows; row += gridDim.x) {
-        Vector x = columns.of(row_of<T>(activation.x, row)), slope = {{1, 1, 1, 1, 1, 1, 1, 1}};
+        Vector x = columns.of(row_of<T>(activation.x, row));
         x += bias;
-        if (activation.kind == ACTIVATION_GELU)
-            apply_gelu(x, slope);
-        else if (activation.kind == ACTIVATION_TANH)
-            apply_tanh(x, slope);
-        else if (activation.kind == ACTIVATION_RELU)
-            apply_relu(x, slope);
+        apply(activation.kind, x);
         columns.put(row_of<T>(activation.y, row), dropped(x, activation.dropout, row, columns));
-        if (activation.x.data != activation.y.data)
-            columns.put(row_of<T>(activation.x, row),
-                        dropped(slope, activation.dropout, row, columns));
     }
 }
 
 void gpu_activation_forward(struct device *device, const struct activation *activation) {
-    launch(device, over_strips("activation forward", activation->x),
-           FOR_TYPE(activation->x.type, activation_forward_kernel), *activation);
+    auto *kernel = FOR_TYPE(activation->x.type, activation_forward_kernel);
+    Launch how = in_one_wave(device, over_strips("activation forward", activation->x), kernel);
+    launch(device, how, kernel, *activation);
 }
 
 template <typename T>
-static __global__ void activation_backward_kernel(struct tensor slopes, struct tensor gradients,
-                                                  float *partial) {
-    Columns columns = strip_columns(slopes.columns);
-    Vector sums = {};
-    for (size_t row = blockIdx.x; row < slopes.rows; row += gridDim.x) {
-        Vector gradient =
-            columns.of(row_of<T>(gradients, row)) * columns.of(row_of<T>(slopes, row));
+static __global__ void activation_backward_kernel(struct activation activation,
+                                                  struct tensor gradients, float *partial) {
+    Columns columns = strip_columns(activation.x.columns);
+    Vector bias = activation.bias ? columns.of(activation.bias) : Vector{}, sums = {};
+    for (size_t row = blockIdx.x; row < activation.x.rows; row += gridDim.x) {
+        Vector x = columns.of(row_of<T>(activation.x, row));
+        Vector gradient = columns.of(row_of<T>(gradients, row));
+        x += bias;
+        gradient = dropped(gradient * apply(activation.kind, x), activation.dropout, row, columns);
         columns.put(row_of<T>(gradients, row), gradient);
         sums += gradient;
     }
-    columns.put(partial + blockIdx.x * slopes.columns, sums);
+    columns.put(partial + blockIdx.x * activation.x.columns, sums);
 }
 
 void gpu_activation_backward(struct device *device, const struct activation *activation,
                              const struct activation_gradients *gradients) {
-    Launch how = over_strips("activation backward", activation->x);
+    auto *kernel = FOR_TYPE(activation->x.type, activation_backward_kernel);
+    Launch how = in_one_wave(device, over_strips("activation backward", activation->x), kernel);
     float *partial = scratch_for<float>(device, how.grid.x * activation->x.columns);
-    launch(device, how, FOR_TYPE(activation->x.type, activation_backward_kernel), activation->x,
-           gradients->y, partial);
+    launch(device, how, kernel, *activation, gradients->y, partial);
     if (activation->bias)
         add_partial_sums(device, partial, how.grid.x, activation->x.columns, {gradients->bias});
 }

@@ -255,6 +255,7 @@ static void start(Gpu *gpu, const cudaDeviceProp &card) {
     gpu_check(gpu, cudaDeviceGetAttribute(&kilohertz, cudaDevAttrClockRate, gpu->card),
               "reading its clock");
     make_streams(gpu);
+    gpu->multiprocessors = static_cast<size_t>(card.multiProcessorCount);
     device->peak_flops =
         1e3 * kilohertz * card.multiProcessorCount * flops_a_clock(card, device->working_type);
     snprintf(device->description, sizeof device->description, "cuda (%.100s, %s%s)", card.name,

@@ -14,6 +14,7 @@ using bf16 = __nv_bfloat16;
 struct Gpu {
     struct device device; /* first, so that a device is its Gpu */
     int card;
+    size_t multiprocessors;
     cudaStream_t stream, side_stream;
     cudaEvent_t marks[DEVICE_MARKS];
     cudaEvent_t crossing;    /* by which one stream waits for the other */

@@ -187,12 +187,12 @@ static __global__ void __launch_bounds__(MOST_ROW_THREADS)
 }
 
 void gpu_detection(struct device *device, const struct detection *detection) {
-    Launch how = over_whole_rows("detection", detection->x);
+    auto *kernel = FOR_TYPE(detection->x.type, detection_kernel);
+    Launch how = in_one_wave(device, over_whole_rows("detection", detection->x), kernel);
     size_t strips = how.grid.x, width = detection->x.columns;
     float *weight_partial = scratch_for<float>(device, strips * (width + 1));
     float *bias_partial = weight_partial + strips * width;
-    launch(device, how, FOR_TYPE(detection->x.type, detection_kernel), *detection, weight_partial,
-           bias_partial);
+    launch(device, how, kernel, *detection, weight_partial, bias_partial);
     if (detection->scale != 0) {
         add_partial_sums(device, weight_partial, strips, width, {detection->weight_gradient});
         add_partial_sums(device, bias_partial, strips, 1, {detection->bias_gradient});

@@ -31,8 +31,9 @@ static __global__ void __launch_bounds__(MOST_ROW_THREADS) norm_forward_kernel(s
 }
 
 void gpu_norm_forward(struct device *device, const struct norm *norm) {
-    launch(device, over_whole_rows("norm forward", norm->x),
-           FOR_TYPE(norm->x.type, norm_forward_kernel), *norm);
+    auto *kernel = FOR_TYPE(norm->x.type, norm_forward_kernel);
+    launch(device, in_one_wave(device, over_whole_rows("norm forward", norm->x), kernel), kernel,
+           *norm);
 }
 
 /* With u the normalised values and g their gradient, the sum's is (g − mean(g) − u·mean(g·u)) / σ.
@@ -70,9 +71,10 @@ static __global__ void __launch_bounds__(MOST_ROW_THREADS)
 
 void gpu_norm_backward(struct device *device, const struct norm *norm,
                        const struct norm_gradients *gradients) {
-    Launch how = over_whole_rows("norm backward", norm->x);
+    auto *kernel = FOR_TYPE(norm->x.type, norm_backward_kernel);
+    Launch how = in_one_wave(device, over_whole_rows("norm backward", norm->x), kernel);
     float *partial = scratch_for<float>(device, 3 * norm->x.columns * how.grid.x);
-    launch(device, how, FOR_TYPE(norm->x.type, norm_backward_kernel), *norm, *gradients, partial);
+    launch(device, how, kernel, *norm, *gradients, partial);
     add_partial_sums(
         device, partial, how.grid.x, norm->x.columns,
         {gradients->gain, gradients->bias, norm->x_bias ? gradients->x_bias : nullptr});

@@ -14,13 +14,22 @@ size_t partial_sums_bytes(size_t columns) {
            size_min(8 * size_t{THREADS_TO_FILL} + columns, MOST_STRIPS * columns);
 }
 
-/* A block takes a warp's width of one part, and its warps divide the strips. */
+/* A block takes a warp's width of one part, and its warps divide the strips. A thread asks for
+ * eight at once, since it would otherwise wait for each in turn. */
 static __global__ void add_partial_sums_kernel(const float *partial, size_t strips, size_t columns,
                                                Totals totals) {
     size_t column = blockIdx.x * WARP + threadIdx.x, part = blockIdx.y;
     float sum = 0, *sums = shared_memory<float>();
-    for (size_t strip = threadIdx.y; column < columns && strip < strips; strip += blockDim.y)
-        sum += partial[(strip * gridDim.y + part) * columns + column];
+    for (size_t first = threadIdx.y; column < columns && first < strips; first += 8 * blockDim.y) {
+        Vector values;
+        UNROLLED
+        for (unsigned i = 0; i < 8; i++) {
+            size_t strip = first + i * blockDim.y;
+            values.at[i] =
+                strip < strips ? partial[(strip * gridDim.y + part) * columns + column] : 0;
+        }
+        sum += sum_of(values);
+    }
     sums[threadIdx.y * WARP + threadIdx.x] = sum;
     __syncthreads();
     if (threadIdx.y > 0 || column >= columns)

@@ -148,6 +148,23 @@ inline Launch over_whole_rows(const char *name, const struct tensor &tensor) {
             WARP * blocks_for(tensor.columns, 8 * WARP), WARP * sizeof(float2)};
 }
 
+/* Strips are equally long, so a few blocks more than the card holds at once would take a whole
+ * second turn. This leaves those out. What it holds depends only on the card and the compiled
+ * kernel, so sums keep their order from run to run. */
+template <typename Kernel>
+Launch in_one_wave(struct device *device, Launch how, Kernel *kernel) {
+    Gpu *gpu = gpu_of(device);
+    int each = 0;
+    gpu_check(gpu,
+              cudaOccupancyMaxActiveBlocksPerMultiprocessor(
+                  &each, reinterpret_cast<const void *>(kernel), static_cast<int>(how.block.x),
+                  how.shared_bytes),
+              how.name);
+    size_t strips = static_cast<size_t>(each) * gpu->multiprocessors / how.grid.y;
+    how.grid.x = static_cast<unsigned>(size_min(how.grid.x, size_max(strips, 1)));
+    return how;
+}
+
 /* These give every lane the result. */
 DEVICE_INLINE float warp_sum(float value) {
     UNROLLED

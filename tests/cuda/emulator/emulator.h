@@ -5,8 +5,10 @@
  *   Forward also runs a side stream as early as it may, and the others as late.
  * - MCL_EMULATOR_MEMORY: the card's bytes.
  * - MCL_EMULATOR_CARDS: how many are visible (default 1).
- * - MCL_EMULATOR_FAULT: no-driver, old-driver, no-card, old-card, bad-mma, no-algorithm, lost-card,
- *   or lost-link for NCCL.
+ * - MCL_EMULATOR_MULTIPROCESSORS: how many a card has (default 108).
+ * - MCL_EMULATOR_FAULT: no-driver, old-driver, no-card, old-card, bad-mma or lost-card; for
+ *   cuBLASLt, no-algorithm, refused-algorithm (unless it was chosen for that very shape) or
+ *   refused-product; for NCCL, lost-link.
  * - MCL_EMULATOR_COUNTS: a file, to get the Counts below at exit, as JSON. */
 #pragma once
 
@@ -32,7 +34,7 @@ enum class Order { FORWARD, REVERSED, SHUFFLED };
 Order order();
 
 struct Counts {
-    size_t allocations, launches;
+    size_t allocations, launches, blocks;
     size_t waits;      /* the host's calls to synchronize with a stream, an event or the device */
     size_t overlapped; /* launches made while a side stream had work that was not yet joined */
 };

@@ -19,9 +19,13 @@ int chosen_card;
 std::map<const void *, size_t> shared_limits;
 cudaError_t last_error;
 
+int number_in(const char *variable, int otherwise) {
+    const char *text = getenv(variable);
+    return text ? static_cast<int>(strtol(text, nullptr, 10)) : otherwise;
+}
+
 int count_cards() {
-    const char *cards = getenv("MCL_EMULATOR_CARDS");
-    return has_fault("no-card") ? 0 : cards ? static_cast<int>(strtol(cards, nullptr, 10)) : 1;
+    return has_fault("no-card") ? 0 : number_in("MCL_EMULATOR_CARDS", 1);
 }
 
 cudaError_t check_card(int card) {
@@ -41,9 +45,9 @@ size_t thread_bound(const void *kernel) {
 __attribute__((destructor)) void write_counts() {
     const char *path = getenv("MCL_EMULATOR_COUNTS");
     if (FILE *file = path ? fopen(path, "w") : nullptr) {
-        fprintf(file,
-                "{\"allocations\": %zu, \"launches\": %zu, \"waits\": %zu, \"overlapped\": %zu}\n",
-                counts.allocations, counts.launches, counts.waits, counts.overlapped);
+        fprintf(file, "{\"allocations\": %zu, \"launches\": %zu, \"blocks\": %zu, ",
+                counts.allocations, counts.launches, counts.blocks);
+        fprintf(file, "\"waits\": %zu, \"overlapped\": %zu}\n", counts.waits, counts.overlapped);
         fclose(file);
     }
 }
@@ -100,6 +104,7 @@ void launch(const void *kernel, dim3 grid, dim3 block, size_t shared_bytes, cuda
         remember(cudaErrorInvalidValue);
     } else {
         counts.launches++;
+        counts.blocks += size_t{grid.x} * grid.y * grid.z;
         counts.overlapped += has_unjoined_work();
         enqueue(stream,
                 [=, thread = std::move(thread)] { run_grid(grid, block, shared_bytes, thread); });
@@ -131,7 +136,7 @@ cudaError_t cudaSetDevice(int device) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int device) {
     *card = {.name = "emulator"};
     card->major = has_fault("old-card") ? 7 : 8;
-    card->multiProcessorCount = 108;
+    card->multiProcessorCount = number_in("MCL_EMULATOR_MULTIPROCESSORS", 108);
     return check_card(device);
 }
 
@@ -147,6 +152,13 @@ cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute
         static_cast<size_t>(value) > MOST_SHARED_BYTES)
         return remember(cudaErrorInvalidValue);
     shared_limits[kernel] = static_cast<size_t>(value);
+    return cudaSuccess;
+}
+
+/* As if every kernel took 64 of a multiprocessor's 65,536 registers for each thread. */
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *blocks, const void *, int threads,
+                                                          size_t) {
+    *blocks = std::min(1024 / threads, 32);
     return cudaSuccess;
 }
 

@@ -72,6 +72,6 @@ catches() {
 }
 
 @test "the fragment layouts are CuTe's" {
-    run "$EMULATED/layouts"
+    run -0 "$EMULATED/layouts"
     assert_output '1024 places checked, 0 wrong'
 }

@@ -21,11 +21,11 @@ on_gpu() {
     holds 'first.device == "cuda (emulator, bf16, plain attention)"' log
 }
 
-@test "with dropout and awkward sizes, a step has the CPU's samples, verdicts and gradient" {
+@test "with dropout and awkward sizes, a step has the CPU's samples, detections and gradient" {
     options=(--hidden 30 --heads 3 --ffn 50 --steps 1 --dropout 0.2 --packing document --batch 5)
     on_gpu "${options[@]}" --precision fp32 --trace gpu.trace -o gpu "$SHARD"
     on_gpu "${options[@]}" --device cpu --trace cpu.trace -o cpu "$SHARD"
-    cmp gpu.trace cpu.trace
+    same_bytes gpu.trace cpu.trace
     mcl-ckpt diff --format json gpu cpu | holds '.[0].tensors |
         with_entries(select(.key | startswith("optimizer.m."))) | length > 40 and all(.relative < 1e-4)'
 }
@@ -41,7 +41,7 @@ on_gpu() {
     options=(--steps 4 --dropout 0.1 --micro-batch 2)
     MCL_EMULATOR_ORDER=forward on_gpu "${options[@]}" -o whole "$SHARD"
     MCL_EMULATOR_ORDER=reversed on_gpu "${options[@]}" --stop-at 2 -o part "$SHARD"
-    on_gpu --resume part "$SHARD" | cmp - whole
+    on_gpu --resume part "$SHARD" | same_bytes - whole
     on_gpu --resume part --device cpu "$SHARD" | mcl-ckpt diff --format json - whole |
         holds '.[0].weight_distance | . > 0 and . < 0.01'
 }
@@ -66,7 +66,7 @@ on_gpu() {
     on_gpu --init "$MODEL" --steps 0 --valid "$HELD_OUT" --valid-sequences 6 --device cpu --log cpu -o model "$SHARD"
     holds '(first.device | startswith("cuda")) and (.[1].losses.mlm / .[3].losses.mlm - 1 | fabs < 0.01)' gpu cpu
     mcl-corrupt --model model --precision fp32 --format json "$SHARD" |
-        cmp - <(mcl-corrupt --model model --device cpu --format json "$SHARD")
+        same_bytes - <(mcl-corrupt --model model --device cpu --format json "$SHARD")
 }
 
 @test "a non-finite loss stops a GPU run too" {
@@ -90,6 +90,7 @@ on_gpu() {
 @test "a failing card or library is one line, and no checkpoint" {
     MCL_EMULATOR_FAULT=lost-card refused 1 'the GPU failed in its work: unspecified launch' on_gpu -o model "$SHARD"
     MCL_EMULATOR_FAULT=no-algorithm refused 1 'cuBLASLt has no algorithm' on_gpu -o model "$SHARD"
+    MCL_EMULATOR_FAULT=refused-product refused 1 'cuBLASLt has no algorithm that runs' on_gpu -o model "$SHARD"
     MCL_EMULATOR_MEMORY=33600000 refused 1 'the GPU has no free memory' on_gpu -o model "$SHARD"
     assert [ ! -e model ]
 }
@@ -118,7 +119,7 @@ on_gpu() {
     done
 }
 
-@test "the talk's methods agree with PyTorch there, and run in bf16" {
+@test "layer decay, freezing, pooling, self-ensemble, SDA, SDV and prompts agree with PyTorch there, and run in bf16" {
     replay_methods --device cuda --precision fp32 --batch 2 --seq-len 16
     options=(--task classify --train classes.csv --dev-fraction 0.04 --batch 2 --seq-len 16 --stop-at 3 --self-ensemble --self-distill sdv --pool max)
     tune "${options[@]}" --device cuda --log gpu -o model 2>/dev/null

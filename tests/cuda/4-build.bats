@@ -4,18 +4,18 @@
 load ../programs/helpers
 
 setup() {
-    cd "$BATS_TEST_TMPDIR" || return
+    start_test
     programs=$(dirname "$(command -v mcl-train)")
     top=$BATS_TEST_DIRNAME/../..
     PATH=$CUDA_TOOLS/nvidia/cu13/bin:$PATH
 }
 
 @test "the plug-in has code for sm_80, sm_90 and sm_120, and PTX, with no spills" {
-    cuobjdump --list-ptx "$programs/mcl-cuda.so" | grep -q sm_80.ptx
+    cuobjdump --list-ptx "$programs/mcl-cuda.so" | grep sm_80.ptx
     for arch in sm_80 sm_90 sm_120; do
         cuobjdump --dump-resource-usage --gpu-architecture "$arch" "$programs/mcl-cuda.so" | grep REG: >usage
         assert [ "$(wc -l <usage)" -gt 40 ]
-        refute grep -v 'STACK:0 .*LOCAL:0 ' usage
+        assert_equal "$(grep -c 'STACK:0 .*LOCAL:0 ' usage)" "$(wc -l <usage)"
     done
 }
 
@@ -25,7 +25,7 @@ setup() {
         awk '/Function :/ { name = $3 } /HMMA.16816.F32.BF16/ { print name }' code | sort -u >names
         assert_equal "$(grep -cE '^_Z[0-9]+(forward|queries|keys)_kernel' names)" 12
         assert grep -q 'LDG.E.128' code
-        refute grep -qE ' (ATOM[GS]?|REDG?)\.' code
+        lacks ' (ATOM[GS]?|REDG?)\.' code
     done
 }
 
@@ -37,7 +37,7 @@ setup() {
     cp "$programs/mcl-train" .
     refused 1 'plug-in, mcl-cuda.so, is missing' ./mcl-train --device cuda -o model "$SHARD"
     says 'using the CPU, since the CUDA plug-in' ./mcl-train --steps 0 -o model "$SHARD"
-    refute grep -qi cu <(ldd "$programs"/mcl-{train,corrupt,ckpt,tokenize} | awk '$2 == "=>" { print $1 }')
+    lacks '[cC][uU]' <(ldd "$programs"/mcl-{train,corrupt,ckpt,tokenize} | awk '$2 == "=>" { print $1 }')
 }
 
 @test "the emulator ran at least 95% of the lines of lib/device/cuda" {

@@ -39,12 +39,12 @@ static void attend(const struct operation_case *shape, struct query q) {
     }
     for (size_t key = 0; key < q.keys; key++) {
         double kept = weights[key] / total * dropout_factor(&dropout, row_hash, key);
-        double slope = weights[key] / total * (gradients[key] - expected / total);
-        q.d_bias[(size_t)bucket_of((int)key - (int)q.position) * heads] += slope;
+        double d_score = weights[key] / total * (gradients[key] - expected / total);
+        q.d_bias[(size_t)bucket_of((int)key - (int)q.position) * heads] += d_score;
         for (size_t i = 0, at = 2 * hidden * key; i < size; i++, at++) {
             q.out[i] += kept * q.pairs[at + hidden];
-            q.d_query[i] += slope * scale * q.pairs[at];
-            q.d_pairs[at] += slope * scale * q.query[i];
+            q.d_query[i] += d_score * scale * q.pairs[at];
+            q.d_pairs[at] += d_score * scale * q.query[i];
             q.d_pairs[at + hidden] += kept * q.d_out[i];
         }
     }
@@ -73,11 +73,19 @@ size_t attention_reference(const struct operation_case *shape, const struct tria
                 size_t own = row * hidden + head * size,
                        first = first_key * 2 * hidden + head * size;
                 attend(shape,
-                       (struct query){trial_find_input(trial, "query")->values + own,
-                                      trial_find_input(trial, "keys and values")->values + first,
-                                      bias + head, trial_find_input(trial, "dy")->values + own,
-                                      sums[0] + own, sums[1] + own, sums[2] + first, sums[3] + head,
-                                      row, position, head, *length});
+                       (struct query){.query = trial_find_input(trial, "query")->values + own,
+                                      .pairs = trial_find_input(trial, "keys and values")->values +
+                                               first,
+                                      .bias = bias + head,
+                                      .d_out = trial_find_input(trial, "dy")->values + own,
+                                      .out = sums[0] + own,
+                                      .d_query = sums[1] + own,
+                                      .d_pairs = sums[2] + first,
+                                      .d_bias = sums[3] + head,
+                                      .row = row,
+                                      .position = position,
+                                      .head = head,
+                                      .keys = *length});
             }
             row++;
         }

@@ -1,7 +1,10 @@
 /* Every CUDA operation against the CPU's, on the shared list of cases; and both kinds of attention
  * against float64. It runs on whatever `--device cuda` finds: a GPU, or the emulator.
  *
- *     test_parity small|large|base [PATTERN]     the greatest size of case, and which tests */
+ *     test_parity small|large|base [TESTS [CASES]]
+ *
+ * That is the greatest size of case, and patterns for the names of the tests and of the cases. */
+#include <fnmatch.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,19 +15,52 @@
 #include "support/fixtures.h"
 
 static enum case_size largest;
+static const char *case_pattern; /* or NULL for all */
 
-static struct device *open_device(enum device_kind kind, enum precision precision,
-                                  enum attention_kind attention) {
-    struct device_options options = {kind, precision, attention, largest == CASE_BASE ? 0 : 1};
-    struct device *device = device_open(&options, &problem);
-    require(device);
-    return device;
+/* A device, and what it takes to open it again. */
+struct subject {
+    struct device_options options;
+    struct device *device;
+    size_t failures;
+};
+
+static struct subject subject_open(enum device_kind kind, enum precision precision,
+                                   enum attention_kind attention) {
+    struct subject subject = {{.kind = kind,
+                               .precision = precision,
+                               .attention = attention,
+                               .threads = largest == CASE_BASE ? 0 : 1}};
+    require(subject.device = device_open(&subject.options, &problem));
+    return subject;
 }
 
-static struct trial run_case(struct device *device, const struct operation_case *shape) {
-    struct trial trial = {device};
+static void subject_close(struct subject *subject) {
+    subject->device->run->close(subject->device);
+}
+
+/* A device does nothing after its first failure, so one that fails is replaced, lest the case take
+ * all the later ones with it. The trial then has no results. */
+static struct trial run_case(struct subject *subject, const struct operation_case *shape) {
+    struct trial trial = {subject->device};
     shape->run(&trial, shape);
-    return trial;
+    trial_release(&trial);
+    if (!trial.failure.message[0])
+        return trial;
+    printf("# %s: %s\n", shape->name, trial.failure.message);
+    subject->failures++;
+    trial_free(&trial);
+    subject_close(subject);
+    require(subject->device = device_open(&subject->options, &problem));
+    return (struct trial){subject->device};
+}
+
+static bool is_chosen(const struct operation_case *shape) {
+    return shape->size <= largest && (!case_pattern || fnmatch(case_pattern, shape->name, 0) == 0);
+}
+
+static void assert_compared(size_t compared, size_t least_of_all_cases) {
+    printf("# %zu results compared\n", compared);
+    assert_true(compared >= (case_pattern ? 1 : least_of_all_cases));
 }
 
 /* Rounding once to bf16 gives 1.7e-3. In attention it happens several times over; elsewhere, a
@@ -38,31 +74,31 @@ static double tolerance(const struct device *device, const struct operation_case
 /* Every failure is printed, and not only the first. */
 static void compare_with_cpu(enum precision precision, enum attention_kind attention,
                              bool only_attention) {
-    struct device *cpu = open_device(DEVICE_CPU, PRECISION_FP32, attention);
-    struct device *gpu = open_device(DEVICE_CUDA, precision, attention);
+    struct subject cpu = subject_open(DEVICE_CPU, PRECISION_FP32, attention);
+    struct subject gpu = subject_open(DEVICE_CUDA, precision, attention);
     size_t compared = 0, wrong = 0;
     for (const struct operation_case *shape = operation_cases;
          shape < operation_cases + operation_case_count; shape++) {
-        if (shape->size > largest || (only_attention && shape->run != case_attention))
+        if (!is_chosen(shape) || (only_attention && shape->run != case_attention))
             continue;
-        struct trial expected = run_case(cpu, shape), got = run_case(gpu, shape);
+        struct trial expected = run_case(&cpu, shape), got = run_case(&gpu, shape);
         for (size_t i = 0; i < got.result_count; i++, compared++) {
             double error = relative_error(got.results[i].values, expected.results[i].values,
                                           got.results[i].count);
             bool is_exact = strcmp(got.results[i].name, "samples") == 0;
-            if (error > (is_exact ? 2e-5 : tolerance(gpu, shape))) {
+            if (error > (is_exact ? 2e-5 : tolerance(gpu.device, shape))) {
                 printf("# %s: %s is off by %.2g on %s\n", shape->name, got.results[i].name, error,
-                       gpu->description);
+                       gpu.device->description);
                 wrong++;
             }
         }
         trial_free(&expected);
         trial_free(&got);
     }
-    cpu->run->close(cpu);
-    gpu->run->close(gpu);
-    assert_true(compared >= 20);
-    assert_int_equal(wrong, 0);
+    subject_close(&cpu);
+    subject_close(&gpu);
+    assert_compared(compared, 20);
+    assert_int_equal(wrong + gpu.failures, 0);
 }
 
 static void every_operation_matches_the_cpu_in_fp32(void **state) {
@@ -87,17 +123,18 @@ static double error_against(const struct trial *trial, const struct named_values
 
 static void fused_attention_errs_at_most_twice_as_much_as_plain(void **state) {
     (void)state;
-    struct device *fused = open_device(DEVICE_CUDA, PRECISION_BF16, ATTENTION_FUSED);
-    struct device *plain = open_device(DEVICE_CUDA, PRECISION_BF16, ATTENTION_PLAIN);
+    struct subject fused = subject_open(DEVICE_CUDA, PRECISION_BF16, ATTENTION_FUSED);
+    struct subject plain = subject_open(DEVICE_CUDA, PRECISION_BF16, ATTENTION_PLAIN);
     size_t compared = 0, wrong = 0, unlike = 0;
     for (const struct operation_case *shape = operation_cases;
          shape < operation_cases + operation_case_count; shape++) {
-        if (shape->run != case_attention || shape->size > largest || shape->size == CASE_BASE ||
+        if (shape->run != case_attention || !is_chosen(shape) || shape->size == CASE_BASE ||
             shape->columns / shape->inner % 32 != 0)
             continue;
-        struct trial by_fused = run_case(fused, shape), by_plain = run_case(plain, shape);
+        struct trial by_fused = run_case(&fused, shape), by_plain = run_case(&plain, shape);
         struct named_values exact[ATTENTION_RESULTS];
-        size_t count = attention_reference(shape, &by_plain, exact);
+        bool both_ran = by_fused.result_count > 0 && by_plain.result_count > 0;
+        size_t count = both_ran ? attention_reference(shape, &by_plain, exact) : 0;
         for (size_t i = 0; i < count; i++, compared++) {
             double ours = error_against(&by_fused, &exact[i]),
                    plains = error_against(&by_plain, &exact[i]);
@@ -110,31 +147,37 @@ static void fused_attention_errs_at_most_twice_as_much_as_plain(void **state) {
         trial_free(&by_fused);
         trial_free(&by_plain);
     }
-    fused->run->close(fused);
-    plain->run->close(plain);
-    assert_true(compared >= 16 && unlike > compared / 2); /* they really are other kernels */
-    assert_int_equal(wrong, 0);
+    subject_close(&fused);
+    subject_close(&plain);
+    assert_compared(compared, 16);
+    assert_true(unlike > compared / 2); /* they really are other kernels */
+    assert_int_equal(wrong + fused.failures + plain.failures, 0);
 }
 
 /* On hardware and in the emulator alike, the threads' order is different each time. */
 static void results_repeat_bit_for_bit(void **state) {
     (void)state;
-    struct device *gpu = open_device(DEVICE_CUDA, PRECISION_BF16, ATTENTION_FUSED);
+    struct subject gpu = subject_open(DEVICE_CUDA, PRECISION_BF16, ATTENTION_FUSED);
+    size_t compared = 0, wrong = 0;
     for (const struct operation_case *shape = operation_cases;
          shape < operation_cases + operation_case_count; shape++) {
-        if (shape->size != (largest == CASE_BASE ? CASE_BASE : CASE_SMALL))
+        if (!is_chosen(shape) || shape->size != (largest == CASE_BASE ? CASE_BASE : CASE_SMALL))
             continue;
-        struct trial first = run_case(gpu, shape), second = run_case(gpu, shape);
-        for (size_t i = 0; i < first.result_count; i++) {
-            error_set(&problem, "%s: %s differs between two runs", shape->name,
-                      first.results[i].name);
-            require(memcmp(first.results[i].values, second.results[i].values,
-                           first.results[i].count * sizeof(float)) == 0);
+        struct trial first = run_case(&gpu, shape), second = run_case(&gpu, shape);
+        const struct named_values *results = first.results;
+        for (size_t i = 0; i < size_min(first.result_count, second.result_count); i++, compared++) {
+            if (memcmp(results[i].values, second.results[i].values,
+                       results[i].count * sizeof(float)) != 0) {
+                printf("# %s: %s differs between two runs\n", shape->name, results[i].name);
+                wrong++;
+            }
         }
         trial_free(&first);
         trial_free(&second);
     }
-    gpu->run->close(gpu);
+    subject_close(&gpu);
+    assert_compared(compared, 20);
+    assert_int_equal(wrong + gpu.failures, 0);
 }
 
 int main(int argc, char **argv) {
@@ -143,6 +186,7 @@ int main(int argc, char **argv) {
                                                         : CASE_BASE;
     if (argc > 2)
         cmocka_set_test_filter(argv[2]);
+    case_pattern = argc > 3 ? argv[3] : NULL;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_operation_matches_the_cpu_in_fp32),
         cmocka_unit_test(every_operation_matches_the_cpu_in_bf16),

@@ -25,13 +25,19 @@ void trial_reserve(struct trial *trial, struct extents extents) {
     trial->device->scratch = (struct arena){take(trial, bytes, false), bytes};
 }
 
-void trial_free(struct trial *trial) {
+void trial_release(struct trial *trial) {
     struct device *device = trial->device;
-    require(device->run->sync(device, &problem));
+    if (trial->block_count > 0)
+        device->run->sync(device, &trial->failure);
     for (size_t i = 0; i < trial->block_count; i++) {
         device->run->release(device, trial->blocks[i].device);
         device->run->release_host(device, trial->blocks[i].host);
     }
+    trial->block_count = 0;
+}
+
+void trial_free(struct trial *trial) {
+    trial_release(trial);
     for (size_t i = 0; i < COUNT_OF(trial->inputs); i++) {
         free(trial->inputs[i].values);
         free(trial->results[i].values);
@@ -47,7 +53,7 @@ void *trial_upload(struct trial *trial, const void *data, size_t bytes) {
 const void *trial_download(struct trial *trial, const void *data, size_t bytes) {
     void *host = take(trial, bytes, true);
     trial->device->run->download(trial->device, host, data, bytes);
-    require(trial->device->run->sync(trial->device, &problem));
+    trial->device->run->sync(trial->device, &trial->failure);
     return host;
 }
 
@@ -55,37 +61,58 @@ float trial_direction(size_t i) {
     return random_at(7, i) & 1 ? 1 : -1;
 }
 
+static struct tensor whole_tensor(void *data, size_t rows, size_t columns, enum element type) {
+    return (struct tensor){
+        .data = data, .rows = rows, .columns = columns, .stride = columns, .type = type};
+}
+
+/* A bf16 is the upper half of a float. */
+static struct tensor upload_values(struct trial *trial, const float *values, size_t rows,
+                                   size_t columns, enum element type) {
+    size_t count = rows * columns, size = element_size(type);
+    char *stored = memory_new(count, size);
+    for (size_t i = 0; i < count; i++)
+        memcpy(stored + i * size, (const char *)&values[i] + sizeof(float) - size, size);
+    void *data = trial_upload(trial, stored, count * size);
+    free(stored);
+    return whole_tensor(data, rows, columns, type);
+}
+
+static struct tensor upload_constant(struct trial *trial, float value, size_t rows, size_t columns,
+                                     enum element type) {
+    float *values = memory_new(rows * columns, sizeof *values);
+    for (size_t i = 0; i < rows * columns; i++)
+        values[i] = value;
+    struct tensor tensor = upload_values(trial, values, rows, columns, type);
+    free(values);
+    return tensor;
+}
+
 struct tensor trial_input(struct trial *trial, const char *name, size_t rows, size_t columns,
                           enum element type, float spread) {
-    size_t count = rows * columns, size = element_size(type);
+    size_t count = rows * columns;
     float *values = memory_new(count, sizeof *values);
-    char *stored = memory_new(count, size);
     uint64_t key = XXH3_64bits(name, strlen(name));
     bool is_nudged = trial->nudged && strcmp(trial->nudged, name) == 0;
     for (size_t i = 0; i < count; i++) {
         values[i] = ((float)random_below(random_at(key, i), 225) - 112) / 64 * spread;
         values[i] += is_nudged ? trial->nudge * spread * trial_direction(i) : 0;
-        memcpy(stored + i * size, (char *)&values[i] + sizeof(float) - size, size);
     }
     trial->inputs[trial->input_count++] = (struct named_values){name, values, count};
-    struct tensor tensor = {trial_upload(trial, stored, count * size), rows, columns, columns,
-                            type};
-    free(stored);
-    return tensor;
+    return upload_values(trial, values, rows, columns, type);
+}
+
+struct tensor trial_ones(struct trial *trial, size_t rows, size_t columns) {
+    return upload_constant(trial, 1, rows, columns, trial->device->working_type);
 }
 
 struct tensor trial_output(struct trial *trial, size_t rows, size_t columns, enum element type) {
-    return (struct tensor){take(trial, rows * columns * element_size(type), false), rows, columns,
-                           columns, type};
+    return whole_tensor(take(trial, rows * columns * element_size(type), false), rows, columns,
+                        type);
 }
 
 struct tensor trial_sums(struct trial *trial, size_t rows, size_t columns) {
-    float *values = memory_new(rows * columns, sizeof *values);
-    for (size_t i = 0; i < rows * columns; i++)
-        values[i] = ALREADY_SUMMED;
-    void *data = trial_upload(trial, values, rows * columns * sizeof *values);
-    free(values);
-    return (struct tensor){data, rows, columns, columns, ELEMENT_F32};
+    return upload_constant(trial, ALREADY_SUMMED, rows, columns, ELEMENT_F32);
 }
 
 float *trial_result(struct trial *trial, const char *name, struct tensor tensor) {

@@ -20,6 +20,7 @@ struct trial {
     struct named_values inputs[16], results[16];
     size_t input_count, result_count;
     double objective;
+    struct error failure; /* the device's, if it has a message; the results then mean nothing */
     struct {
         void *device, *host;
     } blocks[48];
@@ -27,11 +28,17 @@ struct trial {
 };
 
 void trial_reserve(struct trial *trial, struct extents extents);
+
+/* The first gives back only the device's memory, after which the trial does not use the device. */
+void trial_release(struct trial *trial);
 void trial_free(struct trial *trial);
 
 /* Random values of about `spread`, which is a power of two. */
 struct tensor trial_input(struct trial *trial, const char *name, size_t rows, size_t columns,
                           enum element type, float spread);
+
+/* Ones, in the working type. */
+struct tensor trial_ones(struct trial *trial, size_t rows, size_t columns);
 
 /* Memory that is not written, and a weight's gradient that already holds something. */
 struct tensor trial_output(struct trial *trial, size_t rows, size_t columns, enum element type);

@@ -3,6 +3,7 @@
 #include "device/cuda/gpu.cuh"
 
 #include <cublasLt.h>
+#include <type_traits>
 
 enum {
     WORKSPACE_BYTES = 32 * MIB,
@@ -15,9 +16,15 @@ enum {
 struct Shape {
     size_t m, n, k;
     size_t a_stride, b_stride, out_stride;
-    uint32_t alignment;
+    uint32_t a_alignment, b_alignment, out_alignment;
     uint16_t type, out_type;
-    uint16_t transposes_a, transposes_b, accumulates, has_bias;
+    uint32_t transposes_a, transposes_b, has_bias, may_split;
+};
+static_assert(std::has_unique_object_representations_v<Shape>);
+
+struct Choice {
+    bool is_found;
+    cublasLtMatmulAlgo_t algorithm;
 };
 
 struct Products {
@@ -25,7 +32,7 @@ struct Products {
     void *workspace;
     struct {
         Shape shape;
-        cublasLtMatmulAlgo_t algorithm;
+        Choice choice;
     } kept[KEPT_ALGORITHMS];
     size_t asked;
 };
@@ -62,26 +69,43 @@ static uint16_t data_type(enum element type) {
     return type == ELEMENT_BF16 ? CUDA_R_16BF : CUDA_R_32F;
 }
 
-static Shape shape_of(const struct matmul &matmul) {
-    size_t addresses = FULL_ALIGNMENT;
+/* What every row's address is a multiple of. */
+static uint32_t alignment_of(const struct tensor &tensor) {
+    size_t addresses = reinterpret_cast<size_t>(tensor.data) |
+                       tensor.stride * element_size(tensor.type) | FULL_ALIGNMENT;
+    return static_cast<uint32_t>(addresses & -addresses);
+}
+
+/* Not every unaligned kernel has the bias epilogue, and nothing promises it for mixed types. */
+static bool fuses_bias(const struct matmul &matmul) {
     for (const struct tensor &tensor : {matmul.a, matmul.b, matmul.out, matmul.bias})
-        addresses |=
-            reinterpret_cast<size_t>(tensor.data) | tensor.stride * element_size(tensor.type);
-    auto alignment = static_cast<uint32_t>(addresses & -addresses);
+        if (!tensor.columns || tensor.type != matmul.a.type ||
+            alignment_of(tensor) < FULL_ALIGNMENT)
+            return false;
+    return true;
+}
+
+static Shape shape_of(const struct matmul &matmul) {
     return {.m = matmul.out.columns,
             .n = matmul.out.rows,
             .k = matmul.transpose_a ? matmul.a.rows : matmul.a.columns,
             .a_stride = matmul.b.stride,
             .b_stride = matmul.a.stride,
             .out_stride = matmul.out.stride,
-            .alignment = alignment,
+            .a_alignment = alignment_of(matmul.b),
+            .b_alignment = alignment_of(matmul.a),
+            .out_alignment = alignment_of(matmul.out),
             .type = data_type(matmul.a.type),
             .out_type = data_type(matmul.out.type),
             .transposes_a = matmul.transpose_b,
             .transposes_b = matmul.transpose_a,
-            .accumulates = matmul.accumulate,
-            /* Its bias epilogue is not to be had in every unaligned kernel. */
-            .has_bias = matmul.bias.columns && alignment == FULL_ALIGNMENT};
+            .has_bias = fuses_bias(matmul),
+            .may_split = true};
+}
+
+static Shape unsplit(Shape shape) {
+    shape.may_split = false;
+    return shape;
 }
 
 /* The number of rows of activations changes with every pass, so it is rounded to a power of two. It
@@ -123,9 +147,11 @@ static void describe(Gpu *gpu, Descriptors *to, const Shape &shape, const void *
 
 /* The heuristic's first choice: never one found by timing, since runs must repeat. Sums that are
  * split over k must be joined in float32, and not in place. */
-static cublasLtMatmulAlgo_t ask(Gpu *gpu, const Shape &shape, const void *bias) {
+static Choice ask_heuristic(Gpu *gpu, const Shape &shape) {
+    /* The heuristic takes a bias's alignment from its address, and the choice serves every bias. */
+    const char *least_aligned_bias = static_cast<char *>(gpu->products->workspace) + FULL_ALIGNMENT;
     Descriptors about;
-    describe(gpu, &about, shape, bias);
+    describe(gpu, &about, shape, least_aligned_bias);
     cublasLtMatmulPreferenceOpaque_t preference;
     auto prefer = [&](cublasLtMatmulPreferenceAttributes_t attribute, auto value) {
         check(gpu,
@@ -134,62 +160,96 @@ static cublasLtMatmulAlgo_t ask(Gpu *gpu, const Shape &shape, const void *bias) 
     };
     check(gpu, cublasLtMatmulPreferenceInit(&preference), "stating a preference");
     prefer(CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES, uint64_t{WORKSPACE_BYTES});
-    prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK,
-           uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE});
-    for (auto matrix :
-         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
-          CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
-        prefer(matrix, shape.alignment);
+    uint32_t schemes =
+        shape.may_split ? CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE : CUBLASLT_REDUCTION_SCHEME_NONE;
+    prefer(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK, schemes);
+    prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, shape.a_alignment);
+    prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES, shape.b_alignment);
+    prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, shape.out_alignment);
+    prefer(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES, shape.out_alignment);
     cublasLtMatmulHeuristicResult_t result{};
     int found = 0;
     cublasStatus_t status =
         cublasLtMatmulAlgoGetHeuristic(gpu->products->handle, &about.product, &about.a, &about.b,
                                        &about.out, &about.out, &preference, 1, &result, &found);
-    if (status != CUBLAS_STATUS_SUCCESS || found == 0)
-        gpu_fail(gpu, "cuBLASLt has no algorithm for a product of %zu by %zu by %zu (%s)", shape.m,
-                 shape.n, shape.k, cublasLtGetStatusString(status));
-    return result.algo;
+    if (status != CUBLAS_STATUS_NOT_SUPPORTED)
+        check(gpu, status, "choosing an algorithm");
+    return {status == CUBLAS_STATUS_SUCCESS && found > 0 && result.state == CUBLAS_STATUS_SUCCESS,
+            result.algo};
 }
 
 /* A function of the shape alone: what is kept only saves asking again. */
-static cublasLtMatmulAlgo_t recall(Gpu *gpu, const Shape &shape, const void *bias) {
+static Choice choice_for(Gpu *gpu, const Shape &shape) {
     Products *products = gpu->products;
     for (size_t i = 0; i < size_min(products->asked, KEPT_ALGORITHMS); i++)
         if (memcmp(&products->kept[i].shape, &shape, sizeof shape) == 0)
-            return products->kept[i].algorithm;
+            return products->kept[i].choice;
     auto &slot = products->kept[products->asked++ % KEPT_ALGORITHMS];
-    slot = {shape, ask(gpu, shape, bias)};
-    return slot.algorithm;
+    slot = {shape, ask_heuristic(gpu, shape)};
+    return slot.choice;
+}
+
+/* On an H100, algorithm 66 is reported to leave out the last k % 64 terms when its splits share
+ * the whole blocks of 64 evenly and outnumber those terms (facebookexperimental/triton, pull
+ * request 2767). No algorithm is trusted with such a k, and those are fewer than one in 64. */
+static bool may_drop_terms(Gpu *gpu, const cublasLtMatmulAlgo_t &algorithm, size_t k) {
+    int32_t count = 1;
+    size_t written = 0;
+    check(gpu,
+          cublasLtMatmulAlgoConfigGetAttribute(&algorithm, CUBLASLT_ALGO_CONFIG_SPLITK_NUM, &count,
+                                               sizeof count, &written),
+          "reading an algorithm");
+    size_t splits = count > 1 ? static_cast<size_t>(count) : 1;
+    return k % 64 > 0 && k % 64 < splits && k / 64 % splits == 0;
+}
+
+static bool suits(Gpu *gpu, Descriptors *about, const cublasLtMatmulAlgo_t &algorithm, size_t k) {
+    cublasLtMatmulHeuristicResult_t fit{};
+    return cublasLtMatmulAlgoCheck(gpu->products->handle, &about->product, &about->a, &about->b,
+                                   &about->out, &about->out, &algorithm,
+                                   &fit) == CUBLAS_STATUS_SUCCESS &&
+           fit.workspaceSize <= WORKSPACE_BYTES && !may_drop_terms(gpu, algorithm, k);
+}
+
+/* Returns false if cuBLASLt refuses the algorithm, which it may do even after checking it. It has
+ * then started nothing. */
+static bool try_product(Gpu *gpu, const struct matmul &matmul, Descriptors *about,
+                        const cublasLtMatmulAlgo_t &algorithm) {
+    float alpha = 1, beta = matmul.accumulate;
+    profile_start(gpu);
+    cublasStatus_t status = cublasLtMatmul(
+        gpu->products->handle, &about->product, &alpha, matmul.b.data, &about->a, matmul.a.data,
+        &about->b, &beta, matmul.out.data, &about->out, matmul.out.data, &about->out, &algorithm,
+        gpu->products->workspace, WORKSPACE_BYTES, gpu->stream);
+    if (status == CUBLAS_STATUS_NOT_SUPPORTED || status == CUBLAS_STATUS_INVALID_VALUE ||
+        status == CUBLAS_STATUS_ARCH_MISMATCH)
+        return false;
+    check(gpu, status, "a product");
+    profile_stop(gpu, matmul.transpose_a   ? "product, weight gradient"
+                      : matmul.transpose_b ? "product, forward"
+                                           : "product, input gradient");
+    return true;
+}
+
+/* The choices are tried in a fixed order, so which one runs depends on the shape alone. */
+static void multiply(Gpu *gpu, const struct matmul &matmul, const Shape &shape) {
+    Descriptors about;
+    describe(gpu, &about, shape, matmul.bias.data);
+    for (const Shape &asked : {class_of(shape), shape, unsplit(shape)}) {
+        Choice choice = choice_for(gpu, asked);
+        bool is_usable = choice.is_found && suits(gpu, &about, choice.algorithm, shape.k);
+        if (!gpu_is_well(gpu) || (is_usable && try_product(gpu, matmul, &about, choice.algorithm)))
+            return;
+    }
+    gpu_fail(gpu,
+             "cuBLASLt has no algorithm that runs a product of %zu by %zu by %zu; "
+             "CUBLASLT_LOG_LEVEL=1 may say why",
+             shape.m, shape.n, shape.k);
 }
 
 void gpu_matmul(struct device *device, const struct matmul *matmul) {
-    Gpu *gpu = gpu_of(device);
     Shape shape = shape_of(*matmul);
-    Descriptors about;
-    describe(gpu, &about, shape, matmul->bias.data);
-    cublasLtHandle_t handle = gpu->products->handle;
-    cublasLtMatmulAlgo_t algorithm = recall(gpu, class_of(shape), matmul->bias.data);
-    if (!gpu_is_well(gpu))
-        return;
-    cublasLtMatmulHeuristicResult_t fit{};
-    if (cublasLtMatmulAlgoCheck(handle, &about.product, &about.a, &about.b, &about.out, &about.out,
-                                &algorithm, &fit) != CUBLAS_STATUS_SUCCESS ||
-        fit.workspaceSize > WORKSPACE_BYTES)
-        algorithm = recall(gpu, shape, matmul->bias.data);
-    if (!gpu_is_well(gpu))
-        return;
-
-    float alpha = 1, beta = matmul->accumulate;
-    profile_start(gpu);
-    check(gpu,
-          cublasLtMatmul(handle, &about.product, &alpha, matmul->b.data, &about.a, matmul->a.data,
-                         &about.b, &beta, matmul->out.data, &about.out, matmul->out.data,
-                         &about.out, &algorithm, gpu->products->workspace, WORKSPACE_BYTES,
-                         gpu->stream),
-          "a product");
-    profile_stop(gpu, matmul->transpose_a   ? "product, weight gradient"
-                      : matmul->transpose_b ? "product, forward"
-                                            : "product, input gradient");
+    multiply(gpu_of(device), *matmul, shape);
     if (matmul->bias.columns && !shape.has_bias)
         add_bias(device, &matmul->out, &matmul->bias);
 }

@@ -1,7 +1,9 @@
 /* The calls of cuBLASLt that need a GPU. Descriptors are the real library's, which checks their
  * attributes; it does not check shapes without a GPU, so that is done here. */
+#include <algorithm>
 #include <cublasLt.h>
 #include <cuda_bf16.h>
+#include <string.h>
 #include <vector>
 
 #include "emulator.h"
@@ -12,12 +14,15 @@ struct cublasLtContext {};
 
 namespace {
 
-enum : uint64_t { ALGORITHM_MARK = 0xa190, WORKSPACE_NEEDED = 1 << 20 };
+enum : uint64_t { ALGORITHM_MARK = 0xa190, WORKSPACE_NEEDED = 1 << 20, MOST_SPLITS = 9 };
 
 /* What the heuristic promised, kept in the algorithm's opaque bytes. */
 struct Algorithm {
-    uint64_t mark, alignment, n, k, traits;
+    uint64_t mark, n, k, traits;
+    size_t splits; /* of k */
+    uint32_t a_alignment, b_alignment, d_alignment, bias_alignment;
 };
+static_assert(sizeof(Algorithm) <= sizeof(cublasLtMatmulAlgo_t));
 
 template <typename T, typename Getter, typename Descriptor, typename Attribute>
 T get(Getter getter, Descriptor descriptor, Attribute attribute) {
@@ -119,17 +124,30 @@ struct Product {
                (b.rows > 1 || algorithm.k == 1);
     }
 
-    void run(float alpha, const void *a_data, const void *b_data, float beta, void *d_data) const {
-        size_t m = a.rows, k = a.columns;
-        std::vector<float> columns_of_a(m * k), sums(m);
+    /* With the fault reported of the H100's algorithm 66, in pull request 2767 of
+     * facebookexperimental/triton. */
+    size_t terms_summed(size_t splits) const {
+        size_t k = a.columns;
+        return a.type == CUDA_R_16BF && k / 64 % splits == 0 && splits > k % 64 ? k - k % 64 : k;
+    }
+
+    void run(size_t splits, float alpha, const void *a_data, const void *b_data, float beta,
+             void *d_data) const {
+        size_t m = a.rows, k = terms_summed(splits);
+        std::vector<float> columns_of_a(m * k), sums(m), part(m);
         for (size_t i = 0; i < m * k; i++)
             columns_of_a[i] = a.read(a_data, i % m, i / m);
         for (size_t column = 0; column < d.columns; column++) {
             std::fill(sums.begin(), sums.end(), 0.0f);
-            for (size_t depth = 0; depth < k; depth++) {
-                float factor = b.read(b_data, depth, column);
+            for (size_t split = 0; split < splits; split++) {
+                std::fill(part.begin(), part.end(), 0.0f);
+                for (size_t depth = k * split / splits; depth < k * (split + 1) / splits; depth++) {
+                    float factor = b.read(b_data, depth, column);
+                    for (size_t row = 0; row < m; row++)
+                        part[row] += columns_of_a[depth * m + row] * factor;
+                }
                 for (size_t row = 0; row < m; row++)
-                    sums[row] += columns_of_a[depth * m + row] * factor;
+                    sums[row] += part[row];
             }
             for (size_t row = 0; row < m; row++) /* the bias has D's type */
                 d.write(d_data, row, column,
@@ -137,10 +155,50 @@ struct Product {
                             (has_bias ? d.read(bias, row, 0) : 0));
         }
     }
+
+    /* What cublasLtMatmulAlgoCheck does not foresee. */
+    bool is_refused(const Algorithm &algorithm) const {
+        bool is_exact = algorithm.n == b.columns && algorithm.k == b.rows;
+        return has_fault("refused-product") || (has_fault("refused-algorithm") && !is_exact);
+    }
 };
 
 Algorithm algorithm_in(const cublasLtMatmulAlgo_t *opaque) {
-    return {opaque->data[0], opaque->data[1], opaque->data[2], opaque->data[3], opaque->data[4]};
+    Algorithm algorithm;
+    memcpy(&algorithm, opaque, sizeof algorithm);
+    return algorithm;
+}
+
+/* It counts on all the alignment that it is told of, and on all that the bias's pointer has. */
+Algorithm choose(const Product &product, cublasLtMatmulPreference_t preference) {
+    auto preferred = [&](cublasLtMatmulPreferenceAttributes_t attribute) {
+        return get<uint32_t>(cublasLtMatmulPreferenceGetAttribute, preference, attribute);
+    };
+    uint32_t schemes = preferred(CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK);
+    if (schemes & ~uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE})
+        violation("split sums may be joined in place, or in the output's type");
+    uint32_t d_alignment = preferred(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES);
+    if (preferred(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES) != d_alignment)
+        violation("C and D are one matrix, and are given different alignments");
+    size_t k = product.b.rows, bias = reinterpret_cast<size_t>(product.bias) | 256;
+    return {.mark = ALGORITHM_MARK,
+            .n = product.b.columns,
+            .k = k,
+            .traits = product.traits(),
+            .splits = schemes ? std::clamp<size_t>(k / 128, 1, MOST_SPLITS) : 1,
+            .a_alignment = preferred(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES),
+            .b_alignment = preferred(CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES),
+            .d_alignment = d_alignment,
+            .bias_alignment = static_cast<uint32_t>(bias & -bias)};
+}
+
+/* No kernel reads part of an element, and none with a bias takes less than 16 bytes at a time. */
+bool exists(const Product &product, const Algorithm &algorithm) {
+    uint32_t least = std::min({algorithm.a_alignment, algorithm.b_alignment, algorithm.d_alignment,
+                               algorithm.bias_alignment});
+    return algorithm.a_alignment >= product.a.item_bytes() &&
+           algorithm.b_alignment >= product.b.item_bytes() &&
+           algorithm.d_alignment >= product.d.item_bytes() && (!product.has_bias || least >= 16);
 }
 
 } // namespace
@@ -162,22 +220,26 @@ cublasStatus_t cublasLtMatmulAlgoGetHeuristic(cublasLtHandle_t, cublasLtMatmulDe
                                               cublasLtMatmulHeuristicResult_t results[],
                                               int *found) {
     Product product(about, a, b, c, d);
-    auto getter = cublasLtMatmulPreferenceGetAttribute;
-    if (get<uint32_t>(getter, preference, CUBLASLT_MATMUL_PREF_REDUCTION_SCHEME_MASK) &
-        ~uint32_t{CUBLASLT_REDUCTION_SCHEME_COMPUTE_TYPE})
-        violation("split sums may be joined in place, or in the output's type");
-    uint32_t alignment = 0;
-    for (auto matrix :
-         {CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_A_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_B_BYTES,
-          CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_C_BYTES, CUBLASLT_MATMUL_PREF_MIN_ALIGNMENT_D_BYTES})
-        alignment = std::max(alignment, get<uint32_t>(getter, preference, matrix));
-    *found = wanted > 0 && !has_fault("no-algorithm") && !(product.has_bias && alignment < 16) &&
-             get<uint64_t>(getter, preference, CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES) >=
-                 WORKSPACE_NEEDED;
-    if (*found)
-        results[0] = {
-            {{ALGORITHM_MARK, alignment, product.b.columns, product.b.rows, product.traits()}},
-            WORKSPACE_NEEDED};
+    Algorithm algorithm = choose(product, preference);
+    *found = wanted > 0 && !has_fault("no-algorithm") && exists(product, algorithm) &&
+             get<uint64_t>(cublasLtMatmulPreferenceGetAttribute, preference,
+                           CUBLASLT_MATMUL_PREF_MAX_WORKSPACE_BYTES) >= WORKSPACE_NEEDED;
+    if (*found) {
+        results[0] = {.workspaceSize = WORKSPACE_NEEDED};
+        memcpy(&results[0].algo, &algorithm, sizeof algorithm);
+    }
+    return CUBLAS_STATUS_SUCCESS;
+}
+
+cublasStatus_t cublasLtMatmulAlgoConfigGetAttribute(const cublasLtMatmulAlgo_t *algorithm,
+                                                    cublasLtMatmulAlgoConfigAttributes_t attribute,
+                                                    void *value, size_t bytes, size_t *written) {
+    if (attribute != CUBLASLT_ALGO_CONFIG_SPLITK_NUM)
+        violation("of an algorithm's attributes, only the number of splits is emulated");
+    if (bytes != sizeof(int32_t))
+        return CUBLAS_STATUS_INVALID_VALUE;
+    *static_cast<int32_t *>(value) = static_cast<int32_t>(algorithm_in(algorithm).splits);
+    *written = bytes;
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -199,22 +261,23 @@ cublasStatus_t cublasLtMatmul(cublasLtHandle_t, cublasLtMatmulDesc_t about, cons
                               void *workspace, size_t workspace_bytes, cudaStream_t stream) {
     Product product(about, a_layout, b_layout, c_layout, d_layout);
     Algorithm algorithm = algorithm_in(opaque);
-    if (!product.suits(algorithm))
+    if (!product.suits(algorithm) || product.is_refused(algorithm))
         return CUBLAS_STATUS_NOT_SUPPORTED;
-    product.a.check(a, algorithm.alignment);
-    product.b.check(b, algorithm.alignment);
-    product.d.check(d, algorithm.alignment);
+    product.a.check(a, algorithm.a_alignment);
+    product.b.check(b, algorithm.b_alignment);
+    product.d.check(d, algorithm.d_alignment);
     if (c != d || d == a || d == b)
         violation("a product's output must be its C, and not its A or B");
     if (product.has_bias &&
         (!is_device_memory(product.bias, product.d.rows * product.d.item_bytes()) ||
-         reinterpret_cast<size_t>(product.bias) % 16 != 0))
-        violation("a bias is not aligned, or not within a device block");
+         reinterpret_cast<size_t>(product.bias) % algorithm.bias_alignment != 0))
+        violation("a bias is less aligned than the heuristic saw, or not within a device block");
     if (workspace_bytes < WORKSPACE_NEEDED || reinterpret_cast<size_t>(workspace) % 256 != 0 ||
         !is_device_memory(workspace, workspace_bytes))
         violation("the workspace is too small, not aligned, or not within a device block");
-    enqueue(stream,
-            [=, scale = *static_cast<const float *>(alpha),
-             kept = *static_cast<const float *>(beta)] { product.run(scale, a, b, kept, d); });
+    enqueue(stream, [=, scale = *static_cast<const float *>(alpha),
+                     kept = *static_cast<const float *>(beta)] {
+        product.run(algorithm.splits, scale, a, b, kept, d);
+    });
     return CUBLAS_STATUS_SUCCESS;
 }

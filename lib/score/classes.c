@@ -33,6 +33,10 @@ struct class_scores score_classes(const struct hits *classes, size_t count) {
     }
     double spread = sqrt(all * all - guessed_squares) * sqrt(all * all - gold_squares);
     return (struct class_scores){
-        100 * right / all, spread > 0 ? 100 * (right * all - crossed) / spread : 0,
-        scores.precision / present, scores.recall / present, scores.f1 / present};
+        .accuracy = 100 * right / all,
+        .matthews = spread > 0 ? 100 * (right * all - crossed) / spread : 0,
+        .precision = scores.precision / present,
+        .recall = scores.recall / present,
+        .f1 = scores.f1 / present,
+    };
 }

@@ -108,7 +108,8 @@ static void read_examples(const char *task) {
         "\"roles\":[0,0,0,0,0],\"specials\":[],\"pieces\":[\"?\",\"a\",\"##a\",\"e\",\"##e\"]}";
     struct task_spec spec = {.task = task_named(task), .seq_len = 16, .truncation = KEEP_BOTH};
     struct dataset dataset = {
-        &spec, vocabulary_new(&(struct buffer){(char *)pieces, strlen(pieces)}, "", &error)};
+        .spec = &spec,
+        .vocabulary = vocabulary_new(&(struct buffer){(char *)pieces, strlen(pieces)}, "", &error)};
     struct source_needs needs = task_spec_needs(&spec, true);
     struct source source;
     if (source_open(&source, INPUT, &(struct source_options){0}, &needs, &error))

@@ -8,7 +8,8 @@
 int main(int argc, char **argv) {
     struct error error = {"expected a vocabulary and a file of SQuAD"};
     struct task_spec spec = task_spec_new(task_named("squad"), 384);
-    struct dataset dataset = {&spec, argc == 3 ? vocabulary_read(argv[1], &error) : NULL};
+    struct dataset dataset = {.spec = &spec,
+                              .vocabulary = argc == 3 ? vocabulary_read(argv[1], &error) : NULL};
     struct source source;
     struct source_needs needs = task_spec_needs(&spec, true);
     program_check(dataset.vocabulary &&
@@ -18,7 +19,7 @@ int main(int argc, char **argv) {
     dataset_make_room(&dataset, 2);
     for (size_t i = 0; i < 2 * dataset.row_targets.count; i++)
         dataset.outputs[i] = (float)(dataset.row_targets.ids[i / 2] >> i % 2 & 1);
-    struct evaluation evaluation = {needs.task};
+    struct evaluation evaluation = {.task = spec.task, .labels = &spec.labels};
     for (size_t example = 0; example < dataset.example_count; example++)
         evaluation_add_example(&evaluation, &dataset, example);
     struct output *output = output_open(NULL, OUTPUT_TEXT, &error);

@@ -38,8 +38,9 @@ its JSON has *documents*, *tokens* (without separators), *vocab_size*,
 
 Lines may end in LF, CRLF or CR. A file is UTF-8 unless a byte-order mark or
 *--encoding* says otherwise; a byte that does not fit is an error, with its
-line. A document never runs on into the next file. Each file has one of four
-layouts:
+line. An encoding's name is one that *iconv -l* lists, in any case. One that it
+lists without punctuation may be given with some, such as latin-1 or utf_16_le.
+A document never runs on into the next file. Each file has one of four layouts:
 
 *plain*
 	A blank line ends a document.

@@ -23,13 +23,25 @@ static struct general {
 } general;
 
 static const struct option_spec general_specs[] = {
-    {"config", OPTION_TEXT, offsetof(struct general, config), "FILE",
-     "read options from FILE, one 'name = value' a line; the command line overrides them"},
-    {"quiet", OPTION_FLAG, offsetof(struct general, quiet), NULL, "print only warnings and errors",
+    {.name = "config",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(struct general, config),
+     .argument = "FILE",
+     .help = "read options from FILE, one 'name = value' a line; the command line overrides them"},
+    {.name = "quiet",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(struct general, quiet),
+     .help = "print only warnings and errors",
      .letter = 'q'},
-    {"help", OPTION_FLAG, offsetof(struct general, help), NULL, "show examples and options",
+    {.name = "help",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(struct general, help),
+     .help = "show examples and options",
      .letter = 'h'},
-    {"version", OPTION_FLAG, offsetof(struct general, version), NULL, "show the version"},
+    {.name = "version",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(struct general, version),
+     .help = "show the version"},
     {0},
 };
 

@@ -40,13 +40,25 @@ enum format { FORMAT_TEXT, FORMAT_JSON };
 extern const char *const format_names[];
 
 #define OUTPUT_OPTION(field_offset, what)                                                          \
-    { "output", OPTION_TEXT, field_offset, "FILE", "write " what " to FILE", .letter = 'o' }
-#define FORMAT_OPTION(field_offset, help)                                                          \
-    { "format", OPTION_CHOICE, field_offset, NULL, help, .choices = format_names }
+    {                                                                                              \
+        .name = "output", .kind = OPTION_TEXT, .offset = (field_offset), .argument = "FILE",       \
+        .help = "write " what " to FILE", .letter = 'o'                                            \
+    }
+#define FORMAT_OPTION(field_offset, words)                                                         \
+    {                                                                                              \
+        .name = "format", .kind = OPTION_CHOICE, .offset = (field_offset), .help = (words),        \
+        .choices = format_names                                                                    \
+    }
 #define SEED_OPTION(field_offset)                                                                  \
-    { "seed", OPTION_COUNT, field_offset, "N", "decides every random choice (default 1)" }
+    {                                                                                              \
+        .name = "seed", .kind = OPTION_COUNT, .offset = (field_offset), .argument = "N",           \
+        .help = "decides every random choice (default 1)"                                          \
+    }
 #define THREADS_OPTION(field_offset)                                                               \
-    { "threads", OPTION_COUNT, field_offset, "N", "processor threads (default: all)", 1, 1024 }
+    {                                                                                              \
+        .name = "threads", .kind = OPTION_COUNT, .offset = (field_offset), .argument = "N",        \
+        .help = "processor threads (default: all)", .least = 1, .most = 1024                       \
+    }
 
 enum { DEFAULT_SEED = 1 };
 

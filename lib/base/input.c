@@ -180,30 +180,6 @@ bool input_read_all(struct input *input, struct buffer *buffer, size_t limit, st
     return true;
 }
 
-bool write_fully(int descriptor, const void *data, size_t size) {
-    for (size_t done = 0; done < size;) {
-        ssize_t written = write(descriptor, (const char *)data + done, size - done);
-        if (written < 0 && errno != EINTR)
-            return false;
-        done += written > 0 ? (size_t)written : 0;
-    }
-    return true;
-}
-
-static const char *temporary_folder(void) {
-    const char *folder = getenv("TMPDIR");
-    return folder && *folder ? folder : "/tmp";
-}
-
-int open_nameless_file(void) {
-    char *path = string_new("%s/mcl-XXXXXX", temporary_folder());
-    int descriptor = mkostemp(path, O_CLOEXEC);
-    if (descriptor >= 0)
-        unlink(path);
-    free(path);
-    return descriptor;
-}
-
 static bool spool(struct seekable *file, struct input *input, struct error *error) {
     file->descriptor = open_nameless_file();
     bool written = file->descriptor >= 0, read = true;

@@ -4,6 +4,7 @@
 #include <stddef.h>
 
 #include "base/buffer.h"
+#include "base/descriptor.h"
 #include "base/error.h"
 #include "base/kind.h"
 
@@ -48,9 +49,3 @@ bool seekable_open(struct seekable *file, struct input *input, struct error *err
 bool seekable_read(const struct seekable *file, size_t offset, void *data, size_t size,
                    struct error *error);
 void seekable_close(struct seekable *file);
-
-/* A new file in $TMPDIR that goes when it is closed, or -1 with errno set. */
-int open_nameless_file(void);
-
-/* Writes all of `data`, or returns false with errno set. */
-bool write_fully(int descriptor, const void *data, size_t size);

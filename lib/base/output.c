@@ -10,8 +10,8 @@
 #define ZLIB_CONST
 #include <zlib.h>
 
+#include "base/descriptor.h"
 #include "base/draft.h"
-#include "base/input.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/path.h"

@@ -9,15 +9,6 @@
 
 #include "base/memory.h"
 
-bool starts_with(const char *text, const char *prefix) {
-    return strncmp(text, prefix, strlen(prefix)) == 0;
-}
-
-bool ends_with(const char *text, const char *suffix) {
-    size_t size = strlen(text), suffix_size = strlen(suffix);
-    return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
-}
-
 bool path_has_extension(const char *path, const char *extension) {
     size_t end = strlen(path) - (ends_with(path, ".gz") ? 3 : 0), size = strlen(extension);
     return end >= size && strncasecmp(path + end - size, extension, size) == 0;

@@ -3,8 +3,7 @@
 
 #include <stdbool.h>
 
-bool starts_with(const char *text, const char *prefix);
-bool ends_with(const char *text, const char *suffix);
+#include "base/utf8.h"
 
 /* Whether the name ends in `extension`, in any case, with or without ".gz" after it. */
 bool path_has_extension(const char *path, const char *extension);

@@ -47,8 +47,9 @@ void progress_show(struct progress *progress, double fraction, const char *text)
         buffer_printf(&words, "%2.0f%% ", floor(100 * fraction));
     buffer_add_text(&words, text);
     if (fraction > progress->first_fraction) {
-        double pace = progress_seconds(progress) / (fraction - progress->first_fraction);
-        buffer_printf(&words, ", %s left", units_duration(pace * fmax(0, 1 - fraction)).text);
+        double seconds_in_all = progress_seconds(progress) / (fraction - progress->first_fraction);
+        buffer_printf(&words, ", %s left",
+                      units_duration(seconds_in_all * fmax(0, 1 - fraction)).text);
     }
     if (progress->on_terminal)
         draw(fraction, &words);

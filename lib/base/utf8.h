@@ -3,6 +3,16 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <string.h>
+
+static inline bool starts_with(const char *text, const char *prefix) {
+    return strncmp(text, prefix, strlen(prefix)) == 0;
+}
+
+static inline bool ends_with(const char *text, const char *suffix) {
+    size_t size = strlen(text), suffix_size = strlen(suffix);
+    return size >= suffix_size && strcmp(text + size - suffix_size, suffix) == 0;
+}
 
 /* Where to cut text that is longer than `limit` bytes: after a space if there is one, and else
  * between characters. */

@@ -63,8 +63,14 @@ static bool add_blocks(struct shard_set *set, const char *index, const struct sh
         if (entry.offset != offset || !shard_counts_are_valid(entry.token_count, entry.end_count))
             return false;
         set->blocks[set->block_count++] = (struct shard_place){
-            set->file_count - 1, start + offset, i, first_document + documents, entry.token_count,
-            entry.end_count,     entry.checksum};
+            .file = set->file_count - 1,
+            .offset = start + offset,
+            .number = i,
+            .first_document = first_document + documents,
+            .token_count = entry.token_count,
+            .end_count = entry.end_count,
+            .checksum = entry.checksum,
+        };
         offset += shard_block_bytes(entry.token_count, entry.end_count, set->vocabulary->size);
         documents += entry.end_count;
         tokens += entry.token_count;

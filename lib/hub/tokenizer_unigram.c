@@ -2,7 +2,7 @@
 #include <stdlib.h>
 
 #include "base/json.h"
-#include "base/path.h"
+#include "base/utf8.h"
 #include "hub/base64.h"
 #include "hub/tokenizer_kind.h"
 #include "text/sentencepiece.h"

@@ -1,7 +1,7 @@
 /* WordPiece in a Hugging Face folder: in tokenizer.json, or as vocab.txt with settings beside it.
  */
 #include "base/json.h"
-#include "base/path.h"
+#include "base/utf8.h"
 #include "hub/tokenizer_kind.h"
 #include "text/wordpiece.h"
 

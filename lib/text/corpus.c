@@ -17,18 +17,29 @@ static const char *const layout_names[] = {"auto",  "plain", "wikiextractor",
 
 #define AT(field) offsetof(struct corpus_options, field)
 const struct option_spec corpus_option_specs[] = {
-    {"documents", OPTION_CHOICE, AT(documents), NULL,
-     "what ends a document (default: a blank line, a </doc> or a JSON record, by the layout)",
+    {.name = "documents",
+     .kind = OPTION_CHOICE,
+     .offset = AT(documents),
+     .help =
+         "what ends a document (default: a blank line, a </doc> or a JSON record, by the layout)",
      .choices = documents_names},
-    {"layout", OPTION_CHOICE, AT(layout), NULL,
-     "how the files are laid out (default: auto, from each file's name and first line)",
+    {.name = "layout",
+     .kind = OPTION_CHOICE,
+     .offset = AT(layout),
+     .help = "how the files are laid out (default: auto, from each file's name and first line)",
      .choices = layout_names},
-    {"text", OPTION_TEXT, AT(field), "COLUMN",
-     "the column of a table, by name or by number from 0, or the field of JSON Lines, that holds "
-     "the text (default: text)"},
-    {"encoding", OPTION_TEXT, AT(encoding), "NAME",
-     "the files' encoding, such as latin1 or cp1252 (default: UTF-8; a byte-order mark overrides "
-     "this)"},
+    {.name = "text",
+     .kind = OPTION_TEXT,
+     .offset = AT(field),
+     .argument = "COLUMN",
+     .help = "the column of a table, by name or by number from 0, or the field of JSON Lines, that "
+             "holds the text (default: text)"},
+    {.name = "encoding",
+     .kind = OPTION_TEXT,
+     .offset = AT(encoding),
+     .argument = "NAME",
+     .help = "the files' encoding, such as latin1 or cp1252 (default: UTF-8; a byte-order mark "
+             "overrides this)"},
     {0},
 };
 

@@ -42,6 +42,6 @@ bool corpus_next(struct corpus *corpus, struct passage *passage, struct error *e
 /* Says that the corpus holds no text. */
 void corpus_refuse_empty(const struct corpus *corpus, struct error *error);
 
-/* The bytes of text given so far, and the share of the files read (below 0 if one is a pipe). */
+/* The bytes of text given so far, and the fraction of the files read (below 0 if one is a pipe). */
 size_t corpus_bytes(const struct corpus *corpus);
 double corpus_fraction(const struct corpus *corpus);

@@ -12,8 +12,8 @@ static const char delimiters[] = {
     [DELIMITER_PIPE] = '|', [DELIMITER_NONE] = '\0', [DELIMITER_QUOTED_TAB] = '\t'};
 
 /* The first records that are not blank, as one delimiter splits them. */
-struct glimpse {
-    struct glimpsed {
+struct preview {
+    struct preview_row {
         struct record record;
         size_t first_line; /* among those read ahead */
     } * rows;
@@ -22,34 +22,35 @@ struct glimpse {
     bool is_broken;
 };
 
-static void glimpse_free(struct glimpse *glimpse) {
-    for (size_t i = 0; i < glimpse->count; i++)
-        record_free(&glimpse->rows[i].record);
-    free(glimpse->rows);
+static void preview_free(struct preview *preview) {
+    for (size_t i = 0; i < preview->count; i++)
+        record_free(&preview->rows[i].record);
+    free(preview->rows);
 }
 
-static struct glimpse take_glimpse(struct table *table, size_t start, struct error *error) {
-    struct glimpse glimpse = {memory_new(table->ahead_count, sizeof *glimpse.rows), .columns = 1};
+static struct preview read_preview(struct table *table, size_t start, struct error *error) {
+    struct preview preview = {.rows = memory_new(table->ahead_count, sizeof *preview.rows),
+                              .columns = 1};
     table->next_ahead = start;
-    for (bool has_record = true; has_record && !glimpse.is_broken;) {
+    for (bool has_record = true; has_record && !preview.is_broken;) {
         size_t first_line = table->next_ahead;
-        glimpse.is_broken = !table_read_record(table, &has_record, error);
-        if (!glimpse.is_broken && has_record && record_filled(&table->row) > 0) {
-            glimpse.rows[glimpse.count++] = (struct glimpsed){table->row, first_line};
+        preview.is_broken = !table_read_record(table, &has_record, error);
+        if (!preview.is_broken && has_record && record_filled(&table->row) > 0) {
+            preview.rows[preview.count++] = (struct preview_row){table->row, first_line};
             table->row = (struct record){0};
         }
     }
-    for (size_t i = 0; i < glimpse.count; i++) {
-        size_t columns = glimpse.rows[i].record.starts.count, agreeing = 0;
-        for (size_t j = 0; j < glimpse.count; j++)
-            agreeing += glimpse.rows[j].record.starts.count == columns;
-        if (agreeing > glimpse.agreeing ||
-            (agreeing == glimpse.agreeing && columns > glimpse.columns)) {
-            glimpse.columns = columns;
-            glimpse.agreeing = agreeing;
+    for (size_t i = 0; i < preview.count; i++) {
+        size_t columns = preview.rows[i].record.starts.count, agreeing = 0;
+        for (size_t j = 0; j < preview.count; j++)
+            agreeing += preview.rows[j].record.starts.count == columns;
+        if (agreeing > preview.agreeing ||
+            (agreeing == preview.agreeing && columns > preview.columns)) {
+            preview.columns = columns;
+            preview.agreeing = agreeing;
         }
     }
-    return glimpse;
+    return preview;
 }
 
 static bool has_name(const char *field, const char *const *names) {
@@ -61,25 +62,25 @@ static bool has_name(const char *field, const char *const *names) {
 
 /* Prose has commas too. So a delimiter needs nearly all the rows to agree, or else half of them and
  * either the file's name or a known header on its side. */
-static size_t support_for(const struct table *table, const struct glimpse *glimpse,
+static size_t support_for(const struct table *table, const struct preview *preview,
                           const char *const *names) {
     bool is_expected = path_has_extension(table->name, ".csv") || table->delimiter == '\t',
          is_named = false;
-    for (size_t i = 0; i < size_min(glimpse->count, 5); i++) {
-        const struct record *record = &glimpse->rows[i].record;
+    for (size_t i = 0; i < size_min(preview->count, 5); i++) {
+        const struct record *record = &preview->rows[i].record;
         for (size_t j = 0; j < record->starts.count; j++) {
             if (!has_name(record_field(record, j), names))
                 continue;
             if (record->starts.count == 1 && i == 0)
                 return 0; /* a header of one column */
-            is_named |= record->starts.count == glimpse->columns;
+            is_named |= record->starts.count == preview->columns;
         }
     }
     bool is_enough = is_expected || is_named
-                         ? 2 * glimpse->agreeing >= glimpse->count
-                         : 10 * glimpse->agreeing >= 9 * glimpse->count && glimpse->count > 1;
-    return glimpse->columns > 1 && is_enough
-               ? glimpse->agreeing + (is_named ? table->ahead_count : 0)
+                         ? 2 * preview->agreeing >= preview->count
+                         : 10 * preview->agreeing >= 9 * preview->count && preview->count > 1;
+    return preview->columns > 1 && is_enough
+               ? preview->agreeing + (is_named ? table->ahead_count : 0)
                : 0;
 }
 
@@ -94,27 +95,27 @@ static char guess_delimiter(struct table *table, const char *const *names) {
          candidate++) { /* a comma may be a decimal one */
         struct error ignored;
         table->delimiter = *candidate;
-        struct glimpse glimpse = take_glimpse(table, 0, &ignored);
-        size_t support = support_for(table, &glimpse, names);
+        struct preview preview = read_preview(table, 0, &ignored);
+        size_t support = support_for(table, &preview, names);
         if (support > most) {
             most = support;
             best = *candidate;
         }
-        glimpse_free(&glimpse);
+        preview_free(&preview);
     }
     return best;
 }
 
 /* A header's field never comes up again below it. It is a known name, or text above numbers. */
-static bool is_header(const struct glimpse *glimpse, size_t row, const char *const *names) {
-    const struct record *first = &glimpse->rows[row].record;
+static bool is_header(const struct preview *preview, size_t row, const char *const *names) {
+    const struct record *first = &preview->rows[row].record;
     bool has_sign = false;
     for (size_t column = 0; column < first->starts.count; column++) {
         const char *field = record_field(first, column);
         size_t below = 0, numbers = 0, repeats = 0;
         double number;
-        for (size_t i = row + 1; i < glimpse->count; i++) {
-            const struct record *record = &glimpse->rows[i].record;
+        for (size_t i = row + 1; i < preview->count; i++) {
+            const struct record *record = &preview->rows[i].record;
             if (column >= record->starts.count)
                 continue;
             below++;
@@ -129,16 +130,16 @@ static bool is_header(const struct glimpse *glimpse, size_t row, const char *con
     return has_sign;
 }
 
-/* With no other sign, a first row is a header if its field is the only stranger in a column of a
+/* With no other sign, a first row is a header if its field is the only rare value in a column of a
  * few values that each come up often. */
-static bool is_stranger(const struct glimpse *glimpse, size_t row) {
-    for (size_t column = 0; glimpse->count - row > 20 && column < glimpse->columns; column++) {
+static bool has_lone_value(const struct preview *preview, size_t row) {
+    for (size_t column = 0; preview->count - row > 20 && column < preview->columns; column++) {
         size_t rare = 0;
         bool first_is_rare = false;
-        for (size_t i = row; i < glimpse->count; i++) {
+        for (size_t i = row; i < preview->count; i++) {
             size_t same = 0;
-            for (size_t j = row; j < glimpse->count; j++) {
-                const struct record *a = &glimpse->rows[i].record, *b = &glimpse->rows[j].record;
+            for (size_t j = row; j < preview->count; j++) {
+                const struct record *a = &preview->rows[i].record, *b = &preview->rows[j].record;
                 same += column < size_min(a->starts.count, b->starts.count) &&
                         strcmp(record_field(a, column), record_field(b, column)) == 0;
             }
@@ -151,22 +152,22 @@ static bool is_stranger(const struct glimpse *glimpse, size_t row) {
     return false;
 }
 
-/* Returns the glimpse's first row of data. Only a header can have a title above it. */
-static size_t find_header(struct table *table, const struct glimpse *glimpse, enum header header,
+/* Returns the preview's first row of data. Only a header can have a title above it. */
+static size_t find_header(struct table *table, const struct preview *preview, enum header header,
                           const char *const *names) {
     size_t row = 0;
-    while (glimpse->columns > 1 && row + 1 < glimpse->count &&
-           record_filled(&glimpse->rows[row].record) <= glimpse->columns / 2 &&
-           !(glimpse->rows[row].record.starts.count == glimpse->columns &&
-             is_header(glimpse, row, names)))
+    while (preview->columns > 1 && row + 1 < preview->count &&
+           record_filled(&preview->rows[row].record) <= preview->columns / 2 &&
+           !(preview->rows[row].record.starts.count == preview->columns &&
+             is_header(preview, row, names)))
         row++;
-    table->has_header = glimpse->count > 0 && header != HEADER_NO &&
-                        (header == HEADER_YES || is_header(glimpse, row, names) ||
-                         (glimpse->columns > 1 && is_stranger(glimpse, row)));
+    table->has_header = preview->count > 0 && header != HEADER_NO &&
+                        (header == HEADER_YES || is_header(preview, row, names) ||
+                         (preview->columns > 1 && has_lone_value(preview, row)));
     if (!table->has_header)
         return 0;
     table->title_lines = row;
-    table->next_ahead = glimpse->rows[row].first_line;
+    table->next_ahead = preview->rows[row].first_line;
     bool has_record;
     struct error ignored;
     table_read_record(table, &has_record, &ignored);
@@ -175,13 +176,13 @@ static size_t find_header(struct table *table, const struct glimpse *glimpse, en
     return row + 1;
 }
 
-static void measure_columns(struct table *table, const struct glimpse *glimpse, size_t first_row) {
+static void measure_columns(struct table *table, const struct preview *preview, size_t first_row) {
     table->mean_sizes = memory_new(table->columns, sizeof *table->mean_sizes);
-    for (size_t i = first_row; i < glimpse->count; i++) {
-        const struct record *record = &glimpse->rows[i].record;
+    for (size_t i = first_row; i < preview->count; i++) {
+        const struct record *record = &preview->rows[i].record;
         for (size_t column = 0; column < size_min(table->columns, record->starts.count); column++)
             table->mean_sizes[column] +=
-                share_of(strlen(record_field(record, column)), glimpse->count - first_row);
+                share_of(strlen(record_field(record, column)), preview->count - first_row);
     }
 }
 
@@ -213,17 +214,17 @@ bool table_find_dialect(struct table *table, const struct table_options *options
         table->delimiter = guess_delimiter(table, names);
 
     start = table->has_sep_line ? start + 1 : 0;
-    struct glimpse glimpse = take_glimpse(table, start, error);
-    bool ok = !glimpse.is_broken && (!table->is_json || table->names.starts.count > 0 ||
+    struct preview preview = read_preview(table, start, error);
+    bool ok = !preview.is_broken && (!table->is_json || table->names.starts.count > 0 ||
                                      fail(error, "%s: is empty", table->name));
     table->next_ahead = start;
     table->has_header = table->is_json;
-    size_t first_row = table->is_json ? 0 : find_header(table, &glimpse, options->header, names);
-    table->columns = table->has_header ? table->names.starts.count : glimpse.columns;
-    if (!table->is_json && !table->has_header && glimpse.count > 0 && glimpse.agreeing == 1)
-        table->columns = glimpse.rows[0].record.starts.count;
-    measure_columns(table, &glimpse, first_row);
-    glimpse_free(&glimpse);
+    size_t first_row = table->is_json ? 0 : find_header(table, &preview, options->header, names);
+    table->columns = table->has_header ? table->names.starts.count : preview.columns;
+    if (!table->is_json && !table->has_header && preview.count > 0 && preview.agreeing == 1)
+        table->columns = preview.rows[0].record.starts.count;
+    measure_columns(table, &preview, first_row);
+    preview_free(&preview);
     table->only_ahead = false;
     return ok;
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "base/path.h"
+#include "base/utf8.h"
 #include "text/character_map.h"
 #include "text/spm.h"
 #include "text/spm_edit.h"

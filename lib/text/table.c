@@ -14,14 +14,22 @@ static const char *const header_names[] = {"auto", "yes", "no", NULL};
 
 #define AT(field) offsetof(struct table_options, field)
 const struct option_spec table_option_specs[] = {
-    {"delimiter", OPTION_CHOICE, AT(delimiter), "NAME",
-     "what parts a table's columns: auto (the default), tab, quoted-tab, comma, semicolon, pipe, "
-     "or none for a text a line",
+    {.name = "delimiter",
+     .kind = OPTION_CHOICE,
+     .offset = AT(delimiter),
+     .argument = "NAME",
+     .help = "what parts a table's columns: auto (the default), tab, quoted-tab, comma, semicolon, "
+             "pipe, or none for a text a line",
      .choices = delimiter_names},
-    {"header", OPTION_CHOICE, AT(header), NULL,
-     "whether its first row names the columns (default: auto)", .choices = header_names},
-    {"skip-bad-rows", OPTION_FLAG, AT(skips_bad_rows), NULL,
-     "count and skip rows with the wrong number of columns, rather than stop"},
+    {.name = "header",
+     .kind = OPTION_CHOICE,
+     .offset = AT(header),
+     .help = "whether its first row names the columns (default: auto)",
+     .choices = header_names},
+    {.name = "skip-bad-rows",
+     .kind = OPTION_FLAG,
+     .offset = AT(skips_bad_rows),
+     .help = "count and skip rows with the wrong number of columns, rather than stop"},
     {0},
 };
 

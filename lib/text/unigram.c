@@ -16,7 +16,7 @@ void unigram_add(struct unigram *unigram, struct unigram_entry entry) {
 }
 
 static struct unigram_entry read_entry(struct field field) {
-    struct unigram_entry entry = {"", .type = ENTRY_NORMAL};
+    struct unigram_entry entry = {.text = "", .type = ENTRY_NORMAL};
     while (field_next(&field)) {
         if (field.tag == ENTRY_TEXT) {
             entry.text = field.body;

@@ -110,6 +110,22 @@ static struct replacement replace_start(const struct unigram_encoder *encoder, c
     return (struct replacement){taken, taken, text};
 }
 
+/* How much of the text's start is only to be copied. */
+static size_t kept_size(const struct unigram_encoder *encoder, const char *text, size_t size) {
+    size_t at = 0, matched;
+    while (at < size) {
+        unsigned char byte = (unsigned char)text[at];
+        if (encoder->is_kept[byte] && at + 1 < size && (unsigned char)text[at + 1] < 0x80)
+            at++;
+        else if (byte == ' ' || encoder->opens_user_piece[byte] ||
+                 character_map_find(&encoder->map, text + at, size - at, &matched))
+            break;
+        else
+            at += character_size(text[at], size - at);
+    }
+    return at;
+}
+
 /* With outer spaces trimmed, runs of them made one, and each written as SPACE_MARK. */
 static void normalise(const struct unigram_encoder *encoder, const char *text, size_t size,
                       bool adds_prefix, struct buffer *out) {
@@ -117,12 +133,13 @@ static void normalise(const struct unigram_encoder *encoder, const char *text, s
     memcpy(buffer_extend(out, 2 * size + MARK_BYTES), SPACE_MARK, MARK_BYTES);
     bool after_space = true;
     for (size_t at = 0; at < size;) {
-        if (encoder->is_kept[(unsigned char)text[at]] && at + 1 < size &&
-            (unsigned char)text[at + 1] < 0x80) {
-            out->data[used++] = text[at++];
-            after_space = false;
-            continue;
-        }
+        size_t kept = kept_size(encoder, text + at, size - at);
+        memcpy(out->data + used, text + at, kept);
+        used += kept;
+        at += kept;
+        after_space &= kept == 0;
+        if (at == size)
+            break;
         struct replacement next = replace_start(encoder, text + at, size - at);
         at += next.taken;
         if (used + MARK_BYTES * next.size + size - at > out->size) /* with room to copy the rest */
@@ -156,7 +173,7 @@ static void offer(struct best_path *path, double score, uint32_t id, size_t size
 }
 
 static void find_best_paths(const struct unigram_encoder *encoder, const char *text, size_t size,
-                            struct best_path *paths) {
+                            struct best_path *restrict paths) {
     for (size_t start = 0, step; start < size; start += step) {
         float so_far = paths[start].score;
         bool is_known = false;

@@ -13,7 +13,7 @@
 #include "tokenize.h"
 
 struct line_writer line_writer_new(struct output *output) {
-    return (struct line_writer){output, .on_terminal = isatty(output_descriptor(output))};
+    return (struct line_writer){.output = output, .on_terminal = isatty(output_descriptor(output))};
 }
 
 void line_writer_add(struct line_writer *writer, const struct vocabulary *vocabulary,

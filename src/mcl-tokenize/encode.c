@@ -12,7 +12,7 @@
 #include "text/tokenize.h"
 #include "tokenize.h"
 
-/* Shares of the tokens above which a vocabulary does not suit the text. */
+/* Fractions of the tokens above which a vocabulary does not suit the text. */
 static const double MANY_UNKNOWN = 0.01, MANY_BYTES = 0.1;
 
 static void show_reading(struct progress *progress, const struct corpus *corpus) {
@@ -149,10 +149,11 @@ static void report(const struct encoding *encoding) {
 
 void encode(const struct command *command, const struct options *options) {
     struct error error;
-    struct encoding encoding = {options,
-                                folder_has(options->vocab, ".")
-                                    ? tokenizer_read(options->vocab, 0, &(bool){false}, &error)
-                                    : vocabulary_read(options->vocab, &error)};
+    struct encoding encoding = {.options = options,
+                                .vocabulary =
+                                    folder_has(options->vocab, ".")
+                                        ? tokenizer_read(options->vocab, 0, &(bool){false}, &error)
+                                        : vocabulary_read(options->vocab, &error)};
     program_check(encoding.vocabulary, &error);
     struct destination *kept = &encoding.kept, *held = &encoding.held_out;
     *kept = destination_open(options->output, &encoding);

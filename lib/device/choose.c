@@ -1,13 +1,14 @@
 #include "device/choose.h"
 
 #include <dlfcn.h>
+#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
 #include "base/command.h"
+#include "device/collectives.h"
 #include "device/cpu/cpu.h"
 #include "device/plugin.h"
-#include "device/ranks.h"
 
 static const char *const kind_names[] = {"auto", "cpu", "cuda", NULL};
 static const char *const precision_names[] = {"auto", "bf16", "fp32", NULL};
@@ -33,24 +34,28 @@ const struct option_spec device_option_specs[] = {
 
 /* Looking for the driver first spares machines without one from loading cuBLASLt's half gigabyte.
  */
-static struct device *open_cuda(const struct device_options *options, bool *is_absent,
+static struct device *open_cuda(const struct device_options *options, size_t card, bool *is_absent,
                                 struct error *error) {
     const char *named = getenv(cuda_plugin_facts.variable);
     *is_absent = !plugin_exists(&cuda_plugin_facts, error) ||
                  !((named && *named) || dlopen("libcuda.so.1", RTLD_LAZY | RTLD_LOCAL) ||
                    fail(error, "there is no NVIDIA driver"));
     const struct cuda_plugin *plugin = *is_absent ? NULL : plugin_load(&cuda_plugin_facts, error);
-    return plugin ? plugin->open(ranks_place()->local_number,
+    return plugin ? plugin->open(card,
                                  options->precision == PRECISION_FP32 ? ELEMENT_F32 : ELEMENT_BF16,
                                  options->attention == ATTENTION_FUSED, is_absent, error)
                   : NULL;
 }
 
-struct device *device_open(const struct device_options *options, struct error *error) {
+static struct device *open_alone(const struct device_options *options, const struct ranks *ranks,
+                                 struct error *error) {
+    size_t threads =
+        options->threads ? options->threads : size_max(threads_to_use(0) / ranks->neighbours, 1);
+    omp_set_num_threads((int)threads); /* for the host's own loops, whatever the device */
     struct error why_not = {""};
     if (options->kind != DEVICE_CPU) {
         bool is_absent = false;
-        struct device *gpu = open_cuda(options, &is_absent, &why_not);
+        struct device *gpu = open_cuda(options, ranks->local_number, &is_absent, &why_not);
         if (gpu)
             return gpu;
         if (options->kind == DEVICE_CUDA || !is_absent) {
@@ -64,11 +69,20 @@ struct device *device_open(const struct device_options *options, struct error *e
                   why_not.message);
         return NULL;
     }
-    size_t threads = options->threads ? options->threads
-                                      : size_max(threads_to_use(0) / ranks_place()->neighbours, 1);
     struct device *cpu = cpu_open(threads, options->kernels, error);
     if (cpu && options->kind == DEVICE_AUTO)
         snprintf(cpu->choice, sizeof cpu->choice, "%.*s", (int)sizeof cpu->choice - 1,
                  why_not.message);
     return cpu;
+}
+
+struct device *device_open(const struct device_options *options, const struct ranks *ranks,
+                           struct error *error) {
+    struct device *device = open_alone(options, ranks, error);
+    if (!device || (ranks_agree(ranks, device->side_stream ? 1 + device->working_type : 0,
+                                "its kind of device or its precision", error) &&
+                    ranks_connect(ranks, device, error)))
+        return device;
+    device->run->close(device);
+    return NULL;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/option.h"
-#include "device/device.h"
+#include "device/ranks.h"
 
 enum device_kind { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA };
 enum precision { PRECISION_AUTO, PRECISION_BF16, PRECISION_FP32 };
@@ -20,5 +20,7 @@ struct device_options {
 extern const struct option_spec device_option_specs[];
 
 /* Close the result with its `close` operation. DEVICE_AUTO falls back to the CPU only where there
- * is no GPU to be had, and the device's `choice` then says why; a GPU that fails is an error. */
-struct device *device_open(const struct device_options *options, struct error *error);
+ * is no GPU to be had, and the device's `choice` then says why; a GPU that fails is an error. The
+ * `ranks` must all get one kind, and are connected. */
+struct device *device_open(const struct device_options *options, const struct ranks *ranks,
+                           struct error *error);

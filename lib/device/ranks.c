@@ -18,42 +18,44 @@ struct member {
     uint64_t processors; /* a digest of those that it may use */
 };
 
-/* One for the process, as MPI's world is. */
-static struct {
-    struct ranks place;
+struct job {
+    size_t number, count;
     const struct mpi_plugin *mpi;
     const struct nccl_plugin *nccl;
     void *communicator; /* NCCL's */
     struct member *members;
     double timeout;
+    bool is_in_nccl; /* the others are then in a sum, and will come to no meeting */
+
+    /* Once a rank has died: how to exit and, on the leader, its message. */
+    int status;
+    struct error failure;
+
     char last_words[256];
     size_t last_size;
-} job = {.place = {0, 1, 0, 1}};
+};
 
-const struct ranks *ranks_place(void) {
-    return &job.place;
-}
+const struct ranks only_rank = {.count = 1, .neighbours = 1};
 
-struct span_of_work ranks_share_of(size_t count) {
-    size_t first = divide_up(count * job.place.number, job.place.count);
-    return (struct span_of_work){first, divide_up(count * (job.place.number + 1), job.place.count) -
-                                            first};
-}
+/* For the alarm and for program_die, which can be given no argument. */
+static struct job *joined;
 
 static void give_up(int signal_number) {
     (void)signal_number;
-    ssize_t written = write(STDERR_FILENO, job.last_words, job.last_size);
+    ssize_t written = write(STDERR_FILENO, joined->last_words, joined->last_size);
     (void)written;
     _exit(EXIT_FAILURE);
 }
 
-static struct phrase name_of(size_t rank) {
+enum { ALL_OTHERS = INT32_MAX };
+
+static struct phrase name_of(const struct job *job, size_t rank) {
     struct phrase name;
-    if (rank >= job.place.count)
+    if (rank == ALL_OTHERS)
         snprintf(name.text, sizeof name.text, "the other ranks");
-    else if (job.members)
+    else if (job->members)
         snprintf(name.text, sizeof name.text, "rank %u on %.40s", (unsigned)rank,
-                 job.members[rank].host);
+                 job->members[rank].host);
     else
         snprintf(name.text, sizeof name.text, "rank %zu", rank);
     return name;
@@ -61,18 +63,16 @@ static struct phrase name_of(size_t rank) {
 
 /* An alarm ends any wait, inside MPI, NCCL or the driver. The others wait longer than the leader,
  * since it can tell who is missing. */
-static void wait_for(size_t rank) {
-    unsigned seconds = (unsigned)ceil(job.timeout * (ranks_leads() ? 1 : 1.5));
+static void wait_for(struct job *job, size_t rank) {
+    unsigned seconds = (unsigned)ceil(job->timeout * (job->number == 0 ? 1 : 1.5));
     alarm(0);
-    snprintf(job.last_words, sizeof job.last_words,
+    snprintf(job->last_words, sizeof job->last_words,
              "%s: rank %zu has had no answer from %s for %u s; the same command goes on from the "
              "last checkpoint\n",
-             program_name(), job.place.number, name_of(rank).text, seconds);
-    job.last_size = strlen(job.last_words);
+             program_name(), job->number, name_of(job, rank).text, seconds);
+    job->last_size = strlen(job->last_words);
     alarm(seconds);
 }
-
-enum { ALL_OTHERS = INT32_MAX };
 
 /* What goes before a part. With a `status`, the part is the message of a rank that is dying. */
 struct envelope {
@@ -80,17 +80,17 @@ struct envelope {
     int status;
 };
 
-static void collect(struct buffer *all, int *status) {
-    for (size_t rank = 1; rank < job.place.count; rank++) {
+static void collect(struct job *job, struct buffer *all, int *status) {
+    for (size_t rank = 1; rank < job->count; rank++) {
         struct envelope envelope;
         size_t before = all->size;
-        wait_for(rank);
-        job.mpi->receive(rank, &envelope, sizeof envelope);
-        job.mpi->receive(rank, buffer_extend(all, envelope.size), envelope.size);
+        wait_for(job, rank);
+        job->mpi->receive(rank, &envelope, sizeof envelope);
+        job->mpi->receive(rank, buffer_extend(all, envelope.size), envelope.size);
         if (*status) {
             buffer_cut(all, before);
         } else if (envelope.status) {
-            char *message = string_new("%s: %s", name_of(rank).text, all->data + before);
+            char *message = string_new("%s: %s", name_of(job, rank).text, all->data + before);
             buffer_cut(all, 0);
             buffer_add_text(all, message);
             free(message);
@@ -99,61 +99,69 @@ static void collect(struct buffer *all, int *status) {
     }
 }
 
-static void part_company(void) {
-    wait_for(ALL_OTHERS);
-    program_set_farewell(NULL);
-    job.mpi->leave();
-    job.mpi = NULL;
-    alarm(0);
-}
-
-static void meet(struct buffer *part, bool is_for_all, int status) {
-    if (!job.mpi)
-        return;
+static void meet(struct job *job, struct buffer *part, bool is_for_all, int status) {
     struct envelope envelope = {part->size, status};
-    if (ranks_leads()) {
-        collect(part, &envelope.status);
+    bool leads = job->number == 0;
+    if (leads) {
+        collect(job, part, &envelope.status);
         envelope.size = is_for_all && !envelope.status ? part->size : 0;
-        wait_for(ALL_OTHERS);
+        wait_for(job, ALL_OTHERS);
     } else {
-        wait_for(0);
-        job.mpi->send(0, &envelope, sizeof envelope);
-        job.mpi->send(0, part->data, part->size);
+        wait_for(job, 0);
+        job->mpi->send(0, &envelope, sizeof envelope);
+        job->mpi->send(0, part->data, part->size);
         buffer_cut(part, 0);
     }
-    job.mpi->broadcast(&envelope, sizeof envelope);
-    job.mpi->broadcast(ranks_leads() ? part->data : buffer_extend(part, envelope.size),
-                       envelope.size);
+    job->mpi->broadcast(&envelope, sizeof envelope);
+    job->mpi->broadcast(leads ? part->data : buffer_extend(part, envelope.size), envelope.size);
     alarm(0);
-    if (!envelope.status)
-        return;
-    if (ranks_leads()) /* before the others go, and the launcher ends the job */
-        program_tell_failure(part->data);
-    part_company();
-    exit(envelope.status);
+    job->status = envelope.status;
+    if (job->status)
+        error_set(&job->failure, "%s", leads ? part->data : "a rank has failed");
+}
+
+static bool hold_meeting(struct job *job, struct buffer *part, bool is_for_all,
+                         struct error *error) {
+    if (job && !job->status)
+        meet(job, part, is_for_all, 0);
+    return !job || !job->status || fail(error, "%s", job->failure.message);
+}
+
+bool ranks_all_gather(const struct ranks *ranks, struct buffer *part, struct error *error) {
+    return hold_meeting(ranks->job, part, true, error);
+}
+
+bool ranks_gather(const struct ranks *ranks, struct buffer *part, struct error *error) {
+    return hold_meeting(ranks->job, part, false, error);
+}
+
+bool ranks_meet(const struct ranks *ranks, struct error *error) {
+    struct buffer nothing = {0};
+    bool ok = ranks_gather(ranks, &nothing, error);
+    buffer_free(&nothing);
+    return ok;
+}
+
+static void part_company(struct job *job) {
+    wait_for(job, ALL_OTHERS);
+    job->mpi->leave();
+    alarm(0);
 }
 
 static void say_farewell(int status, const char *message) {
-    struct buffer part = {0};
+    struct job *job = joined;
     program_set_farewell(NULL);
-    buffer_add_text(&part, message);
-    meet(&part, true, status);
-}
-
-void ranks_share(struct buffer *part) {
-    meet(part, true, 0);
-}
-
-void ranks_gather(struct buffer *part) {
-    meet(part, false, 0);
-}
-
-/* Every rank's `size` bytes, for the caller to free. */
-static void *share_copies(const void *data, size_t size) {
-    struct buffer all = {0};
-    buffer_add(&all, data, size);
-    ranks_share(&all);
-    return all.data;
+    if (job->is_in_nccl)
+        program_exit(status, "%s: %s", name_of(job, job->number).text, message);
+    if (!job->status) {
+        struct buffer part = {0};
+        buffer_add_text(&part, message);
+        meet(job, &part, true, status);
+    }
+    if (job->number == 0) /* before the others go, and the launcher ends the job */
+        program_tell_failure(job->failure.message);
+    part_company(job);
+    exit(job->status);
 }
 
 /* How many ranks a launcher says that it started, or 0 if it started some and does not say. */
@@ -167,141 +175,132 @@ static size_t launched_ranks(void) {
     return getenv("PMIX_RANK") ? 0 : 1;
 }
 
-static void introduce_members(void) {
+static bool introduce_members(struct ranks *ranks, struct error *error) {
     struct member own = {0};
     cpu_set_t processors = {0};
     gethostname(own.host, sizeof own.host - 1);
     sched_getaffinity(0, sizeof processors, &processors);
     own.processors = XXH3_64bits(&processors, sizeof processors);
-    job.members = share_copies(&own, sizeof own);
-    job.place.neighbours = 0;
-    for (size_t rank = 0; rank < job.place.count; rank++) {
-        bool is_local = strcmp(job.members[rank].host, own.host) == 0;
-        job.place.local_number += is_local && rank < job.place.number;
-        job.place.neighbours += is_local && job.members[rank].processors == own.processors;
+    struct buffer all = {0};
+    buffer_add(&all, &own, sizeof own);
+    if (!ranks_all_gather(ranks, &all, error)) {
+        buffer_free(&all);
+        return false;
     }
-}
-
-bool ranks_join(double timeout, struct error *error) {
-    size_t launched = launched_ranks();
-    if (launched == 1)
-        return true;
-    job.mpi = plugin_load(&mpi_plugin_facts, error);
-    if (!job.mpi)
-        return fail_within(error,
-                           "was started as one of several ranks, and will not train alone: ");
-    signal(SIGALRM, give_up);
-    job.timeout = fmax(timeout, DEFAULT_PEER_TIMEOUT); /* hosts take their time to start */
-    wait_for(ALL_OTHERS);
-    job.mpi->join(&job.place.number, &job.place.count);
-    program_set_farewell(say_farewell);
-    if (launched > 1 && job.place.count != launched)
-        return fail(error,
-                    "was started as one of %zu ranks, but MPI sees %zu; use the launcher of the "
-                    "MPI that it was built with, or srun --mpi=pmix",
-                    launched, job.place.count);
-    if (!ranks_leads())
-        program_silence();
-    introduce_members();
-    job.timeout = timeout;
+    const struct member *members = ranks->job->members = (struct member *)all.data;
+    ranks->neighbours = 0;
+    for (size_t rank = 0; rank < ranks->count; rank++) {
+        bool is_local = strcmp(members[rank].host, own.host) == 0;
+        ranks->local_number += is_local && rank < ranks->number;
+        ranks->neighbours += is_local && members[rank].processors == own.processors;
+    }
     return true;
 }
 
-void ranks_leave(void) {
-    if (!job.mpi)
-        return;
-    ranks_any(NULL); /* in case one has failed since the last meeting */
-    wait_for(ALL_OTHERS);
-    if (job.communicator)
-        job.nccl->close(job.communicator);
-    part_company();
-    free(job.members);
+bool ranks_join(struct ranks *ranks, double timeout, struct error *error) {
+    size_t launched = launched_ranks();
+    *ranks = only_rank;
+    if (launched == 1)
+        return true;
+    const struct mpi_plugin *mpi = plugin_load(&mpi_plugin_facts, error);
+    if (!mpi)
+        return fail_within(error,
+                           "was started as one of several ranks, and will not train alone: ");
+    struct job *job = joined = ranks->job = memory_new(1, sizeof *job);
+    job->mpi = mpi;
+    job->timeout = fmax(timeout, DEFAULT_PEER_TIMEOUT); /* hosts take their time to start */
+    signal(SIGALRM, give_up);
+    wait_for(job, ALL_OTHERS);
+    mpi->join(&job->number, &job->count);
+    program_set_farewell(say_farewell);
+    ranks->number = job->number;
+    ranks->count = job->count;
+    if (launched > 1 && job->count != launched)
+        return fail(error,
+                    "was started as one of %zu ranks, but MPI sees %zu; use the launcher of the "
+                    "MPI that it was built with, or srun --mpi=pmix",
+                    launched, job->count);
+    if (!ranks_leads(ranks))
+        program_silence();
+    bool ok = introduce_members(ranks, error);
+    job->timeout = timeout;
+    return ok;
 }
 
-void ranks_add_counts(size_t *counts, size_t count) {
-    size_t *all = share_copies(counts, count * sizeof *counts);
-    for (size_t i = 0; i < count * job.place.count; i++)
-        counts[i % count] = (i < count ? 0 : counts[i % count]) + all[i];
-    free(all);
-}
-
-void ranks_add_figures(double *figures, size_t count) {
-    double *all = share_copies(figures, count * sizeof *figures);
-    for (size_t i = 0; i < count * job.place.count; i++)
-        figures[i % count] = (i < count ? 0 : figures[i % count]) + all[i];
-    free(all);
-}
-
-size_t ranks_least(size_t number) {
-    size_t *all = share_copies(&number, sizeof number);
-    for (size_t rank = 0; rank < job.place.count; rank++)
-        number = size_min(number, all[rank]);
-    free(all);
-    return number;
-}
-
-const char *ranks_any(const char *reason) {
-    static struct phrase first;
-    struct buffer all = {0};
-    if (reason)
-        buffer_add(&all, reason, strlen(reason) + 1);
-    ranks_share(&all);
-    snprintf(first.text, sizeof first.text, "%s", all.size ? all.data : "");
-    buffer_free(&all);
-    return *first.text ? first.text : NULL;
-}
-
-bool ranks_agree(uint64_t digest, const char *what, struct error *error) {
-    uint64_t *all = share_copies(&digest, sizeof digest), leaders = *all;
-    free(all);
-    bool agrees = digest == leaders || fail(error, "differs from rank 0 in %s", what);
-    if (agrees)
-        ranks_any(NULL); /* nobody goes on until those that differ have said so */
-    return agrees;
-}
-
-bool ranks_connect(struct device *device, struct error *error) {
-    if (!ranks_agree(device->side_stream ? 1 + device->working_type : 0,
-                     "its kind of device or its precision", error))
+bool ranks_leave(struct ranks *ranks, struct error *error) {
+    struct job *job = ranks->job;
+    if (!job)
+        return true;
+    if (!ranks_meet(ranks, error)) /* in case one has failed since the last meeting */
         return false;
-    if (job.place.count == 1 || !device->side_stream)
+    program_set_farewell(NULL);
+    wait_for(job, ALL_OTHERS);
+    if (job->communicator)
+        job->nccl->close(job->communicator);
+    part_company(job);
+    free(job->members);
+    free(job);
+    joined = ranks->job = NULL;
+    return true;
+}
+
+bool ranks_connect(const struct ranks *ranks, struct device *device, struct error *error) {
+    struct job *job = ranks->job;
+    if (ranks->count == 1 || !device->side_stream)
         return true;
     struct buffer id = {0};
-    job.nccl = plugin_load(&nccl_plugin_facts, error);
-    if (!job.nccl ||
-        (ranks_leads() && !job.nccl->make_id(buffer_extend(&id, job.nccl->id_bytes), error))) {
-        buffer_free(&id);
-        return false;
+    job->nccl = plugin_load(&nccl_plugin_facts, error);
+    if (job->nccl &&
+        (!ranks_leads(ranks) ||
+         job->nccl->make_id(buffer_extend(&id, job->nccl->id_bytes), error)) &&
+        ranks_all_gather(ranks, &id, error)) {
+        wait_for(job, ALL_OTHERS);
+        job->communicator = job->nccl->open(id.data, job->number, job->count, error);
+        alarm(0);
     }
-    ranks_share(&id);
-    wait_for(ALL_OTHERS);
-    job.communicator = job.nccl->open(id.data, job.place.number, job.place.count, error);
-    alarm(0);
     buffer_free(&id);
-    return job.communicator;
+    return job->communicator;
 }
 
-/* After one of NCCL's asynchronous errors a sync may never return, so this polls. */
-static bool add_up_on_gpus(struct device *device, float *values, size_t count,
-                           struct error *error) {
-    device->run->fork(device);
-    bool ok = job.nccl->add_up(job.communicator, values, count, device->side_stream, error);
-    device->run->join(device);
-    while (ok && !device->run->is_idle(device))
-        ok = job.nccl->is_well(job.communicator, error);
-    return ok && device->run->sync(device, error);
+bool ranks_sum_in_background(const struct ranks *ranks) {
+    return ranks->job && ranks->job->communicator;
 }
 
-bool ranks_add_up(struct device *device, float *values, size_t count, struct error *error) {
-    if (job.place.count == 1)
+void ranks_sum_begin(const struct ranks *ranks) {
+    if (ranks_sum_in_background(ranks))
+        ranks->job->is_in_nccl = true;
+}
+
+bool ranks_sum_add(const struct ranks *ranks, struct device *device, float *values, size_t count,
+                   struct error *error) {
+    struct job *job = ranks->job;
+    if (ranks->count == 1)
         return true;
-    ranks_any(NULL);
-    wait_for(ALL_OTHERS);
-    bool ok = !job.communicator || add_up_on_gpus(device, values, count, error);
-    if (!job.communicator)
-        job.mpi->add_up(values, count);
+    bool ok = true;
+    wait_for(job, ALL_OTHERS);
+    if (job->communicator) {
+        device->run->fork(device);
+        ok = job->nccl->add_up(job->communicator, values, count, device->side_stream, error);
+    } else {
+        job->mpi->add_up(values, count);
+    }
     alarm(0);
-    if (!ok) /* the others are inside NCCL, and will come to no meeting */
-        program_set_farewell(NULL);
-    return ok || fail_within(error, "%s: ", name_of(job.place.number).text);
+    return ok;
+}
+
+/* After one of NCCL's asynchronous errors a sync may never return, so this polls. It yields, since
+ * NCCL's proxy thread may need the same core. */
+bool ranks_sum_end(const struct ranks *ranks, struct device *device, struct error *error) {
+    struct job *job = ranks->job;
+    if (!ranks_sum_in_background(ranks))
+        return true;
+    wait_for(job, ALL_OTHERS);
+    device->run->join(device);
+    bool ok;
+    while ((ok = job->nccl->is_well(job->communicator, error)) && !device->run->is_idle(device))
+        sched_yield();
+    ok = ok && device->run->sync(device, error);
+    alarm(0);
+    job->is_in_nccl = !ok;
+    return ok;
 }

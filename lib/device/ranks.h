@@ -1,62 +1,55 @@
-/* The processes of one job, and the collectives between them: MPI for the host's memory, and NCCL
- * between GPUs. Without a launcher there is one rank, and all of this does nothing.
+/* The processes of one job, and how they talk: MPI for the host's memory, and NCCL between GPUs.
+ * Without a launcher there is one rank, and all of this does nothing.
  *
- * Every rank must make the same calls. Each collective begins with a meeting through rank 0, the
- * leader, and a rank that dies through program_die or program_exit first goes to the next meeting.
- * So its message ends every rank at one step, and only the leader prints it. A rank that has waited
- * for the timeout ends itself, naming whom it waited for. That is why meetings return no errors. */
+ * Every rank must make the same calls. They talk in meetings through rank 0, the leader. A rank
+ * that dies through program_die or program_exit first goes to the next meeting, which then fails on
+ * all the others. So its message ends every rank at one step, and only the leader prints it. A rank
+ * that has waited for the timeout cannot return from MPI or NCCL, and so ends itself, naming whom
+ * it waited for. */
 #pragma once
 
 #include "base/buffer.h"
 #include "device/device.h"
 
 #define DEFAULT_PEER_TIMEOUT 300.0
-#define PEER_TIMEOUT_OPTION(field_offset)                                                          \
-    {                                                                                              \
-        "peer-timeout", OPTION_DURATION, field_offset, "TIME",                                     \
-            "under mpirun or srun, give up on a silent rank after this long (default 5m)", 1, 1e6  \
-    }
 
 struct ranks {
     size_t number, count;
     size_t local_number; /* among the ranks on its host */
     size_t neighbours;   /* the ranks that may use the same processors, with itself */
+    struct job *job;     /* NULL without a launcher */
 };
 
-/* This process's place. It is the only rank until ranks_join. */
-const struct ranks *ranks_place(void);
+/* For programs that take no launcher. */
+extern const struct ranks only_rank;
 
-static inline bool ranks_leads(void) {
-    return ranks_place()->number == 0;
+static inline bool ranks_leads(const struct ranks *ranks) {
+    return ranks->number == 0;
 }
 
-/* Where this rank's share of `count` items starts, and how many it has. */
-struct span_of_work {
-    size_t first, count;
-};
-struct span_of_work ranks_share_of(size_t count);
+/* Joins the job, if a launcher started several ranks, and silences all but the leader. A process
+ * can do so only once. */
+bool ranks_join(struct ranks *ranks, double timeout, struct error *error);
+bool ranks_leave(struct ranks *ranks, struct error *error);
 
-/* Joins the job, if a launcher started several ranks, and silences all but the leader. */
-bool ranks_join(double timeout, struct error *error);
-void ranks_leave(void);
+/* A meeting. It replaces `part` with all the ranks' parts, in order: on every rank, or only on the
+ * leader. collectives.h builds on these. */
+bool ranks_all_gather(const struct ranks *ranks, struct buffer *part, struct error *error);
+bool ranks_gather(const struct ranks *ranks, struct buffer *part, struct error *error);
 
-/* Replaces `part` with all the ranks' parts, in order: on every rank, or only on the leader. */
-void ranks_share(struct buffer *part);
-void ranks_gather(struct buffer *part);
+/* A meeting at which nothing is said. */
+bool ranks_meet(const struct ranks *ranks, struct error *error);
 
-/* Adds up arrays across the ranks, in their order. */
-void ranks_add_counts(size_t *counts, size_t count);
-void ranks_add_figures(double *figures, size_t count);
-size_t ranks_least(size_t number);
+/* Readies the ranks' devices, which must be of one kind, for sums of their memory. */
+bool ranks_connect(const struct ranks *ranks, struct device *device, struct error *error);
 
-/* The first rank's `reason` that is not NULL, good until the next call; or NULL. */
-const char *ranks_any(const char *reason);
+/* Whether those sums go on beside the device's other work, so that it pays to start them early. */
+bool ranks_sum_in_background(const struct ranks *ranks);
 
-/* Fails on the ranks whose digest is not the leader's, saying that they differ in `what`. */
-bool ranks_agree(uint64_t digest, const char *what, struct error *error);
-
-/* Readies the ranks' devices, which must be of one kind, for the next function. */
-bool ranks_connect(struct device *device, struct error *error);
-
-/* Replaces device memory with its sum over the ranks, and waits for that. */
-bool ranks_add_up(struct device *device, float *values, size_t count, struct error *error);
+/* Replaces device memory with its sum over the ranks. Begin straight after a meeting, add any
+ * number of arrays as the device's work so far leaves them, and hold no meeting until the end,
+ * which waits for them all. */
+void ranks_sum_begin(const struct ranks *ranks);
+bool ranks_sum_add(const struct ranks *ranks, struct device *device, float *values, size_t count,
+                   struct error *error);
+bool ranks_sum_end(const struct ranks *ranks, struct device *device, struct error *error);

@@ -236,14 +236,3 @@ bool checkpoint_verify(struct checkpoint *checkpoint, struct error *error) {
     free(values);
     return ok;
 }
-
-const char *task_difference(const json_t *first, const json_t *second) {
-    static const char *const keys[] = {"labels", "name",     "range",  "abstains",
-                                       "prompt", "truncate", "seq_len"};
-    for (size_t i = 0; i < COUNT_OF(keys); i++) {
-        const json_t *a = json_object_get(first, keys[i]), *b = json_object_get(second, keys[i]);
-        if ((a || b) && !json_equal(a, b))
-            return keys[i];
-    }
-    return NULL;
-}

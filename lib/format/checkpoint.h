@@ -50,9 +50,5 @@ enum { CHECKPOINT_PART = 1 << 18 };
 /* Reads every tensor, and fails if one is damaged or has a value that is not finite. */
 bool checkpoint_verify(struct checkpoint *checkpoint, struct error *error);
 
-/* The first member in which two stored tasks differ, of those that decide what a model's inputs and
- * outputs mean; or NULL. */
-const char *task_difference(const json_t *first, const json_t *second);
-
 /* A digest as metadata holds it: 16 hexadecimal digits. */
 struct phrase digest_text(uint64_t digest);

@@ -1,9 +1,11 @@
 #include "hub/config.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 
 #include "base/json.h"
 #include "hub/folder.h"
+#include "model/stored_architecture.h"
 
 /* What their labels cannot say, so that a model that we exported comes back whole. */
 #define TASK_KEY "mcl_task"
@@ -13,9 +15,9 @@ static bool refuse(const char *folder, const json_t *config, const char *key, st
 }
 
 /* Settings that, if they are there at all, must have these values. */
-static bool check_settings(const char *folder, const json_t *config, enum family family,
+static bool check_settings(const char *folder, const json_t *config, const struct family *family,
                            struct error *error) {
-    json_t *usual = json_pack("{s:s,s:s,s:b,s:b,s:{},s:n,s:n,s:i}", families[family].act, "gelu",
+    json_t *usual = json_pack("{s:s,s:s,s:b,s:b,s:{},s:n,s:n,s:i}", family->keys.activation, "gelu",
                               "position_embedding_type", "absolute", "is_decoder", false,
                               "add_cross_attention", false, "pruned_heads", "quantization_config",
                               "auto_map", "relative_attention_num_buckets", BUCKETS),
@@ -31,46 +33,48 @@ static bool check_settings(const char *folder, const json_t *config, enum family
     return ok;
 }
 
+/* 0 if the family has no such key. */
 static json_int_t number_of(const json_t *config, const char *key, json_int_t usual) {
-    const json_t *number = json_object_get(config, key);
-    return number ? json_integer_value(number) : usual;
+    const json_t *number = key ? json_object_get(config, key) : NULL;
+    return number ? json_integer_value(number) : key ? usual : 0;
 }
 
-bool config_read_sizes(const char *folder, const json_t *config, struct architecture *architecture,
-                       struct error *error) {
-    enum family family = 0;
-    while (family_names[family] && !json_says(config, "model_type", family_names[family]))
-        family++;
-    if (!family_names[family])
-        return fail(error,
-                    "%s/" CONFIG_FILE
-                    ": model_type is %.40s; expected mpnet, bert, distilbert or electra",
-                    folder, json_text(config, "model_type", "missing"));
-    const struct family_facts *keys = &families[family];
-    const json_t *epsilon =
-        family == FAMILY_DISTILBERT ? NULL : json_object_get(config, "layer_norm_eps");
+const struct family *config_read_family(const char *folder, const json_t *config,
+                                        struct error *error) {
+    const char *name = json_text(config, "model_type", "missing");
+    const struct family *family = family_named(name);
+    if (!family) {
+        char *list = family_list();
+        error_set(error, "%s/" CONFIG_FILE ": model_type is %.40s; expected %s", folder, name,
+                  list);
+        free(list);
+    }
+    return family;
+}
+
+bool config_read_sizes(const char *folder, const json_t *config, const struct family *family,
+                       struct architecture *architecture, struct error *error) {
+    const struct config_keys *keys = &family->keys;
+    const json_t *epsilon = keys->epsilon ? json_object_get(config, keys->epsilon) : NULL;
     json_int_t hidden = number_of(config, keys->hidden, 0),
-               size = number_of(config, "vocab_size", 0);
-    json_int_t narrow =
-        family == FAMILY_ELECTRA ? number_of(config, "embedding_size", 128) : hidden;
+               size = number_of(config, "vocab_size", 0),
+               narrow = number_of(config, keys->embedding_size, 128);
     if (size < 1 || (size_t)size > VOCABULARY_MAX_PIECES)
         return refuse(folder, config, "vocab_size", error);
     if (epsilon && !(json_number_value(epsilon) > 0))
-        return refuse(folder, config, "layer_norm_eps", error);
+        return refuse(folder, config, keys->epsilon, error);
     json_t *ours = json_pack(
-        "{s:s,s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:f}", "family", family_names[family], "hidden", hidden,
-        "heads", number_of(config, keys->heads, 0), "ffn", number_of(config, keys->ffn, 0),
-        "layers", number_of(config, keys->layers, 0), "positions",
+        "{s:s,s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:f}", "family", family->name, "hidden", hidden, "heads",
+        number_of(config, keys->heads, 0), "ffn", number_of(config, keys->ffn, 0), "layers",
+        number_of(config, keys->layers, 0), "positions",
         (json_int_t)((size_t)number_of(config, "max_position_embeddings", 512) -
-                     keys->unused_positions),
-        "token_types",
-        family == FAMILY_BERT || family == FAMILY_ELECTRA ? number_of(config, "type_vocab_size", 2)
-                                                          : 0,
-        "embedding_size", narrow == hidden ? 0 : narrow, "epsilon",
-        epsilon ? json_number_value(epsilon) : 1e-12);
+                     family->unused_positions),
+        "token_types", number_of(config, keys->token_types, 2), "embedding_size",
+        narrow == hidden ? 0 : narrow, "epsilon", epsilon ? json_number_value(epsilon) : 1e-12);
     bool ok = architecture_from_json(architecture, ours, (size_t)size, error) ||
               fail_within(error, "%s/" CONFIG_FILE ": its sizes are beyond this toolkit: ", folder);
     json_decref(ours);
+    architecture->design = family->design;
     if (architecture->epsilon == architecture_epsilon(&(struct architecture){0}))
         architecture->epsilon = 0;
     return ok && check_settings(folder, config, family, error);
@@ -93,15 +97,15 @@ static bool read_labels(const json_t *config, size_t count, struct labels *label
 bool config_read_task(const char *folder, const json_t *config,
                       const struct architecture *architecture, struct task_spec *spec,
                       struct error *error) {
-    size_t outputs = architecture->task_outputs;
-    const struct task *task = task_for_head(architecture->task_head, outputs);
+    size_t outputs = architecture->heads.outputs;
+    const struct task *task = task_for_head(architecture->heads.task, outputs);
     const struct task_kind *kind = task->kind;
     /* The model may have been trained on since we exported it, and then its own labels stand. */
     if (!task_spec_from_json(spec, json_object_get(config, TASK_KEY)) || spec->task->kind != kind ||
         spec->prompt.template || task_spec_outputs(spec) != outputs ||
-        spec->seq_len > architecture->positions) {
+        spec->seq_len > architecture->embeddings.positions) {
         task_spec_free(spec);
-        *spec = task_spec_new(task, architecture->positions);
+        *spec = task_spec_new(task, architecture->embeddings.positions);
     }
     spec->least = 0;
     spec->greatest = kind->is_scaled;
@@ -132,26 +136,24 @@ static void add_task(json_t *config, const struct task_spec *spec) {
                                              numbers, "problem_type", kind->problem_type));
 }
 
-json_t *config_to_json(const struct architecture *architecture, bool of_generator, const char *head,
-                       uint32_t pad, const struct task_spec *spec) {
-    enum family family = architecture->family;
-    const struct family_facts *keys = &families[family];
-    struct widths widths = architecture_widths(architecture, of_generator);
+json_t *config_to_json(const struct family *family, const struct architecture *architecture,
+                       struct stack_sizes sizes, const char *head, uint32_t pad,
+                       const struct task_spec *spec) {
+    const struct config_keys *keys = &family->keys;
+    const struct embedding_sizes *tables = &architecture->embeddings;
     json_t *config = json_pack(
-        "{s:[s+],s:s,s:o,s:o,s:o,s:o,s:s,s:o,s:o,s:i}", "architectures", keys->class_name,
-        head ? head : "Model", "model_type", family_names[family], keys->hidden,
-        json_size(widths.hidden), keys->heads, json_size(widths.heads), keys->ffn,
-        json_size(widths.ffn), keys->layers,
-        json_size(of_generator ? architecture->generator_layers : architecture->layers), keys->act,
-        "gelu", "vocab_size", json_size(architecture->vocab_size), "max_position_embeddings",
-        json_size(architecture->positions + keys->unused_positions), "pad_token_id", pad);
-    if (family != FAMILY_DISTILBERT)
-        json_object_set_new(config, "layer_norm_eps",
-                            json_real(architecture_epsilon(architecture)));
-    if (architecture->token_types)
-        json_object_set_new(config, "type_vocab_size", json_size(architecture->token_types));
-    if (family == FAMILY_ELECTRA)
-        json_object_set_new(config, "embedding_size",
+        "{s:[s+],s:s,s:o,s:o,s:o,s:o,s:s,s:o,s:o,s:i}", "architectures", family->class_name,
+        head ? head : "Model", "model_type", family->name, keys->hidden, json_size(sizes.hidden),
+        keys->heads, json_size(sizes.heads), keys->ffn, json_size(sizes.ffn), keys->layers,
+        json_size(sizes.layers), keys->activation, "gelu", "vocab_size",
+        json_size(tables->vocab_size), "max_position_embeddings",
+        json_size(tables->positions + family->unused_positions), "pad_token_id", pad);
+    if (keys->epsilon)
+        json_object_set_new(config, keys->epsilon, json_real(architecture_epsilon(architecture)));
+    if (keys->token_types && tables->token_types)
+        json_object_set_new(config, keys->token_types, json_size(tables->token_types));
+    if (keys->embedding_size)
+        json_object_set_new(config, keys->embedding_size,
                             json_size(architecture_embedding_size(architecture)));
     if (spec)
         add_task(config, spec);

@@ -9,7 +9,9 @@
 #include "base/path.h"
 #include "hub/config.h"
 #include "hub/folder.h"
+#include "hub/links.h"
 #include "hub/tokenizer.h"
+#include "model/stored_architecture.h"
 #include "model/weights.h"
 
 enum { FILE_COUNT = 4 };
@@ -19,7 +21,8 @@ static const char *const file_names[FILE_COUNT] = {CONFIG_FILE, TOKENIZER_FILE,
 struct export {
     struct checkpoint *checkpoint;
     struct model *model;
-    const struct encoder *encoder;
+    const struct stack *stack;
+    const struct family *family;
     struct task_spec spec;
     struct links links;
     struct tokenizer_form form;
@@ -46,11 +49,12 @@ static bool check_folder(const char *folder, struct error *error) {
 
 /* Their model has no range for its numbers, so that goes into the weights. */
 static void adjust(const struct export *export, const struct parameter *parameter, float *values) {
-    const struct model *model = export->model;
+    const struct head *task = model_head(export->model, TASK_HEAD);
     const struct task_spec *spec = &export->spec;
     size_t count = stored_tensor_count(&parameter->stored),
            width = count / parameter->stored.shape[0];
-    if (parameter == export->encoder->embeddings.token || parameter == model->head_bias) {
+    if (parameter == export->stack->embeddings.tables.token ||
+        parameter->kind == PARAMETER_VOCABULARY_BIAS) {
         float *ours = values + export->form.vocabulary->pad * width,
               *theirs = values + export->form.pad * width;
         for (size_t i = 0; i < width; i++) {
@@ -59,11 +63,11 @@ static void adjust(const struct export *export, const struct parameter *paramete
             theirs[i] = value;
         }
     }
-    if ((parameter == model->task_out.weight || parameter == model->task_out.bias) &&
+    if (task && (parameter == task->out.weight || parameter == task->out.bias) &&
         spec->task->kind->is_scaled)
         for (size_t i = 0; i < count; i++)
             values[i] = (float)(values[i] * task_spec_range(spec) +
-                                (parameter == model->task_out.bias ? spec->least : 0));
+                                (parameter == task->out.bias ? spec->least : 0));
 }
 
 static bool write_tensor(const struct export *export, const struct link *link,
@@ -87,8 +91,8 @@ static bool write_weights(const struct export *export, struct output *output) {
     for (size_t i = 0, used = 0; i < links->count; i++) {
         struct stored_tensor tensor = links->items[i].theirs;
         if (links->head && links->items[i].is_inner)
-            snprintf(tensor.name, sizeof tensor.name, "%.16s.%.100s",
-                     family_names[export->model->architecture.family], links->items[i].theirs.name);
+            snprintf(tensor.name, sizeof tensor.name, "%.16s.%.100s", export->family->name,
+                     links->items[i].theirs.name);
         safetensors_add_entry(header, &tensor, "F32", sizeof(float), &used);
     }
     struct buffer bytes = {0};
@@ -132,24 +136,31 @@ static bool prepare(struct export *export, bool of_generator) {
     struct error *error = export->error;
     if (!architecture_read(&sizes, checkpoint, error))
         return false;
-    if (of_generator && !sizes.generator_layers)
+    if (of_generator && !sizes.generator.layers)
         return fail(error, "%s: has no generator", checkpoint->name);
-    if (sizes.pool || sizes.task_head > HEAD_SPAN)
+    if (sizes.heads.pooling.kind || sizes.heads.task > HEAD_SPAN)
         return fail(error, "%s: transformers has no class for a head that %s", checkpoint->name,
-                    sizes.pool ? "pools layers or tokens" : "answers a prompt");
+                    sizes.heads.pooling.kind ? "pools layers or tokens" : "answers a prompt");
+    const struct family *family = export->family = family_of(&sizes);
+    if (!family)
+        return fail(error, "%s: this release knows no class of transformers for its family, %s",
+                    checkpoint->name, architecture_family(&sizes));
     export->model = model_new(&sizes);
-    bool has_task = sizes.task_head != HEAD_NONE;
+    bool has_task = sizes.heads.task != HEAD_NONE;
     if (!weights_check(export->model, checkpoint, "", error) ||
         !checkpoint_verify(checkpoint, error) ||
         (has_task && !task_spec_read(&export->spec, checkpoint, &sizes, error)))
         return false;
-    export->encoder = of_generator ? &export->model->generator : &export->model->discriminator;
-    export->links = links_new(export->model, export->encoder);
-    export->form = (struct tokenizer_form){
-        checkpoint->vocabulary, sizes.family == FAMILY_MPNET ? 1 : checkpoint->vocabulary->pad,
-        sizes.has_one_separator, sizes.has_one_separator && sizes.token_types > 1, sizes.positions};
-    export->objects[0] = config_to_json(&sizes, of_generator, export->links.head, export->form.pad,
-                                        has_task ? &export->spec : NULL);
+    export->stack = of_generator ? &export->model->generator : &export->model->discriminator;
+    export->links = links_new(family, export->model, export->stack);
+    export->form = (struct tokenizer_form){.vocabulary = checkpoint->vocabulary,
+                                           .pad = family_pad(family, checkpoint->vocabulary->pad),
+                                           .has_one_separator = sizes.has_one_separator,
+                                           .has_types = sizes.has_one_separator &&
+                                                        sizes.embeddings.token_types > 1,
+                                           .positions = sizes.embeddings.positions};
+    export->objects[0] = config_to_json(family, &sizes, export->stack->sizes, export->links.head,
+                                        export->form.pad, has_task ? &export->spec : NULL);
     export->objects[1] = tokenizer_to_json(&export->form, error);
     export->objects[2] = tokenizer_config_to_json(&export->form);
     return export->objects[1] || fail_within(error, "%s: ", checkpoint->name);

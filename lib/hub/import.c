@@ -9,13 +9,16 @@
 #include "format/checkpoint_writer.h"
 #include "hub/config.h"
 #include "hub/folder.h"
+#include "hub/links.h"
 #include "hub/tensors.h"
 #include "hub/tokenizer.h"
+#include "model/stored_architecture.h"
 
 /* One folder: the discriminator's, or its generator's. */
 struct side {
     const char *folder;
     json_t *config;
+    const struct family *family;
     struct architecture architecture;
     struct tensors tensors;
     struct links links;
@@ -34,12 +37,12 @@ struct import {
 /* By the tensors, since a config's class is often that of the model that this one came from. */
 static void find_heads(struct side *side) {
     struct architecture *sizes = &side->architecture;
-    const struct family_facts *names = &families[sizes->family];
+    const struct family *family = side->family;
     const struct tensors *tensors = &side->tensors;
     const char *class =
         json_string_value(json_array_get(json_object_get(side->config, "architectures"), 0));
     const char *out = !class                                          ? NULL
-                      : ends_with(class, "ForSequenceClassification") ? names->task_out
+                      : ends_with(class, "ForSequenceClassification") ? family->classifier.out
                       : ends_with(class, "ForTokenClassification")    ? TOKEN_HEAD_NAME
                                                                       : NULL;
     if (tensors_rows(tensors, SPAN_HEAD_NAME))
@@ -48,13 +51,13 @@ static void find_heads(struct side *side) {
         *sizes = architecture_for_task(
             *sizes, ends_with(class, "ForTokenClassification") ? HEAD_TOKEN : HEAD_SEQUENCE,
             size_min(tensors_rows(tensors, out), MAX_LABELS));
-    else if (tensors_rows(tensors, names->word_dense))
-        sizes->has_word_head = true;
+    else if (tensors_rows(tensors, family->word_head.dense))
+        sizes->heads.has_word_head = true;
     else
-        sizes->has_detector =
-            sizes->family == FAMILY_ELECTRA && tensors_rows(tensors, DETECTOR_NAME);
-    sizes->has_pooler = sizes->task_head == HEAD_NONE && tensors_rows(tensors, POOLER_NAME);
-    sizes->is_imported = true;
+        sizes->heads.has_detector =
+            family->design.detectors_have_dense && tensors_rows(tensors, DETECTOR_NAME);
+    sizes->heads.has_pooler = sizes->heads.task == HEAD_NONE && tensors_rows(tensors, POOLER_NAME);
+    sizes->provenance.is_imported = true;
 }
 
 static bool open_side(struct side *side, struct error *error) {
@@ -62,8 +65,9 @@ static bool open_side(struct side *side, struct error *error) {
         return fail(error, "%s: is not a folder with a " CONFIG_FILE "; download the model first",
                     side->folder);
     if (!folder_read_object(side->folder, CONFIG_FILE, true, &side->config, error) ||
-        !config_read_sizes(side->folder, side->config, &side->architecture, error) ||
-        !tensors_open(&side->tensors, side->folder, family_names[side->architecture.family], error))
+        !(side->family = config_read_family(side->folder, side->config, error)) ||
+        !config_read_sizes(side->folder, side->config, side->family, &side->architecture, error) ||
+        !tensors_open(&side->tensors, side->folder, side->family->name, error))
         return false;
     find_heads(side);
     return true;
@@ -73,40 +77,45 @@ static bool join_generator(struct import *import) {
     struct architecture *ours = &import->architecture;
     const struct side *side = &import->sides[1];
     const struct architecture *its = &side->architecture;
-    if (!its->has_word_head || ours->has_word_head || ours->task_head != HEAD_NONE)
+    if (!its->heads.has_word_head || ours->heads.has_word_head || ours->heads.task != HEAD_NONE)
         return fail(import->error,
                     "expected a pre-trained discriminator and then a masked-word model, its "
                     "generator, not %s and %s",
                     import->sides[0].folder, side->folder);
-    if (its->family != ours->family || its->vocab_size != ours->vocab_size ||
-        its->positions != ours->positions || its->token_types != ours->token_types ||
+    if (side->family != import->sides[0].family ||
+        its->embeddings.vocab_size != ours->embeddings.vocab_size ||
+        its->embeddings.positions != ours->embeddings.positions ||
+        its->embeddings.token_types != ours->embeddings.token_types ||
         its->epsilon != ours->epsilon ||
         architecture_embedding_size(its) != architecture_embedding_size(ours))
         return fail(
             import->error,
             "%s: differs from %s in its family, its epsilon or the shapes of its embeddings",
             side->folder, import->sides[0].folder);
-    ours->generator_layers = its->layers;
-    if (its->hidden != ours->hidden || its->heads != ours->heads || its->ffn != ours->ffn)
-        ours->generator = architecture_widths(its, false);
+    struct stack_sizes sizes = its->discriminator, others = ours->discriminator;
+    bool is_as_wide =
+        sizes.hidden == others.hidden && sizes.heads == others.heads && sizes.ffn == others.ffn;
+    ours->generator = is_as_wide ? (struct stack_sizes){.layers = sizes.layers} : sizes;
     return true;
 }
 
 static bool read_vocabulary(struct import *import) {
     struct architecture *sizes = &import->architecture;
     const char *folder = import->sides[0].folder;
-    import->vocabulary =
-        tokenizer_read(folder, sizes->vocab_size, &sizes->has_one_separator, import->error);
+    import->vocabulary = tokenizer_read(folder, sizes->embeddings.vocab_size,
+                                        &sizes->has_one_separator, import->error);
     if (!import->vocabulary)
         return false;
-    if (import->vocabulary->size > sizes->vocab_size)
+    if (import->vocabulary->size > sizes->embeddings.vocab_size)
         return fail(import->error, "%s: the tokenizer has %s, and the model only %zu", folder,
-                    units_of(import->vocabulary->size, "piece").text, sizes->vocab_size);
-    return sizes->family != FAMILY_MPNET || import->vocabulary->pad == 1 ||
+                    units_of(import->vocabulary->size, "piece").text, sizes->embeddings.vocab_size);
+    const struct family *family = import->sides[0].family;
+    uint32_t pad = family_pad(family, import->vocabulary->pad);
+    return import->vocabulary->pad == pad ||
            fail(import->error,
-                "%s: cannot represent an MPNet whose pad id is not 1: it would skip that id's "
+                "%s: cannot represent an %s whose pad id is not %u: it would skip that id's "
                 "positions",
-                folder);
+                folder, family->class_name, pad);
 }
 
 /* The name that the file has the tensor under, of its own and its twin's. */
@@ -166,7 +175,8 @@ static void link_up(struct import *import) {
     for (size_t i = 0; i < import->side_count; i++) {
         free(import->sides[i].links.items);
         import->sides[i].links =
-            links_new(import->model, i ? &import->model->generator : &import->model->discriminator);
+            links_new(import->sides[i].family, import->model,
+                      i ? &import->model->generator : &import->model->discriminator);
     }
 }
 
@@ -211,8 +221,8 @@ static float *read_parameter(const struct import *import, const struct parameter
 
 /* Reads all the weights, to digest them and, if there is a writer, to write them. */
 static bool pour(const struct import *import, struct checkpoint_writer *writer, uint64_t *digest) {
-    for (size_t i = 0; i < import->model->parameter_count; i++) {
-        const struct parameter *parameter = &import->model->parameters[i];
+    for (const struct parameter *parameter = import->model->parameters.first; parameter;
+         parameter = parameter->next) {
         size_t count = stored_tensor_count(&parameter->stored);
         float *values = read_parameter(import, parameter);
         if (!values)
@@ -232,13 +242,14 @@ static bool write_checkpoint(const struct import *import, struct output *output)
         return false;
     json_t *metadata = metadata_new(0, lineage);
     metadata_set_object(metadata, "architecture", architecture_to_json(&import->architecture));
-    if (import->architecture.task_head != HEAD_NONE)
+    if (import->architecture.heads.task != HEAD_NONE)
         metadata_set_object(metadata, "task", task_spec_to_json(&import->spec));
-    struct stored_tensor *tensors = memory_new(model->parameter_count, sizeof *tensors);
-    for (size_t i = 0; i < model->parameter_count; i++)
-        tensors[i] = model->parameters[i].stored;
-    struct checkpoint_writer *writer = checkpoint_writer_new(
-        output, metadata, tensors, model->parameter_count, import->vocabulary);
+    struct stored_tensor *tensors = memory_new(model->parameters.count, sizeof *tensors);
+    size_t count = 0;
+    for (const struct parameter *each = model->parameters.first; each; each = each->next)
+        tensors[count++] = each->stored;
+    struct checkpoint_writer *writer =
+        checkpoint_writer_new(output, metadata, tensors, count, import->vocabulary);
     bool ok = pour(import, writer, &lineage);
     checkpoint_writer_close(writer);
     free(tensors);
@@ -253,7 +264,7 @@ static bool prepare(struct import *import, tell_fn *note) {
         return false;
     import->architecture = first->architecture;
     if ((second && !join_generator(import)) ||
-        (import->architecture.task_head != HEAD_NONE &&
+        (import->architecture.heads.task != HEAD_NONE &&
          !config_read_task(first->folder, first->config, &import->architecture, &import->spec,
                            error)))
         return false;

@@ -1,62 +1,89 @@
-/* What a model is made of: the sizes of its encoders, and the heads that it has. */
+/* A description of a model: its tables, its stacks of layers and its heads. It is plain data, from
+ * which model_new makes the parameters. A member that is zero has the value of our own models. */
 #pragma once
 
 #include "base/option.h"
-#include "format/checkpoint.h"
+#include "device/operations.h"
 
-enum { MAX_POSITIONS = 16384, MAX_LAYERS = 256 };
+enum { MAX_POSITIONS = 16384, MAX_LAYERS = 256, FAMILY_NAME_BYTES = 32 };
+
+struct embedding_sizes {
+    size_t vocab_size; /* the vocabulary's, and so no option */
+    size_t positions, token_types;
+    size_t width; /* 0 for the discriminator's */
+};
+
+struct stack_sizes {
+    size_t hidden, heads, ffn, layers;
+};
+
+/* What a layer adds to its attention scores for the tokens' positions. */
+enum position_bias { POSITION_BIAS_RELATIVE, POSITION_BIAS_NONE };
+
+/* The activation of a sequence head's dense layer. */
+enum classifier_activation { CLASSIFIER_TANH, CLASSIFIER_RELU, CLASSIFIER_GELU };
+
+/* The choices in which families of models differ, whatever their sizes. */
+struct design {
+    enum position_bias position_bias;
+    enum classifier_activation classifier_activation;
+    bool classifier_keeps_input; /* it has no dropout before its dense layer */
+    bool classifier_is_pooler;   /* that layer starts as the pre-trained pooler */
+    bool detectors_have_dense;   /* one dense layer with GELU comes before them all */
+};
 
 /* A fine-tuned model's head: on the first token, on each, or giving each a start and an end logit;
- * or for prompting, a masked-word head cut down to the labels' words, or a detector.
- */
+ * or for prompting, a masked-word head cut down to the labels' words, or a detector. */
 enum task_head_kind { HEAD_NONE, HEAD_SEQUENCE, HEAD_TOKEN, HEAD_SPAN, HEAD_WORD, HEAD_DETECTOR };
 
 /* How a sequence head joins the first token's states in several layers, or all the tokens'. */
 enum pool_kind { POOL_NONE, POOL_CONCAT, POOL_MEAN, POOL_MAX, POOL_TOKENS };
 extern const char *const pool_names[];
 
-/* Ours are MPNets, and only those have a relative bias. Each family has its own curve in a sequence
- * head, and ELECTRA has a dense layer before its detectors. */
-enum family { FAMILY_MPNET, FAMILY_BERT, FAMILY_DISTILBERT, FAMILY_ELECTRA };
-enum { FAMILY_COUNT = 4 };
-extern const char *const family_names[FAMILY_COUNT + 1];
+struct pooling {
+    enum pool_kind kind;
+    bool layers[MAX_LAYERS];
+};
 
-struct widths {
-    size_t hidden, heads, ffn;
+/* The heads that a model has besides those of the courses. */
+struct head_choices {
+    enum task_head_kind task; /* a model that has one has no generator */
+    size_t outputs;
+    struct pooling pooling;
+    bool has_word_head, has_detector, has_pooler; /* of an imported model */
+};
+
+/* Where a model came from. Nothing that it computes depends on the family's name. */
+struct provenance {
+    char family[FAMILY_NAME_BYTES];
+    bool is_imported; /* and not trained since, so that it may lack heads */
 };
 
 struct architecture {
-    size_t hidden, heads, ffn;
-    size_t layers, generator_layers;
-    size_t positions;
-    size_t vocab_size;             /* the vocabulary's, and so no option */
-    enum task_head_kind task_head; /* a model that has one has no generator */
-    size_t task_outputs;
-    enum pool_kind pool;
-    bool is_pooled[MAX_LAYERS];
-
-    /* The rest is zero, which stands for our own choice, unless the model comes from an import. */
-    enum family family;
-    double epsilon;
-    size_t token_types, embedding_size;
-    struct widths generator;
+    struct embedding_sizes embeddings;
+    struct stack_sizes discriminator;
+    struct stack_sizes generator; /* none if it has no layers; no widths are the discriminator's */
+    struct design design;
+    double epsilon; /* of the norms */
+    struct head_choices heads;
+    struct provenance provenance;
     bool has_one_separator; /* in a pair, whose second text then has token type 1 */
-    bool has_generator_embeddings, has_pooler;
-    bool is_imported;                 /* and not trained since, so that it may lack heads */
-    bool has_word_head, has_detector; /* which a model with the courses has anyway */
+    bool has_generator_embeddings;
 };
 
 extern const struct option_spec architecture_option_specs[];
 
 /* Whether it has all that pre-training needs: a generator with its head, and three detectors. */
 static inline bool architecture_has_courses(const struct architecture *architecture) {
-    return architecture->generator_layers > 0 && !architecture->is_imported;
+    return architecture->generator.layers > 0 && !architecture->provenance.is_imported;
 }
 
-struct widths architecture_widths(const struct architecture *architecture, bool of_generator);
+/* Members, with what their zeros stand for. */
+struct stack_sizes architecture_generator(const struct architecture *architecture);
 size_t architecture_embedding_size(const struct architecture *architecture);
-size_t architecture_pooled_layers(const struct architecture *architecture);
 double architecture_epsilon(const struct architecture *architecture);
+
+size_t pooling_layer_count(const struct pooling *pooling);
 
 /* The discriminator, with this head and no other. */
 struct architecture architecture_for_task(struct architecture architecture,
@@ -66,12 +93,3 @@ struct architecture architecture_for_task(struct architecture architecture,
 struct architecture architecture_for_courses(struct architecture architecture);
 
 bool architecture_check(const struct architecture *architecture, struct error *error);
-
-json_t *architecture_to_json(const struct architecture *architecture);
-bool architecture_from_json(struct architecture *architecture, const json_t *object,
-                            size_t vocab_size, struct error *error);
-bool architecture_read(struct architecture *architecture, const struct checkpoint *checkpoint,
-                       struct error *error);
-
-/* Such as "hidden 64, 2 heads, ffn 256, 2 + 1 layers, 4,000 pieces". The caller frees it. */
-char *architecture_describe(const struct architecture *architecture);

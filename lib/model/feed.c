@@ -41,6 +41,17 @@ void feed_lay_out(struct feed *feed, struct arena *arena) {
     lay_out_groups(&feed->by_scored_row, feed->scored.count, arena);
 }
 
+struct arena feed_take_room(struct feed largest, struct arena *arena) {
+    struct arena counter = {0};
+    feed_lay_out(&largest, &counter);
+    return (struct arena){arena_take(arena, counter.used, 1), counter.used};
+}
+
+struct feed feed_scoring_fewer(struct feed feed) {
+    feed.scored.count -= feed.scored.count > 1;
+    return feed;
+}
+
 void feed_put(struct feed *feed, size_t number, const struct feed_sequence *sequence) {
     struct rows *tokens = &feed->tokens, *scored = &feed->scored;
     if (number == 0)

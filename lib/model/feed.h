@@ -27,8 +27,9 @@ struct feed {
 };
 
 struct feed_sequence {
-    const uint32_t *ids, *positions,
-        *targets;         /* no positions stands for all; the targets are optional */
+    const uint32_t *ids;
+    const uint32_t *positions; /* that are scored; NULL for all */
+    const uint32_t *targets;   /* optional */
     size_t length, count; /* of the ids; of the scored positions and their targets, at least 1 */
     uint64_t dropout_key, sample_key;
     size_t second; /* the position from which tokens have type 1, or 0 if none has */
@@ -40,3 +41,10 @@ void feed_count(struct feed *feed, size_t length, size_t scored);
 void feed_lay_out(struct feed *feed, struct arena *arena);
 void feed_put(struct feed *feed, size_t number, const struct feed_sequence *sequence);
 void feed_group(struct feed *feed, uint32_t *spare);
+
+/* Takes room for any feed that is no larger than this counted one. */
+struct arena feed_take_room(struct feed largest, struct arena *arena);
+
+/* The same counts with one row fewer scored. Where every token was, a stack's last layer then needs
+ * a little more memory, so a plan takes the greater of the two. */
+struct feed feed_scoring_fewer(struct feed feed);

@@ -1,34 +1,51 @@
 #include "model/parts.h"
 
 struct tensor tensor_new(const struct pass_context *context, size_t rows, size_t columns) {
-    return tensor_take(context->arena, rows, columns, context->model->device->working_type);
+    return tensor_take(context->arena, rows, columns, context->device->working_type);
+}
+
+struct tensor tensor_reuse(struct tensor room, size_t rows, size_t columns) {
+    assert(rows * columns <= room.rows * room.columns);
+    room.rows = rows;
+    room.columns = room.stride = columns;
+    return room;
+}
+
+struct affine linear_declare(struct scope scope, size_t outputs, size_t inputs) {
+    struct affine affine = {parameter_declare(scope, "weight", PARAMETER_MATRIX, outputs, inputs)};
+    affine.bias = parameter_declare(scope, "bias", PARAMETER_BIAS, 0, outputs);
+    return affine;
+}
+
+static struct tensor working(const struct pass_context *context,
+                             const struct parameter *parameter) {
+    return parameter_view(context->weights.working, context->device->working_type, parameter);
 }
 
 static struct tensor weight_of(const struct pass_context *context, const struct linear *linear) {
-    return tensor_rows(parameter_working(context->model, linear->weight), linear->first,
-                       linear->y.columns);
+    return tensor_rows(working(context, linear->weight), linear->first, linear->y.columns);
 }
 
 void linear_forward(const struct pass_context *context, const struct linear *linear) {
-    struct device *device = context->model->device;
-    struct matmul product = {linear->y, linear->x, weight_of(context, linear), .transpose_b = true};
+    struct matmul product = {
+        .out = linear->y, .a = linear->x, .b = weight_of(context, linear), .transpose_b = true};
     if (linear->bias)
         product.bias = tensor_columns(linear->y.type == ELEMENT_F32
-                                          ? parameter_matrix(context->model->weights, linear->bias)
-                                          : parameter_working(context->model, linear->bias),
+                                          ? parameter_matrix(context->weights.master, linear->bias)
+                                          : working(context, linear->bias),
                                       linear->first, linear->y.columns);
-    device->run->matmul(device, &product);
+    context->device->run->matmul(context->device, &product);
 }
 
 void linear_backward(const struct pass_context *context, const struct linear *linear,
                      struct tensor dy, struct tensor dx, bool accumulate) {
-    struct device *device = context->model->device;
+    struct device *device = context->device;
     struct tensor d_weight = tensor_rows(parameter_matrix(context->gradients, linear->weight),
                                          linear->first, dy.columns);
     if (linear->bias)
         device->run->add_rows(device,
                               parameter_in(context->gradients, linear->bias) + linear->first, &dy);
-    if (linear->weight->pace > 0)
+    if (!parameter_is_frozen(linear->weight))
         device->run->matmul(device, &(struct matmul){d_weight, dy, linear->x, .transpose_a = true,
                                                      .accumulate = true});
     device->run->matmul(
@@ -39,48 +56,60 @@ double linear_flops(const struct linear *linear) {
     return 2.0 * (double)linear->x.rows * (double)linear->x.columns * (double)linear->y.columns;
 }
 
-struct expansion expansion_lay_out(const struct pass_context *context, struct affine parameters,
-                                   struct tensor x) {
+struct dense dense_lay_out(const struct pass_context *context, struct affine parameters,
+                           enum activation_kind activation, struct tensor x) {
     struct tensor inner = tensor_new(context, x.rows, parameters.weight->rows);
-    return (struct expansion){
-        parameters,
-        {x, inner, parameters.weight},
-        {inner, context->is_forward_only ? inner : tensor_new(context, x.rows, inner.columns),
-         parameter_in(context->model->weights, parameters.bias)}};
+    return (struct dense){
+        .parameters = parameters,
+        .linear = {x, inner, parameters.weight},
+        .activation = {.x = inner,
+                       .y = context->is_forward_only ? inner
+                                                     : tensor_new(context, x.rows, inner.columns),
+                       .bias = parameter_in(context->weights.master, parameters.bias),
+                       .kind = activation},
+    };
 }
 
-void expansion_forward(const struct pass_context *context, const struct expansion *expansion) {
-    struct device *device = context->model->device;
-    linear_forward(context, &expansion->linear);
-    device->run->activation_forward(device, &expansion->activation);
+void dense_forward(const struct pass_context *context, const struct dense *dense) {
+    linear_forward(context, &dense->linear);
+    context->device->run->activation_forward(context->device, &dense->activation);
 }
 
-void expansion_backward(const struct pass_context *context, const struct expansion *expansion,
-                        struct tensor dy, struct tensor dx, bool accumulate) {
-    struct device *device = context->model->device;
+void dense_backward(const struct pass_context *context, const struct dense *dense, struct tensor dy,
+                    struct tensor dx, bool accumulate) {
     struct activation_gradients gradients = {
-        dy, parameter_in(context->gradients, expansion->parameters.bias)};
-    device->run->activation_backward(device, &expansion->activation, &gradients);
-    linear_backward(context, &expansion->linear, dy, dx, accumulate);
+        dy, parameter_in(context->gradients, dense->parameters.bias)};
+    context->device->run->activation_backward(context->device, &dense->activation, &gradients);
+    linear_backward(context, &dense->linear, dy, dx, accumulate);
 }
 
-struct norm norm_lay_out(const struct pass_context *context, struct affine parameters,
+struct layer_norm norm_declare(struct scope scope, size_t width, double epsilon) {
+    struct layer_norm layer = {{parameter_declare(scope, "weight", PARAMETER_GAIN, 0, width)},
+                               epsilon};
+    layer.parameters.bias = parameter_declare(scope, "bias", PARAMETER_BIAS, 0, width);
+    return layer;
+}
+
+struct norm norm_lay_out(const struct pass_context *context, const struct layer_norm *layer,
                          struct tensor x) {
     struct norm norm = {.x = x,
                         .y = tensor_new(context, x.rows, x.columns),
-                        .gain = parameter_in(context->model->weights, parameters.weight),
-                        .bias = parameter_in(context->model->weights, parameters.bias),
-                        .epsilon = (float)architecture_epsilon(&context->model->architecture)};
+                        .gain = parameter_in(context->weights.master, layer->parameters.weight),
+                        .bias = parameter_in(context->weights.master, layer->parameters.bias),
+                        .epsilon = (float)layer->epsilon};
     norm.inverse_deviations = arena_take(context->arena, x.rows, sizeof(float));
     return norm;
 }
 
-void norm_backward(const struct pass_context *context, const struct norm *norm,
-                   struct affine parameters, const struct parameter *x_bias, struct tensor dy,
+void norm_backward(const struct pass_context *context, const struct layer_norm *layer,
+                   const struct norm *norm, const struct parameter *x_bias, struct tensor dy,
                    struct tensor dx) {
-    struct device *device = context->model->device;
-    struct norm_gradients gradients = {dy, dx, parameter_in(context->gradients, x_bias),
-                                       parameter_in(context->gradients, parameters.weight),
-                                       parameter_in(context->gradients, parameters.bias)};
-    device->run->norm_backward(device, norm, &gradients);
+    struct norm_gradients gradients = {
+        .y = dy,
+        .x = dx,
+        .x_bias = parameter_in(context->gradients, x_bias),
+        .gain = parameter_in(context->gradients, layer->parameters.weight),
+        .bias = parameter_in(context->gradients, layer->parameters.bias),
+    };
+    context->device->run->norm_backward(context->device, norm, &gradients);
 }

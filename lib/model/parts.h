@@ -1,21 +1,43 @@
-/* The parts that the encoder and the heads are built from. */
+/* The parts that sublayers and heads are built from, and what they all work with.
+ *
+ * Everything in model/ comes in four steps. Declaring adds parameters to the model. Laying out
+ * takes a pass's memory and fills in every operation's arguments, as a "state". The forward and
+ * backward passes then only run those. */
 #pragma once
 
+#include "device/device.h"
 #include "model/feed.h"
-#include "model/model.h"
+#include "model/parameters.h"
 
-/* What one pass works with. Passes share nothing else, so several can run at once. */
+/* Values for all of a model's parameters. */
+struct weights {
+    float *master;
+    void *working; /* the same in the device's working type; one array if that is float32 */
+};
+
+/* What one pass works with. Passes share nothing else. */
 struct pass_context {
-    const struct model *model;
+    struct device *device;
+    struct weights weights;
+    float *gradients;        /* added to; NULL if there will be no backward pass */
     const struct feed *feed; /* in device memory */
     struct arena *arena;     /* for activations */
-    float *gradients;        /* added to; only the backward pass needs them */
     double dropout;
     bool is_forward_only; /* so that activations need not be kept */
 };
 
 /* An activation in the working type. */
 struct tensor tensor_new(const struct pass_context *context, size_t rows, size_t columns);
+
+/* A tensor of another shape in the same memory. */
+struct tensor tensor_reuse(struct tensor room, size_t rows, size_t columns);
+
+/* The parameters of a linear layer, whose weight is [out, in], or of a norm. */
+struct affine {
+    const struct parameter *weight, *bias;
+};
+
+struct affine linear_declare(struct scope scope, size_t outputs, size_t inputs);
 
 /* y = x·weightᵀ + bias, for the weight's rows from `first` on, as many as y has columns. A linear
  * layer with no `bias` leaves that to the operation that follows, which adds it for free. */
@@ -33,26 +55,33 @@ void linear_backward(const struct pass_context *context, const struct linear *li
 
 double linear_flops(const struct linear *linear);
 
-/* A linear layer and then an activation, which is GELU unless that is changed. */
-struct expansion {
+/* A linear layer and then an activation. */
+struct dense {
     struct affine parameters;
     struct linear linear;
     struct activation activation;
 };
 
-struct expansion expansion_lay_out(const struct pass_context *context, struct affine parameters,
-                                   struct tensor x);
-void expansion_forward(const struct pass_context *context, const struct expansion *expansion);
+struct dense dense_lay_out(const struct pass_context *context, struct affine parameters,
+                           enum activation_kind activation, struct tensor x);
+void dense_forward(const struct pass_context *context, const struct dense *dense);
 
 /* Uses up `dy`, and sets `dx` or adds to it. */
-void expansion_backward(const struct pass_context *context, const struct expansion *expansion,
-                        struct tensor dy, struct tensor dx, bool accumulate);
+void dense_backward(const struct pass_context *context, const struct dense *dense, struct tensor dy,
+                    struct tensor dx, bool accumulate);
+
+struct layer_norm {
+    struct affine parameters;
+    double epsilon;
+};
+
+struct layer_norm norm_declare(struct scope scope, size_t width, double epsilon);
 
 /* A norm of `x`, with no bias, residual or dropout yet. */
-struct norm norm_lay_out(const struct pass_context *context, struct affine parameters,
+struct norm norm_lay_out(const struct pass_context *context, const struct layer_norm *layer,
                          struct tensor x);
 
 /* As struct norm_gradients says. `x_bias` may be NULL. */
-void norm_backward(const struct pass_context *context, const struct norm *norm,
-                   struct affine parameters, const struct parameter *x_bias, struct tensor dy,
+void norm_backward(const struct pass_context *context, const struct layer_norm *layer,
+                   const struct norm *norm, const struct parameter *x_bias, struct tensor dy,
                    struct tensor dx);

@@ -3,31 +3,26 @@
  * been cleared, since their padding is not written. */
 #pragma once
 
-#include "format/checkpoint_writer.h"
+#include "format/checkpoint.h"
 #include "model/model.h"
 
-enum start { START_QUICK, START_PAPER };
+/* Copies the first `count` floats of `staging` to the device, and waits for that. */
+bool weights_send(const struct model *model, const float *staging, float *to, size_t count,
+                  struct error *error);
 
-/* Draws the first weights, and gives their digest. `histogram` is the corpus's. */
-bool weights_start(struct model *model, float *staging, enum start start, uint64_t seed,
-                   const uint64_t *histogram, uint64_t *lineage, struct error *error);
-
-/* Starts from a checkpoint that has passed state_check, but may have other parts. A generator that
- * it lacks is a copy of the discriminator's lower layers. Heads that it lacks are drawn, and so is
- * a task head, but for a prompt's and for the dense layer of BERT's, which is its pooler.
- * `histogram` may be NULL. */
-bool weights_adopt(struct model *model, float *staging, struct checkpoint *checkpoint,
-                   uint64_t seed, const uint64_t *histogram, struct error *error);
-
-/* Then gives a word head's outputs copies of those pieces' embeddings and biases. */
-bool weights_adopt_words(struct model *model, float *staging, struct checkpoint *checkpoint,
-                         const uint32_t *ids, struct error *error);
+/* The tensor that is called `prefix` and `name`, which must be of the parameter's shape. */
+const struct stored_tensor *weights_find(const struct checkpoint *checkpoint, const char *prefix,
+                                         const char *name, const struct parameter *parameter,
+                                         struct error *error);
 
 /* Fails unless the checkpoint has every parameter, in its shape, under `prefix` and its name. */
 bool weights_check(const struct model *model, const struct checkpoint *checkpoint,
                    const char *prefix, struct error *error);
 
-/* Reads those tensors into `flat`. */
+/* Reads one tensor, and all of those into `flat`. */
+bool weights_load_tensor(const struct model *model, float *staging, float *to,
+                         struct checkpoint *checkpoint, const struct stored_tensor *tensor,
+                         struct error *error);
 bool weights_load(const struct model *model, float *staging, float *flat,
                   struct checkpoint *checkpoint, const char *prefix, struct error *error);
 

@@ -99,8 +99,8 @@ bool task_spec_read(struct task_spec *spec, const struct checkpoint *checkpoint,
                     checkpoint->name);
     json_t *stored = checkpoint_object(checkpoint, "task");
     bool ok = task_spec_from_json(spec, stored) &&
-              task_spec_head(spec) == architecture->task_head &&
-              task_spec_outputs(spec) == architecture->task_outputs;
+              task_spec_head(spec) == architecture->heads.task &&
+              task_spec_outputs(spec) == architecture->heads.outputs;
     json_decref(stored);
     return ok || fail(error, "%s: this release cannot use its task", checkpoint->name);
 }
@@ -129,8 +129,8 @@ bool task_spec_change_task(struct task_spec *spec, const struct task *task, cons
 
 bool task_spec_choose_prompt_head(struct task_spec *spec, const struct architecture *architecture,
                                   const char *name, struct error *error) {
-    spec->prompt.is_masked = architecture->has_word_head;
-    return architecture->has_word_head || architecture->has_detector ||
+    spec->prompt.is_masked = architecture->heads.has_word_head;
+    return architecture->heads.has_word_head || architecture->heads.has_detector ||
            architecture_has_courses(architecture) ||
            fail(error,
                 "%s: has neither a masked-word head nor a detector to prompt; mcl-train --init "
@@ -162,4 +162,15 @@ void task_spec_take_columns(struct task_spec *spec, const struct source *source)
                                        : string_new("%zu", source->texts[i]);
     if (source->table)
         spec->label = table_column_name(source->table, source->label);
+}
+
+const char *task_spec_difference(const json_t *first, const json_t *second) {
+    static const char *const keys[] = {"labels", "name",     "range",  "abstains",
+                                       "prompt", "truncate", "seq_len"};
+    for (size_t i = 0; i < COUNT_OF(keys); i++) {
+        const json_t *a = json_object_get(first, keys[i]), *b = json_object_get(second, keys[i]);
+        if ((a || b) && !json_equal(a, b))
+            return keys[i];
+    }
+    return NULL;
 }

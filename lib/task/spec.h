@@ -1,6 +1,7 @@
 /* What a fine-tuned checkpoint knows of its task. */
 #pragma once
 
+#include "format/checkpoint.h"
 #include "task/prompt.h"
 #include "task/source.h"
 
@@ -28,6 +29,10 @@ void task_spec_free(struct task_spec *spec);
 /* The spec to be read into must be zeroed, and is to be freed after a failure too. */
 json_t *task_spec_to_json(const struct task_spec *spec);
 bool task_spec_from_json(struct task_spec *spec, json_t *stored);
+
+/* The first member in which two stored specs differ, of those that decide what a model's inputs and
+ * outputs mean; or NULL. */
+const char *task_spec_difference(const json_t *first, const json_t *second);
 
 /* Fails, too, unless the task suits the `architecture`'s head. */
 bool task_spec_read(struct task_spec *spec, const struct checkpoint *checkpoint,

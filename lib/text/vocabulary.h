@@ -22,8 +22,7 @@ struct vocabulary {
     struct buffer model;                     /* what shards and checkpoints store */
     struct buffer added;                     /* names the special pieces that it came without */
     const struct vocabulary_kind *kind;
-    void *state;    /* the kind's own */
-    bool wordpiece; /* for mcl-corrupt's legend, until that uses vocabulary_word_marking */
+    void *state; /* the kind's own */
 };
 
 /* From a stored form, which is copied. Special pieces that a SentencePiece model lacks are

@@ -78,7 +78,6 @@ static bool load(struct vocabulary *vocabulary) {
         return false;
     }
     vocabulary->state = wordpiece;
-    vocabulary->wordpiece = true;
     vocabulary->size = wordpiece->size;
     vocabulary->begin = wordpiece->special_ids[SPECIAL_BEGIN];
     vocabulary->pad = wordpiece->special_ids[SPECIAL_PAD];

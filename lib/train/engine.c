@@ -1,34 +1,48 @@
 #include "train/engine.h"
 
-static size_t scratch_bytes(const struct engine *engine, bool for_generator) {
-    const struct architecture *sizes = &engine->model->architecture;
+#include "model/first_weights.h"
+#include "train/state.h"
+
+struct engine engine_new(struct engine_setting setting, const struct architecture *architecture,
+                         struct workload workload, const struct optimizer_settings *learning) {
+    return (struct engine){.device = setting.device,
+                           .ranks = setting.ranks,
+                           .vocabulary = setting.vocabulary,
+                           .model = model_new(architecture),
+                           .workload = workload,
+                           .optimizer = {.settings = learning}};
+}
+
+void engine_free(struct engine *engine) {
+    engine->device->run->release(engine->device, engine->device_block);
+    engine->device->run->release_host(engine->device, engine->host_block);
+    model_free(engine->model);
+}
+
+struct budget engine_budget(const struct engine *engine) {
     const struct workload *work = &engine->workload;
-    struct widths widths = architecture_widths(sizes, for_generator);
-    size_t outputs =
-        round_up(size_max(sizes->vocab_size, sizes->task_outputs), PARAMETER_ALIGNMENT);
-    size_t inner = size_max(3 * size_max(widths.hidden, sizes->embedding_size), widths.ffn);
-    struct extents extents = {*work->micro_batch * work->length,
-                              *work->micro_batch,
-                              work->length,
-                              widths.hidden,
-                              widths.heads,
-                              size_max(outputs, inner)};
-    return engine->device->run->scratch_bytes(engine->device, &extents);
+    size_t sequences = *work->micro_batch;
+    size_t each =
+        work->cuts_by_tokens ? size_min(work->usual_length, work->longest) : work->longest;
+    return (struct budget){sequences, size_max(sequences * each, work->longest)};
 }
 
 static struct plan lay_out(struct engine *engine, struct arena *arena, struct arena *host_arena) {
     const struct workload *work = &engine->workload;
+    struct budget budget = engine_budget(engine);
     model_lay_out(engine->model, engine->device, arena);
-    if (engine->learns)
-        engine->optimizer = optimizer_lay_out(engine->model, arena, host_arena);
+    if (engine_learns(engine))
+        engine->optimizer =
+            optimizer_lay_out(engine->optimizer.settings, engine->model, arena, host_arena);
     size_t model_bytes = arena->used;
-    size_t scratch = size_max(scratch_bytes(engine, false), scratch_bytes(engine, true));
+    size_t scratch = model_scratch_bytes(
+        engine->model, (struct extents){budget.tokens, budget.sequences, work->longest});
     engine->device->scratch = engine->scratch =
         (struct arena){arena_take(arena, scratch, 1), scratch};
-    double flops = work->lay_out(work->owner, arena, host_arena);
+    double flops = work->lay_out(work->owner, budget, arena, host_arena);
     engine->staging = arena_take(host_arena, CHECKPOINT_PART, sizeof(float));
     return (struct plan){model_bytes, arena->used - model_bytes, host_arena->used,
-                         flops * share_of(work->batch, *work->micro_batch)};
+                         flops * share_of(work->batch, budget.sequences)};
 }
 
 static struct plan count_plan(struct engine *engine) {
@@ -47,17 +61,18 @@ bool engine_fit(struct engine *engine, bool is_fixed, struct plan *plan, struct 
            free_bytes = engine->device->run->free_bytes(engine->device);
     size_t room = free_bytes - free_bytes / 16; /* the rest is for all that is not planned */
     size_t good = engine->device->good_tokens / work->usual_length;
-    size_t share = divide_up(work->batch, ranks_place()->count);
-    *micro_batch = *micro_batch ? size_min(*micro_batch, share) : even_out(share, good);
+    size_t own = divide_up(work->batch, engine->ranks->count);
+    *micro_batch = *micro_batch ? size_min(*micro_batch, own) : even_out(own, good);
     for (*plan = count_plan(engine); plan_bytes(plan) > room; *plan = count_plan(engine)) {
         if (is_fixed || *micro_batch == 1)
             return fail(error, "a micro-batch of %zu needs %s of memory, and %s is free; %s",
                         *micro_batch, units_bytes(plan_bytes(plan)).text, units_bytes(room).text,
                         *micro_batch > 1 ? "lower --micro-batch, or leave it out"
                                          : "use a smaller model, vocabulary or --seq-len");
-        *micro_batch = even_out(share, *micro_batch * 3 / 4);
+        *micro_batch = even_out(own, *micro_batch * 3 / 4);
     }
-    *micro_batch = ranks_least(*micro_batch);
+    if (!ranks_least(engine->ranks, micro_batch, error))
+        return false;
     *plan = count_plan(engine);
     return true;
 }
@@ -77,13 +92,19 @@ bool engine_allocate(struct engine *engine, struct error *error) {
     return true;
 }
 
-bool engine_measure(struct engine *engine, double *norm, struct error *error) {
-    return ranks_add_up(engine->device, engine->optimizer.gradients, engine->model->size, error) &&
-           optimizer_measure(&engine->optimizer, engine->model, norm, error);
+bool engine_load(struct engine *engine, struct checkpoint *checkpoint, bool resumes,
+                 struct error *error) {
+    struct state state = state_of(engine, resumes);
+    engine->lineage = checkpoint->lineage;
+    engine->step = resumes ? checkpoint->step : 0;
+    return state_load(&state, checkpoint, error) &&
+           weights_finish(engine->model, engine->staging, engine->vocabulary, error);
 }
 
-void engine_free(struct engine *engine) {
-    engine->device->run->release(engine->device, engine->device_block);
-    engine->device->run->release_host(engine->device, engine->host_block);
-    model_free(engine->model);
+bool engine_adopt(struct engine *engine, struct checkpoint *checkpoint, uint64_t seed,
+                  const uint64_t *histogram, struct error *error) {
+    engine->lineage = checkpoint->lineage;
+    return state_check(checkpoint, error) &&
+           weights_adopt(engine->model, engine->staging, checkpoint, seed, histogram, error) &&
+           weights_finish(engine->model, engine->staging, engine->vocabulary, error);
 }

@@ -2,12 +2,14 @@
 
 #include <math.h>
 
-struct optimizer optimizer_lay_out(const struct model *model, struct arena *device_arena,
+const struct optimizer_type *const optimizer_types[] = {&adamw_optimizer, NULL};
+
+struct optimizer optimizer_lay_out(const struct optimizer_settings *settings,
+                                   const struct model *model, struct arena *device_arena,
                                    struct arena *host_arena) {
-    struct optimizer optimizer;
-    optimizer.gradients = arena_take(device_arena, model->size, sizeof(float));
-    optimizer.m = arena_take(device_arena, model->size, sizeof(float));
-    optimizer.v = arena_take(device_arena, model->size, sizeof(float));
+    struct optimizer optimizer = {settings, model_take_array(model, device_arena)};
+    for (size_t i = 0; optimizer_types[settings->type]->arrays[i]; i++)
+        optimizer.arrays[i] = model_take_array(model, device_arena);
     optimizer.squares = arena_take(device_arena, 1, sizeof(double));
     optimizer.host_squares = arena_take(host_arena, 1, sizeof(double));
     return optimizer;
@@ -16,7 +18,8 @@ struct optimizer optimizer_lay_out(const struct model *model, struct arena *devi
 bool optimizer_measure(const struct optimizer *optimizer, const struct model *model, double *norm,
                        struct error *error) {
     struct device *device = model->device;
-    device->run->sum_squares(device, optimizer->squares, optimizer->gradients, model->size);
+    device->run->sum_squares(device, optimizer->squares, optimizer->gradients,
+                             model->parameters.size);
     device->run->download(device, optimizer->host_squares, optimizer->squares, sizeof(double));
     if (!device->run->sync(device, error))
         return false;
@@ -24,55 +27,26 @@ bool optimizer_measure(const struct optimizer *optimizer, const struct model *mo
     return true;
 }
 
-/* Moves the weights from `first`'s to number `end`, which are all treated as `first` is. */
-static void step_over(const struct optimizer *optimizer, struct model *model,
-                      const struct adamw_settings *settings, size_t step, double norm,
-                      const struct parameter *first, size_t end) {
-    struct device *device = model->device;
-    size_t at = first->offset;
-    if (first->pace == 0) {
-        device->run->clear(device, optimizer->gradients + at, (end - at) * sizeof(float));
-        return;
-    }
-    double rate = settings->rate * first->pace, taken = (double)(step - first->idle_steps);
-    struct adamw adamw = {
-        .count = end - at,
-        .weights = model->weights + at,
-        .gradients = optimizer->gradients + at,
-        .m = optimizer->m + at,
-        .v = optimizer->v + at,
-        .working = model->working == model->weights
-                       ? NULL
-                       : pointer_advance(model->working, at * element_size(device->working_type)),
-        .gradient_scale = settings->clip > 0 ? (float)fmin(1, settings->clip / (norm + 1e-6)) : 1,
-        .m_rate = (float)(1 - settings->beta1),
-        .v_rate = (float)(1 - settings->beta2),
-        .step_size = (float)(rate / (1 - pow(settings->beta1, taken))),
-        .root_scale = (float)(1 / sqrt(1 - pow(settings->beta2, taken))),
-        .epsilon = (float)settings->epsilon,
-        .shrink = first->role == ROLE_MATRIX ? (float)(rate * settings->weight_decay) : 0,
-    };
-    device->run->adamw(device, &adamw);
+static bool step_alike(const void *context, const struct parameter *a, const struct parameter *b) {
+    (void)context;
+    return parameter_decays(a) == parameter_decays(b) && a->lr_scale == b->lr_scale &&
+           a->idle_steps == b->idle_steps;
 }
 
-/* The matrices lie in the list's order, and then the rest do: so neighbours that go at one pace are
- * one operation. */
-void optimizer_step(const struct optimizer *optimizer, struct model *model,
-                    const struct adamw_settings *settings, size_t step, double norm) {
-    for (int decays = 1; decays >= 0; decays--) {
-        const struct parameter *first = NULL;
-        for (const struct parameter *next = model->parameters;
-             next < model->parameters + model->parameter_count; next++) {
-            if ((next->role == ROLE_MATRIX) != decays ||
-                (first && next->pace == first->pace && next->idle_steps == first->idle_steps))
-                continue;
-            if (first)
-                step_over(optimizer, model, settings, step, norm, first, next->offset);
-            first = next;
+void optimizer_step(const struct optimizer *optimizer, const struct model *model, size_t step,
+                    double rate, double norm) {
+    const struct optimizer_settings *settings = optimizer->settings;
+    float gradient_scale = settings->clip > 0 ? (float)fmin(1, settings->clip / (norm + 1e-6)) : 1;
+    for (struct parameter_range range = {0};
+         parameters_next_range(&model->parameters, &range, step_alike, NULL);) {
+        if (parameter_is_frozen(range.first)) {
+            model->device->run->clear(model->device, optimizer->gradients + range.offset,
+                                      range.size * sizeof(float));
+            continue;
         }
-        if (first)
-            step_over(optimizer, model, settings, step, norm, first,
-                      decays ? model->decayed_size : model->size);
+        struct parameter_group group = {range, rate * range.first->lr_scale,
+                                        step - range.first->idle_steps, gradient_scale};
+        optimizer_types[settings->type]->update(optimizer, model, &group);
     }
 }
 

@@ -1,19 +1,67 @@
-/* Gradient clipping and AdamW, as PyTorch does them, over a model's flat arrays. */
+/* Steps a model's weights along their gradient, which is first clipped as PyTorch does it. A method
+ * of stepping is a file with an optimizer_type, and a row in optimizer.c. */
 #pragma once
 
 #include "model/model.h"
 
+enum { MAX_OPTIMIZER_ARRAYS = 2 };
+
+struct optimizer_settings {
+    unsigned type; /* in optimizer_types */
+    double clip;   /* 0 for no limit */
+    double weight_decay, beta1, beta2, epsilon;
+};
+
+/* Rows of an option table, for the settings at `at`. */
+/* clang-format off */
+#define OPTIMIZER_FIELD(at, field) ((at) + offsetof(struct optimizer_settings, field))
+#define CLIP_OPTION(at, help) \
+    {"clip", OPTION_REAL, OPTIMIZER_FIELD(at, clip), "X", help}
+#define WEIGHT_DECAY_OPTION(at) \
+    {"weight-decay", OPTION_REAL, OPTIMIZER_FIELD(at, weight_decay), "X", \
+     "AdamW's decay (default 0.01)"}
+#define BETA1_OPTION(at) \
+    {"beta1", OPTION_REAL, OPTIMIZER_FIELD(at, beta1), "X", "AdamW's first beta (default 0.9)", \
+     .most = 0.999999}
+#define BETA2_OPTION(at) \
+    {"beta2", OPTION_REAL, OPTIMIZER_FIELD(at, beta2), "X", "AdamW's second beta (default 0.98)", \
+     .most = 0.999999}
+#define EPSILON_OPTION(at) \
+    {"epsilon", OPTION_REAL, OPTIMIZER_FIELD(at, epsilon), "X", "AdamW's epsilon (default 1e-6)", \
+     .least = 1e-30, .most = 1}
+#define OPTIMIZER_DEFAULTS .weight_decay = 0.01, .beta1 = 0.9, .beta2 = 0.98, .epsilon = 1e-6
+/* clang-format on */
+
 struct optimizer {
-    float *gradients, *m, *v;
+    const struct optimizer_settings *settings;
+    float *gradients;
+    float *arrays[MAX_OPTIMIZER_ARRAYS]; /* its type's state, laid out like the weights */
     double *squares, *host_squares;
 };
 
-struct adamw_settings {
-    double rate, clip, weight_decay, beta1, beta2, epsilon;
+/* Parameters of which all or none decay, at one rate and with one count of steps. None is frozen.
+ */
+struct parameter_group {
+    struct parameter_range range;
+    double rate;
+    size_t step;          /* from 1: it does not count those that they sat out */
+    float gradient_scale; /* this is the clipping */
 };
 
+struct optimizer_type {
+    const char *arrays[MAX_OPTIMIZER_ARRAYS + 1]; /* their names in a checkpoint, and NULL */
+
+    /* Steps the group, brings its working weights up to date, and leaves its gradients zero. */
+    void (*update)(const struct optimizer *optimizer, const struct model *model,
+                   const struct parameter_group *group);
+};
+
+extern const struct optimizer_type adamw_optimizer;
+extern const struct optimizer_type *const optimizer_types[]; /* ends with NULL */
+
 /* The arrays must then be cleared. */
-struct optimizer optimizer_lay_out(const struct model *model, struct arena *device_arena,
+struct optimizer optimizer_lay_out(const struct optimizer_settings *settings,
+                                   const struct model *model, struct arena *device_arena,
                                    struct arena *host_arena);
 
 /* The gradient's norm. This waits for the device. */
@@ -21,8 +69,8 @@ bool optimizer_measure(const struct optimizer *optimizer, const struct model *mo
                        struct error *error);
 
 /* Takes step number `step`, from 1, along a gradient of that `norm`, and clears the gradient. */
-void optimizer_step(const struct optimizer *optimizer, struct model *model,
-                    const struct adamw_settings *settings, size_t step, double norm);
+void optimizer_step(const struct optimizer *optimizer, const struct model *model, size_t step,
+                    double rate, double norm);
 
 /* The rate at `step`, from 1: it rises linearly over the warm-up, and then falls linearly. */
 double scheduled_rate(double peak, size_t warmup, size_t steps, size_t step);

@@ -1,29 +1,42 @@
-/* An allocated engine's state: drawn afresh, loaded from a checkpoint, or saved as one. */
+/* An engine's state as a checkpoint holds it: metadata, and arrays laid out like the weights. */
 #pragma once
 
-#include "train/snapshot.h"
-#include "train/trainer.h"
+#include "base/output.h"
+#include "train/engine.h"
 
-/* The weights, and then Adam's two moments. */
-enum { STATE_ARRAYS = 3 };
-void engine_arrays(const struct engine *engine, struct stored_array arrays[STATE_ARRAYS]);
+enum { MAX_STATE_ARRAYS = 40 };
 
-/* Loads the weights and the lineage and, to resume, the moments and the step as well. */
-bool engine_load(struct engine *engine, struct checkpoint *checkpoint, bool resumes,
-                 struct error *error);
+struct state {
+    const struct engine *engine;
+    json_t *metadata; /* needed only for writing, which takes it */
+    struct stored_array {
+        struct phrase prefix; /* of its tensors' names */
+        float *flat;
+    } arrays[MAX_STATE_ARRAYS]; /* the weights first */
+    size_t count;
+};
 
-/* Begins a new run from a checkpoint's weights and lineage, as weights_adopt describes. */
-bool engine_adopt(struct engine *engine, struct checkpoint *checkpoint, uint64_t seed,
-                  const uint64_t *histogram, struct error *error);
+/* The engine's weights and, if asked, its optimiser's arrays; with no metadata yet. */
+struct state state_of(const struct engine *engine, bool with_optimizer);
+
+/* Adds an array that only a resume needs, whose tensors are called optimizer.NAME.PARAMETER. */
+void state_add(struct state *state, float *flat, const char *name_format, ...) PRINTF_LIKE(3);
 
 /* Metadata with the step, the lineage, the architecture and these `options`, which it takes. */
-json_t *engine_metadata(const struct engine *engine, json_t *options);
+json_t *state_metadata(const struct engine *engine, json_t *options);
 
-bool trainer_start(struct trainer *trainer, const struct shard_set *shards, struct error *error);
+/* Reads its arrays from the checkpoint. */
+bool state_load(const struct state *state, struct checkpoint *checkpoint, struct error *error);
 
-/* `corpus` is the digest of the shards, and `arrays` is room for the state's. */
-struct state trainer_state(struct trainer *trainer, uint64_t corpus,
-                           struct stored_array arrays[STATE_ARRAYS]);
+/* Writes it straight from the device. This takes the output, and commits it or abandons it. */
+bool state_write(const struct state *state, struct output *output, struct error *error);
+
+/* The tensors of its arrays, in order, for the caller to free. */
+struct stored_tensor *state_tensors(const struct state *state, size_t *count);
+
+/* Shows all its values, in that order. */
+bool state_visit(const struct state *state, void (*visit)(void *, const float *, size_t),
+                 void *context, struct error *error);
 
 /* Fails unless the checkpoint has all the tensors that its architecture calls for. */
 bool state_check(const struct checkpoint *checkpoint, struct error *error);

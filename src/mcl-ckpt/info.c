@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/program.h"
+#include "model/stored_architecture.h"
 #include "train/state.h"
 #include "verbs.h"
 

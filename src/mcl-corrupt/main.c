@@ -5,7 +5,8 @@
 #include "base/program.h"
 #include "course/trace.h"
 #include "device/choose.h"
-#include "train/state.h"
+#include "model/stored_architecture.h"
+#include "pretrain/trainer.h"
 #include "view.h"
 
 enum { SEQUENCES_SHOWN = 3 };
@@ -96,7 +97,7 @@ static void show_with_model(struct showing *showing, struct shard_set *shards,
     struct error error;
     struct plan plan;
     program_check(engine_fit(&trainer->engine, false, &plan, &error) &&
-                      trainer_allocate(trainer, &error) &&
+                      engine_allocate(&trainer->engine, &error) &&
                       engine_load(&trainer->engine, checkpoint, false, &error),
                   &error);
     const struct settings *settings = &trainer->settings;
@@ -104,7 +105,7 @@ static void show_with_model(struct showing *showing, struct shard_set *shards,
     struct batch batch = read_batch(shards, settings, showing->step, showing->first / unit * unit,
                                     size_min(round_up(showing->last, unit), settings->batch));
     program_check(
-        trainer_run(trainer, &batch, RUN_REHEARSE, &(struct tally){0}, show, showing, &error),
+        trainer_run(trainer, &batch, TRAINER_REHEARSE, &(struct tally){0}, show, showing, &error),
         &error);
     batch_free(&batch);
 }
@@ -118,7 +119,7 @@ static struct checkpoint *settle(const struct options *options, struct settings_
     struct settings recorded = settings->values;
     *architecture = preset_architecture(settings->values.preset);
     if (options->positions)
-        architecture->positions = options->positions;
+        architecture->embeddings.positions = options->positions;
     if (options->model) {
         checkpoint = checkpoint_open(options->model, &error);
         program_check(checkpoint && checkpoint_verify(checkpoint, &error) &&
@@ -186,10 +187,11 @@ int main(int argc, char **argv) {
         showing.view = view_new(showing.output, shards, options.colour);
 
     if (checkpoint) {
-        struct device *device = device_open(&device_options, &error);
+        struct device *device = device_open(&device_options, &only_rank, &error);
         program_check(device, &error);
         struct trainer *trainer =
-            trainer_new(device, &architecture, &settings.values, shards->vocabulary, false);
+            trainer_new((struct engine_setting){device, &only_rank, shards->vocabulary},
+                        &architecture, &settings.values, false);
         show_with_model(&showing, shards, trainer, checkpoint);
         trainer_free(trainer);
         device->run->close(device);

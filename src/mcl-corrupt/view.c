@@ -133,7 +133,7 @@ void view_close(struct view *view, size_t unshown) {
     if (!view)
         return;
     output_printf(view->output, "%s a word. [ ] marks a changed position%s.\n",
-                  view->shards->vocabulary->wordpiece ? "## continues" : "\u2581 starts",
+                  vocabulary_word_marking(view->shards->vocabulary),
                   view->has_verdicts ? ", or in a re- pass one that is scored again" : "");
     for (size_t cell = 0; view->has_verdicts && cell < CELL_COUNT; cell++)
         if (verdicts[cell].meaning)

@@ -5,8 +5,8 @@
 #include "base/memory.h"
 #include "base/program.h"
 #include "base/progress.h"
+#include "finetune/ensemble.h"
 #include "task/writer.h"
-#include "train/ensemble.h"
 
 struct options {
     const char *output, *null_scores;

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/program.h"
 #include "soup.h"
+#include "task/spec.h"
 
 static bool is_weight(const struct stored_tensor *tensor) {
     return !starts_with(tensor->name, OPTIMIZER_PREFIX);
@@ -36,7 +37,7 @@ static json_t *meaning_of(const struct checkpoint *checkpoint, const char *key) 
 static void check_meanings(const struct checkpoint *first, const struct checkpoint *other) {
     json_t *objects[] = {meaning_of(first, "task"), meaning_of(other, "task"),
                          meaning_of(first, "architecture"), meaning_of(other, "architecture")};
-    const char *key = task_difference(objects[0], objects[1]);
+    const char *key = task_spec_difference(objects[0], objects[1]);
     if (key) {
         char shown[2][100] = {"none", "none"};
         for (size_t i = 0; i < 2; i++) {

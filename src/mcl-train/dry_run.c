@@ -3,64 +3,67 @@
 
 #include "base/json.h"
 #include "base/program.h"
-#include "run.h"
+#include "model/stored_architecture.h"
+#include "report.h"
 
-static double count_epochs(const struct run *run) {
-    const struct settings *settings = &run->trainer->settings;
-    return share_of(settings->steps * settings->batch, run->train.sequences.count);
+static size_t count_weights(const struct pretraining *job, const char *prefix) {
+    return parameters_count_weights(&job->trainer->engine.model->parameters, prefix);
 }
 
-static void write_json(const struct run *run, struct output *output) {
-    const struct model *model = run->trainer->engine.model;
-    const struct settings *settings = &run->trainer->settings;
-    const struct plan *plan = &run->plan;
+static double count_epochs(const struct pretraining *job) {
+    const struct settings *settings = &job->trainer->settings;
+    return share_of(settings->steps * settings->batch, job->train.sequences.count);
+}
+
+static void write_json(const struct pretraining *job, struct output *output) {
+    const struct settings *settings = &job->trainer->settings;
+    const struct plan *plan = &job->run.plan;
     json_t *report =
-        json_pack("{s:o,s:o,s:s}", "architecture", architecture_to_json(&model->architecture),
-                  "options", settings_to_json(settings), "device", run->device->description);
+        json_pack("{s:o,s:o,s:s}", "architecture", architecture_to_json(&job->architecture),
+                  "options", settings_to_json(settings), "device", job->run.device->description);
     const struct {
         const char *name;
         size_t value;
     } counts[] = {
-        {"parameters", model_count(model, "")},
-        {"embedding_parameters", model_count(model, "embeddings.")},
-        {"generator_parameters", model_count(model, "generator.")},
-        {"discriminator_parameters", model_count(model, "discriminator.")},
+        {"parameters", count_weights(job, "")},
+        {"embedding_parameters", count_weights(job, "embeddings.")},
+        {"generator_parameters", count_weights(job, "generator.")},
+        {"discriminator_parameters", count_weights(job, "discriminator.")},
         {"memory_bytes", plan_bytes(plan)},
         {"model_bytes", plan->model_bytes},
-        {"corpus_tokens", run->train.shards->tokens},
-        {"corpus_sequences", run->train.sequences.count},
+        {"corpus_tokens", job->train.shards->tokens},
+        {"corpus_sequences", job->train.sequences.count},
     };
     for (size_t i = 0; i < COUNT_OF(counts); i++)
         json_object_set_new(report, counts[i].name, json_size(counts[i].value));
-    json_object_set_new(report, "epochs", json_real(count_epochs(run)));
+    json_object_set_new(report, "epochs", json_real(count_epochs(job)));
     json_object_set_new(report, "flops_per_step", json_real(plan->step_flops));
     json_object_set_new(report, "flops", json_real(plan->step_flops * (double)settings->steps));
     json_write_line(output, report);
 }
 
-static void write_text(const struct run *run, struct output *output) {
-    const struct model *model = run->trainer->engine.model;
-    const struct settings *settings = &run->trainer->settings;
-    const struct plan *plan = &run->plan;
-    char *architecture = architecture_describe(&model->architecture);
+static void write_text(const struct pretraining *job, struct output *output) {
+    const struct settings *settings = &job->trainer->settings;
+    const struct plan *plan = &job->run.plan;
+    char *architecture = architecture_describe(&job->architecture);
     output_printf(output, "model       %s\n", architecture);
     free(architecture);
     output_printf(output, "parameters  %s: embeddings %s, generator %s, discriminator %s\n",
-                  units_count(model_count(model, "")).text,
-                  units_count(model_count(model, "embeddings.")).text,
-                  units_count(model_count(model, "generator.")).text,
-                  units_count(model_count(model, "discriminator.")).text);
+                  units_count(count_weights(job, "")).text,
+                  units_count(count_weights(job, "embeddings.")).text,
+                  units_count(count_weights(job, "generator.")).text,
+                  units_count(count_weights(job, "discriminator.")).text);
     output_printf(output, "corpus      %s in %s of up to %zu\n",
-                  units_of(run->train.shards->tokens, "token").text,
-                  units_of(run->train.sequences.count, "sequence").text, settings->seq_len);
+                  units_of(job->train.shards->tokens, "token").text,
+                  units_of(job->train.sequences.count, "sequence").text, settings->seq_len);
     output_printf(output, "schedule    %s of %s (%.2f epochs), warm-up %s, peak rate %g\n",
                   units_of(settings->steps, "step").text,
-                  units_of(settings->batch, "sequence").text, count_epochs(run),
+                  units_of(settings->batch, "sequence").text, count_epochs(job),
                   units_count(settings->warmup).text, settings->lr);
     output_printf(output, "losses      %s\n",
-                  option_format(option_find(&run->settings.batches, "losses"), settings).text);
-    output_printf(output, "device      %s%s%s\n", run->device->description,
-                  *run->device->choice ? ", since " : "", run->device->choice);
+                  option_format(option_find(&job->settings.batches, "losses"), settings).text);
+    output_printf(output, "device      %s%s%s\n", job->run.device->description,
+                  *job->run.device->choice ? ", since " : "", job->run.device->choice);
     output_printf(
         output, "memory      %s: %s for weights and optimiser, the rest for a micro-batch of %zu\n",
         units_bytes(plan_bytes(plan)).text, units_bytes(plan->model_bytes).text,
@@ -72,13 +75,13 @@ static void write_text(const struct run *run, struct output *output) {
         units_metric(plan->step_flops * (double)settings->steps).text);
 }
 
-void describe_plan(const struct run *run) {
+void describe_plan(const struct pretraining *job, enum format format) {
     struct error error;
     struct output *output = output_open(NULL, OUTPUT_TEXT, &error);
     program_check(output, &error);
-    if (run->options.format == FORMAT_JSON)
-        write_json(run, output);
+    if (format == FORMAT_JSON)
+        write_json(job, output);
     else
-        write_text(run, output);
+        write_text(job, output);
     program_check(output_commit(output, &error), &error);
 }

@@ -1,99 +1,101 @@
 /* mcl-train: pre-trains a generator and a discriminator with Multi-perspective Course Learning. */
-#include <stdlib.h>
-
 #include "base/program.h"
-#include "run.h"
+#include "report.h"
+
+struct options {
+    struct pretraining job;
+    enum format format;
+};
 
 #define AT(field) offsetof(struct options, field)
 static const struct option_spec saving_specs[] = {
-    OUTPUT_OPTION(AT(keeping.output), "the last checkpoint"),
-    {"init", OPTION_TEXT, AT(init), "CKPT",
+    OUTPUT_OPTION(AT(job.run.options.output), "the last checkpoint"),
+    {"init", OPTION_TEXT, AT(job.options.init), "CKPT",
      "start from this checkpoint's weights, on a new schedule"},
-    {"resume", OPTION_TEXT, AT(keeping.resume), "CKPT",
+    {"resume", OPTION_TEXT, AT(job.run.options.resume), "CKPT",
      "go on exactly where this checkpoint stopped"},
-    {"run-dir", OPTION_TEXT, AT(keeping.run_dir), "DIR",
-     "keep checkpoints and the log here; the same command then goes on from the newest"},
-    {"save-every", OPTION_COUNT, AT(keeping.save_every), "N",
+    RUN_DIR_OPTION(AT(job.run.options)),
+    {"save-every", OPTION_COUNT, AT(job.run.options.save_every), "N",
      "steps between checkpoints there (default: a tenth of the run, from 100 to 1000)", 1},
-    {"keep-every", OPTION_COUNT, AT(keeping.keep_every), "N",
+    {"keep-every", OPTION_COUNT, AT(job.run.options.keep_every), "N",
      "save and keep every Nth step's checkpoint, besides the last two", 1},
-    {"stop-at", OPTION_COUNT, AT(keeping.stop_at), "STEP",
+    {"stop-at", OPTION_COUNT, AT(job.run.options.stop_at), "STEP",
      "finish after this step of the schedule"},
-    {"time-limit", OPTION_DURATION, AT(keeping.time_limit), "TIME",
-     "save and exit 3 after this long, such as 90s, 30m, 12h or 1:30:00", 0.001},
-    PEER_TIMEOUT_OPTION(AT(keeping.peer_timeout)),
+    TIME_LIMIT_OPTION(AT(job.run.options)),
+    PEER_TIMEOUT_OPTION(AT(job.run.options)),
     {0},
 };
 
 static const struct option_spec reporting_specs[] = {
-    {"valid", OPTION_TEXT, AT(valid), "SHARD", "measure the losses on this held-out text"},
-    {"valid-every", OPTION_COUNT, AT(valid_every), "N",
+    {"valid", OPTION_TEXT, AT(job.options.valid), "SHARD",
+     "measure the losses on this held-out text"},
+    {"valid-every", OPTION_COUNT, AT(job.options.valid_every), "N",
      "steps between validations (default: a tenth of the run, from 100 to 1000)", 1},
-    {"valid-sequences", OPTION_COUNT, AT(valid_sequences), "N",
+    {"valid-sequences", OPTION_COUNT, AT(job.options.valid_sequences), "N",
      "validate on a fixed sample of this many (default: all)", 1},
-    {"log", OPTION_TEXT, AT(keeping.log), "FILE",
+    {"log", OPTION_TEXT, AT(job.run.options.log), "FILE",
      "write the losses and rates to FILE, as JSON lines"},
-    {"log-every", OPTION_COUNT, AT(keeping.log_every), "N",
-     "steps between those lines (default 10)", 1},
-    {"trace", OPTION_TEXT, AT(keeping.trace), "FILE",
+    LOG_EVERY_OPTION(AT(job.run.options)),
+    {"trace", OPTION_TEXT, AT(job.run.options.trace), "FILE",
      "write every pass's input and targets to FILE"},
-    {"dry-run", OPTION_FLAG, AT(dry_run), NULL,
+    {"dry-run", OPTION_FLAG, AT(job.options.dry_run), NULL,
      "print the parameters, memory and FLOPs, and do not train"},
     FORMAT_OPTION(AT(format), "how --dry-run prints them"),
     {0},
 };
 
-static void check_usage(const struct run *run) {
-    const struct options *options = &run->options;
-    if (options->init && options->keeping.resume)
+static void check_usage(const struct command *command, const struct pretraining *job) {
+    const struct pretraining_options *options = &job->options;
+    const struct run_options *run = &job->run.options;
+    if (options->init && run->resume)
         program_exit(EXIT_USAGE, "choose one of --init and --resume");
-    if (!options->keeping.run_dir && (options->keeping.save_every || options->keeping.keep_every))
+    if (!run->run_dir && (run->save_every || run->keep_every))
         program_exit(EXIT_USAGE, "--save-every and --keep-every need a --run-dir to save in");
     if (!options->valid && (options->valid_every || options->valid_sequences))
         program_exit(EXIT_USAGE, "--valid-every and --valid-sequences need --valid SHARD");
     struct error error;
-    if (!losses_check(run->settings.values.losses, &error))
+    if (!losses_check(job->settings.values.losses, &error))
         program_exit(EXIT_USAGE, "--losses: %s", error.message);
-    command_expect_input(&run->command, "shard");
-    command_protect_training(
-        &run->command,
-        (const char *[]){options->keeping.output, options->keeping.log, options->keeping.trace},
-        !options->dry_run, (const char *[]){options->init, options->keeping.resume, options->valid},
-        3);
+    command_expect_input(command, "shard");
+    command_protect_training(command, (const char *[]){run->output, run->log, run->trace},
+                             !options->dry_run,
+                             (const char *[]){options->init, run->resume, options->valid}, 3);
 }
 
 int main(int argc, char **argv) {
-    static struct run run = {.options = {KEEPING_DEFAULTS}, .keeper = {&run.options.keeping}};
-    settings_options_init(&run.settings);
-    run.architecture_group =
-        (struct option_group){"Architecture", architecture_option_specs, &run.architecture};
-    struct option_group saving = {"Starting, saving and stopping", saving_specs, &run.options};
-    struct option_group reporting = {"Reporting", reporting_specs, &run.options};
-    struct option_group device = {"Device", device_option_specs, &run.device_options};
-    run.command = (struct command){
+    static struct options options;
+    struct pretraining *job = &options.job;
+    pretraining_init(job);
+    struct option_group saving = {"Starting, saving and stopping", saving_specs, &options};
+    struct option_group reporting = {"Reporting", reporting_specs, &options};
+    struct option_group device = {"Device", device_option_specs, &job->run.device_options};
+    struct command command = {
         .name = "mcl-train",
         .examples = "  mcl-train --preset micro --valid held-out.shard -o mcl.ckpt corpus.shard\n"
                     "  mcl-train --preset base --run-dir run -o mcl.ckpt corpus.shard\n"
                     "  mcl-train --preset small --losses mlm,rtd --dry-run corpus.shard\n"
                     "  mcl-train --init mcl.ckpt --steps 2000 -o adapted.ckpt mine.shard\n",
         .usage = "mcl-train [OPTION]... [SHARD]...",
-        .groups = {&saving, &run.settings.batches, &run.settings.learning, &run.architecture_group,
-                   &reporting, &device},
+        .groups = {&saving, &job->settings.batches, &job->settings.learning,
+                   &job->architecture_group, &reporting, &device},
     };
-    command_parse(&run.command, argc, argv);
-    struct error error;
-    program_check(ranks_join(run.options.keeping.peer_timeout, &error), &error);
-    check_usage(&run);
-    run.deadline =
-        run.options.keeping.time_limit > 0 ? clock_seconds() + run.options.keeping.time_limit : 0;
+    command_parse(&command, argc, argv);
+    job->options.shards = command.operands;
+    job->options.shard_count = command.operand_count;
+    struct report report = {job};
+    job->run.listener = report_listener(&report);
 
-    set_up(&run);
+    struct error error;
+    program_check(run_join(&job->run, &error), &error);
+    check_usage(&command, job);
+    program_check(pretraining_set_up(job, &error), &error);
     int status = EXIT_SUCCESS;
-    if (!run.options.dry_run)
-        status = train(&run);
-    else if (ranks_leads())
-        describe_plan(&run);
-    ranks_leave();
-    tear_down(&run);
+    if (!job->options.dry_run)
+        status =
+            report_end(&report, run_train(&job->run, pretraining_objective(job), &error), &error);
+    else if (ranks_leads(&job->run.ranks))
+        describe_plan(job, options.format);
+    program_check(ranks_leave(&job->run.ranks, &error), &error);
+    pretraining_free(job);
     return status;
 }

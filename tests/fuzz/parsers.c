@@ -8,6 +8,7 @@
 #include "hub/folder.h"
 #include "hub/import.h"
 #include "hub/tokenizer.h"
+#include "model/stored_architecture.h"
 #include "task/dataset.h"
 #include "train/state.h"
 

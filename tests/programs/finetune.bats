@@ -55,9 +55,9 @@ fits() {
     tune "${options[@]}" -o whole
     tune "${options[@]}" --stop-at 10 --run-dir run -o part
     tune "${options[@]}" --resume part | same_bytes - whole
-    refused 1 'was trained with lr .*not 0.5' tune "${options[@]}" --lr 0.5 --run-dir run -o model
+    refused 1 'was trained with --lr .*not 0.5' tune "${options[@]}" --lr 0.5 --run-dir run -o model
     head -50 tags.conll >fewer
-    refused 1 'was trained (on another task or other data|with warmup)' tune "${options[@]}" --train fewer --run-dir run -o model
+    refused 1 'was trained (on another task or other data|with --warmup)' tune "${options[@]}" --train fewer --run-dir run -o model
     tune "${options[@]}" --run-dir run | same_bytes - whole
     holds 'map(select(.event == "valid").epoch) == [1, 2, 3]' run/log.jsonl
 }

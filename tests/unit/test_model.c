@@ -6,8 +6,8 @@
 #include "base/memory.h"
 #include "base/random.h"
 #include "device/cpu/cpu.h"
+#include "pretrain/trainer.h"
 #include "support/trial.h"
-#include "train/state.h"
 
 #include "support/fixtures.h"
 
@@ -31,17 +31,18 @@ static struct rig rig_new(size_t hidden, enum start start) {
     options.values.dropout = 0.2;
     options.values.start = start;
     rig.device->logit_rows = 5; /* several chunks */
-    rig.trainer = trainer_new(rig.device, &(struct architecture){hidden, 2, 20, 2, 2, 26, PIECES},
-                              &options.values, rig.vocabulary, true);
+    struct architecture architecture = {
+        .embeddings = {.vocab_size = PIECES, .positions = 26},
+        .discriminator = {.hidden = hidden, .heads = 2, .ffn = 20, .layers = 2},
+        .generator = {.layers = 2}};
+    rig.trainer = trainer_new((struct engine_setting){rig.device, &only_rank, rig.vocabulary},
+                              &architecture, &options.values, true);
     for (size_t id = FIRST_WORD; id < PIECES; id++)
         rig.histogram[id] = id * id;
     struct plan plan;
-    require(
-        engine_fit(&rig.trainer->engine, false, &plan, &problem) &&
-        trainer_allocate(rig.trainer, &problem) &&
-        trainer_start(rig.trainer,
-                      &(struct shard_set){.vocabulary = rig.vocabulary, .histogram = rig.histogram},
-                      &problem));
+    require(engine_fit(&rig.trainer->engine, false, &plan, &problem) &&
+            engine_allocate(&rig.trainer->engine, &problem) &&
+            trainer_draw(rig.trainer, rig.histogram, &problem));
     rig.batch = batch_new(SEQUENCES, SEQ_LEN);
     rig.batch.count = SEQUENCES;
     for (size_t i = 0; i < SEQUENCES; i++) {
@@ -75,7 +76,7 @@ static bool digest_lessons(void *context, const struct lesson *lessons, size_t c
 }
 
 /* The total loss, and a digest of the step's samples and verdicts. */
-static double run(struct rig *rig, enum run_mode mode, uint64_t *choices, struct tally *tally) {
+static double run(struct rig *rig, enum trainer_mode mode, uint64_t *choices, struct tally *tally) {
     *choices = 0;
     *tally = (struct tally){0};
     require(trainer_run(rig->trainer, &rig->batch, mode, tally, digest_lessons, choices, &problem));
@@ -91,7 +92,7 @@ static double measure_slope(struct rig *rig, float *weights, const float *direct
         for (size_t i = 0; i < count; i++)
             weights[i] = saved[i] + (side ? distance : -distance) * direction[i];
         uint64_t now;
-        losses[side] = run(rig, RUN_REHEARSE, &now, &(struct tally){0});
+        losses[side] = run(rig, TRAINER_REHEARSE, &now, &(struct tally){0});
         losses[side] = now == choices ? losses[side] : NAN;
     }
     memcpy(weights, saved, count * sizeof *saved);
@@ -107,13 +108,13 @@ static void every_gradient_matches_finite_differences_with_dropout(void **state)
         3; /* so that neither network's part is lost in the sum */
     uint64_t choices, plain_choices;
     struct tally tally;
-    double plain = run(&rig, RUN_VALIDATE, &plain_choices, &tally);
-    assert_true(fabs(run(&rig, RUN_LEARN, &choices, &tally) - plain) > 1e-3);
+    double plain = run(&rig, TRAINER_VALIDATE, &plain_choices, &tally);
+    assert_true(fabs(run(&rig, TRAINER_LEARN, &choices, &tally) - plain) > 1e-3);
     for (size_t loss = 0; loss < LOSS_COUNT; loss++)
         assert_true(tally.sums[loss] > 0);
 
-    for (size_t p = 0; p < model->parameter_count; p++) {
-        const struct parameter *parameter = &model->parameters[p];
+    for (const struct parameter *parameter = model->parameters.first; parameter;
+         parameter = parameter->next) {
         const float *gradient = parameter_in(rig.trainer->engine.optimizer.gradients, parameter);
         size_t count = stored_tensor_count(&parameter->stored);
         float *direction = memory_new(count, sizeof *direction);
@@ -126,8 +127,8 @@ static void every_gradient_matches_finite_differences_with_dropout(void **state)
             predicted += (double)direction[i] * gradient[i];
         }
         for (int halvings = 6; isnan(measured) && halvings < 14; halvings++)
-            measured = measure_slope(&rig, parameter_in(model->weights, parameter), direction,
-                                     count, ldexpf(1, -halvings), choices);
+            measured = measure_slope(&rig, parameter_in(model->weights.master, parameter),
+                                     direction, count, ldexpf(1, -halvings), choices);
         error_set(&problem, "%s: the gradient gives a slope of %g, and it is %g",
                   parameter->stored.name, predicted, measured);
         require(norm > 0 && fabs(measured - predicted) < 0.01 * fabs(predicted) + 1e-4);
@@ -162,18 +163,25 @@ static void add_masks_of_pass(struct masks *masks, struct rig *rig, const struct
     feed_count(&feed, SEQ_LEN, SEQ_LEN);
     feed_lay_out(&feed, &arena);
     feed_put(&feed, 0,
-             &(struct feed_sequence){positions, positions, positions, SEQ_LEN, SEQ_LEN,
-                                     lesson_key(lesson, pass, DRAW_DROPOUT)});
+             &(struct feed_sequence){.ids = positions,
+                                     .length = SEQ_LEN,
+                                     .count = SEQ_LEN,
+                                     .dropout_key = lesson_key(lesson, pass, DRAW_DROPOUT)});
+    const struct model *model = rig->trainer->engine.model;
     struct layer_state layers[2];
-    struct encoder_state encoder = {.layers = layers};
-    encoder_lay_out(&(struct pass_context){rig->trainer->engine.model, &feed, &arena, NULL, 0.5},
-                    &rig->trainer->engine.model->discriminator, &encoder);
-    add_mask(masks, &encoder.embedded.after, 0);
+    struct stack_state stack = {.layers = layers};
+    stack_lay_out(&(struct pass_context){.device = rig->device,
+                                         .weights = model->weights,
+                                         .feed = &feed,
+                                         .arena = &arena,
+                                         .dropout = 0.5},
+                  &model->discriminator, &(struct pooling){0}, &stack);
+    add_mask(masks, &stack.embeddings.norm.after, 0);
     for (size_t i = 0; i < COUNT_OF(layers); i++) {
-        add_mask(masks, &layers[i].attention.dropout, 0);
-        add_mask(masks, &layers[i].attention.dropout, 1);
-        add_mask(masks, &layers[i].attended.norm.before, 0);
-        add_mask(masks, &layers[i].fed.norm.before, 0);
+        add_mask(masks, &layers[i].attention.attention.dropout, 0);
+        add_mask(masks, &layers[i].attention.attention.dropout, 1);
+        add_mask(masks, &layers[i].attention.out.norm.before, 0);
+        add_mask(masks, &layers[i].feed_forward.down.norm.before, 0);
     }
 }
 
@@ -186,12 +194,13 @@ static void masks_differ_between_layers_heads_passes_sequences_and_steps(void **
     struct sequences sequences;
     require(shards && sequences_init(&sequences, shards, PACKING_STREAM, SEQ_LEN, &problem));
     struct masks *masks = memory_new(1, sizeof *masks);
+    struct lesson *lesson = lessons_new(&rig.trainer->syllabus, 1);
     for (size_t i = 0; i < 4; i++) {
         require(batch_read(&rig.batch, &sequences, 1, 1 + i / 2, 2, 0, 2, &problem));
-        lesson_begin(rig.trainer->lessons, &rig.trainer->syllabus, &rig.batch, i % 2);
+        lesson_begin(lesson, &rig.trainer->syllabus, &rig.batch, i % 2);
         for (unsigned pass = 0; pass < PASS_COUNT; pass++)
             if (pass_facts[pass].is_detection)
-                add_masks_of_pass(masks, &rig, rig.trainer->lessons, pass);
+                add_masks_of_pass(masks, &rig, lesson, pass);
     }
     assert_int_equal(masks->count, 4 * 5 * 9);
     for (size_t a = 0; a < masks->count; a++) {
@@ -203,6 +212,7 @@ static void masks_differ_between_layers_heads_passes_sequences_and_steps(void **
         }
     }
     free(masks);
+    free(lesson);
     sequences_free(&sequences);
     shard_set_close(shards);
     rig_free(&rig);
@@ -213,8 +223,8 @@ static void the_generator_has_no_dropout(void **state) {
     struct rig rig = rig_new(12, START_QUICK);
     struct tally with, without;
     uint64_t choices;
-    run(&rig, RUN_REHEARSE, &choices, &with);
-    run(&rig, RUN_VALIDATE, &choices, &without);
+    run(&rig, TRAINER_REHEARSE, &choices, &with);
+    run(&rig, TRAINER_VALIDATE, &choices, &without);
     assert_true(with.sums[PASS_MLM] == without.sums[PASS_MLM]);
     assert_true(with.sums[PASS_SLM] == without.sums[PASS_SLM]);
     assert_true(with.sums[PASS_ITD] != without.sums[PASS_ITD]);
@@ -238,8 +248,8 @@ static void a_steps_samples_follow_the_generator_and_are_words(void **state) {
     (void)state;
     struct rig rig = rig_new(12, START_QUICK);
     struct model *model = rig.trainer->engine.model;
-    float *bias = parameter_in(model->weights, model->head_bias);
-    memset(parameter_in(model->weights, model->generator.embeddings.token), 0,
+    float *bias = parameter_in(model->weights.master, model_head(model, WORD_HEAD)->out.bias);
+    memset(parameter_in(model->weights.master, model->generator.embeddings.tables.token), 0,
            sizeof(float) * PIECES * 12);
     double chances[PIECES] = {0}, total = 0;
     for (size_t id = 0; id < PIECES; id++) {
@@ -251,7 +261,7 @@ static void a_steps_samples_follow_the_generator_and_are_words(void **state) {
     size_t counts[PIECES] = {0};
     for (uint64_t step = 0; step < 500; step++) {
         rig.batch.key = random_at(1, step);
-        require(trainer_run(rig.trainer, &rig.batch, RUN_VALIDATE, &(struct tally){0},
+        require(trainer_run(rig.trainer, &rig.batch, TRAINER_VALIDATE, &(struct tally){0},
                             count_samples, counts, &problem));
     }
     assert_fits(counts, chances, PIECES);
@@ -259,21 +269,21 @@ static void a_steps_samples_follow_the_generator_and_are_words(void **state) {
 }
 
 static void check_start(const struct model *model, double deviation) {
-    for (size_t p = 0; p < model->parameter_count; p++) {
-        const struct parameter *parameter = &model->parameters[p];
-        const float *values = parameter_in(model->weights, parameter);
+    for (const struct parameter *parameter = model->parameters.first; parameter;
+         parameter = parameter->next) {
+        const float *values = parameter_in(model->weights.master, parameter);
         double count = (double)stored_tensor_count(&parameter->stored), sum = 0, squares = 0;
         for (size_t i = 0; i < parameter->rows * parameter->columns; i++) {
             sum += values[i];
             squares += (double)values[i] * values[i];
         }
-        if (parameter->role == ROLE_MATRIX ||
-            (parameter->role == ROLE_RELATIVE_BIAS && deviation == 0.02)) {
+        if (parameter_decays(parameter) ||
+            (parameter->kind == PARAMETER_RELATIVE_BIAS && deviation == 0.02)) {
             assert_near(sum / count, 0, 5 * deviation / sqrt(count));
             assert_near(sqrt(squares / count), deviation, 5 * deviation / sqrt(2 * count));
-        } else if (parameter->role == ROLE_GAIN) {
+        } else if (parameter->kind == PARAMETER_GAIN) {
             assert_true(sum == count && squares == count);
-        } else if (parameter->role == ROLE_BIAS || deviation == 0.02) {
+        } else if (parameter->kind == PARAMETER_BIAS || deviation == 0.02) {
             assert_true(squares == 0);
         }
     }
@@ -291,7 +301,7 @@ static void the_quick_start(void **state) {
     struct rig rig = rig_new(48, START_QUICK);
     const struct model *model = rig.trainer->engine.model;
     check_start(model, 0.08);
-    const float *bias = parameter_in(model->weights, model->head_bias);
+    const float *bias = parameter_in(model->weights.master, model_head(model, WORD_HEAD)->out.bias);
     double total = 0;
     for (size_t id = 0; id < PIECES; id++) {
         total += exp((double)bias[id]);
@@ -307,8 +317,8 @@ static void the_quick_start(void **state) {
                     {-13, -2 * log(12), -2 * log(12) - 3},
                     {500, -2 * log(91) - 3, -2 * log(91)}};
     for (size_t i = 0; i < 2 * COUNT_OF(expected); i++) {
-        const struct encoder *encoder = i % 2 ? &model->generator : &model->discriminator;
-        const float *row = parameter_in(model->weights, encoder->relative_bias) +
+        const struct stack *stack = i % 2 ? &model->generator : &model->discriminator;
+        const float *row = parameter_in(model->weights.master, stack->relative_bias) +
                            2 * (size_t)bucket_of(expected[i / 2].distance);
         assert_near(row[0], expected[i / 2].even, 1e-5);
         assert_near(row[1], expected[i / 2].odd, 1e-5);

@@ -1,0 +1,177 @@
+#include "finetune/ensemble.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "model/stored_architecture.h"
+
+/* A micro-batch has at most as many sequences as would fill its tokens at this length. */
+enum { SHORT_LENGTH = 32 };
+
+/* For a task that comes from the options alone, whatever the model was fine-tuned for. */
+static bool make_spec(struct ensemble_member *member, const struct ensemble_options *options,
+                      struct task_spec *spec, struct error *error) {
+    struct architecture *architecture = &member->architecture;
+    const struct task *task = options->task ? options->task : task_named("classify");
+    *spec = task_spec_new(task, size_max(architecture->embeddings.positions, SHORTEST_SEQUENCE));
+    if (!task->kind->needs_no_tuning) {
+        if (!prompt_set(&spec->prompt, &options->prompt, &spec->labels, error))
+            return blame_usage(error);
+        if (!task_spec_choose_prompt_head(spec, architecture, member->checkpoint->name, error))
+            return false;
+    }
+    *architecture =
+        architecture_for_task(*architecture, task_spec_head(spec), task_spec_outputs(spec));
+    return true;
+}
+
+static bool read_spec(const struct ensemble_member *member, const struct task *task,
+                      struct task_spec *spec, struct error *error) {
+    return task_spec_read(spec, member->checkpoint, &member->architecture, error) &&
+           (!task || task_spec_change_task(spec, task, member->checkpoint->name, error));
+}
+
+/* Sets the spec, and makes the member's architecture the one that is to run. */
+static bool find_spec(struct ensemble_member *member, const struct ensemble_options *options,
+                      struct task_spec *spec, struct error *error) {
+    bool is_zero_shot = (options->task && options->task->kind->needs_no_tuning) ||
+                        options->prompt.template || options->prompt.words;
+    if (!(is_zero_shot ? make_spec(member, options, spec, error)
+                       : read_spec(member, options->task, spec, error)))
+        return false;
+    spec->seq_len = options->seq_len ? options->seq_len : spec->seq_len;
+    spec->truncation = options->has_truncation ? options->truncation : spec->truncation;
+    size_t positions = member->architecture.embeddings.positions;
+    return spec->seq_len <= positions ||
+           fail_usage(error, "--seq-len %zu is more than the model's %zu positions", spec->seq_len,
+                      positions);
+}
+
+/* A member must read the same inputs as the first, and mean the same by its outputs. */
+static bool check_agreement(const struct ensemble *ensemble, const struct ensemble_member *member,
+                            const struct task_spec *spec, struct error *error) {
+    const struct ensemble_member *first = ensemble->members;
+    if (!vocabulary_check_same(first->checkpoint->vocabulary, first->checkpoint->name,
+                               &member->checkpoint->vocabulary->model, member->checkpoint->name,
+                               error))
+        return false;
+    json_t *ours = task_spec_to_json(&ensemble->spec), *its = task_spec_to_json(spec);
+    const char *key = task_spec_difference(ours, its);
+    json_decref(ours);
+    json_decref(its);
+    if (!key && first->architecture.has_one_separator != member->architecture.has_one_separator)
+        key = "form of a pair";
+    return !key || fail(error, "%s and %s differ in their task's %s, so they cannot vote",
+                        first->checkpoint->name, member->checkpoint->name, key);
+}
+
+static bool add_member(struct ensemble *ensemble, const struct ensemble_options *options,
+                       struct error *error) {
+    struct ensemble_member *member = &ensemble->members[ensemble->count];
+    member->checkpoint = checkpoint_open(options->models.texts[ensemble->count++], error);
+    if (!member->checkpoint || !checkpoint_verify(member->checkpoint, error) ||
+        !architecture_read(&member->architecture, member->checkpoint, error))
+        return false;
+    if (member == ensemble->members)
+        return find_spec(member, options, &ensemble->spec, error);
+    struct task_spec spec;
+    bool ok =
+        find_spec(member, options, &spec, error) && check_agreement(ensemble, member, &spec, error);
+    task_spec_free(&spec);
+    return ok;
+}
+
+bool ensemble_open(struct ensemble *ensemble, const struct ensemble_options *options,
+                   struct error *error) {
+    while (ensemble->count < options->models.count)
+        if (!add_member(ensemble, options, error))
+            return false;
+    return prompt_compile(&ensemble->spec.prompt, ensemble->members->checkpoint->vocabulary,
+                          ensemble->spec.seq_len, error) ||
+           blame_usage(error);
+}
+
+static bool load_member(const struct ensemble *ensemble, struct ensemble_member *member,
+                        const struct ensemble_options *options, struct error *error) {
+    const struct task_spec *spec = &ensemble->spec;
+    struct tuner *tuner = &member->tuner;
+    struct workload workload = {.batch = MOST_AT_A_TIME,
+                                .longest = spec->seq_len,
+                                .usual_length = spec->task->kind->fills_sequences ? spec->seq_len
+                                                                                  : SHORT_LENGTH,
+                                .cuts_by_tokens = !options->micro_batch};
+    tuner->micro_batch = options->micro_batch;
+    tuner_init(
+        tuner,
+        (struct engine_setting){ensemble->device, &only_rank, member->checkpoint->vocabulary},
+        &member->architecture, workload, NULL);
+    return engine_fit(&tuner->engine, options->micro_batch > 0, &(struct plan){0}, error) &&
+           engine_allocate(&tuner->engine, error) &&
+           (options->prompt.template
+                ? tuner_adopt(tuner, member->checkpoint, &spec->prompt, 0, error)
+                : engine_load(&tuner->engine, member->checkpoint, false, error));
+}
+
+bool ensemble_load(struct ensemble *ensemble, const struct ensemble_options *options,
+                   struct error *error) {
+    ensemble->device = device_open(&options->device, &only_rank, error);
+    bool ok = ensemble->device;
+    for (size_t i = 0; ok && i < ensemble->count; i++)
+        ok = load_member(ensemble, &ensemble->members[i], options, error);
+    return ok;
+}
+
+void ensemble_close(struct ensemble *ensemble) {
+    for (size_t i = 0; i < ensemble->count; i++) {
+        tuner_free(&ensemble->members[i].tuner);
+        checkpoint_close(ensemble->members[i].checkpoint);
+    }
+    ensemble->device->run->close(ensemble->device);
+    task_spec_free(&ensemble->spec);
+}
+
+struct dataset ensemble_new_dataset(struct ensemble *ensemble) {
+    const struct ensemble_member *first = ensemble->members;
+    return (struct dataset){.spec = &ensemble->spec,
+                            .vocabulary = first->checkpoint->vocabulary,
+                            .has_one_separator = first->architecture.has_one_separator};
+}
+
+size_t ensemble_state_width(const struct ensemble *ensemble) {
+    return ensemble->members->architecture.discriminator.hidden;
+}
+
+bool ensemble_has_batch(const struct ensemble *ensemble, const struct dataset *dataset) {
+    return dataset->feature_count >= ensemble->members->tuner.micro_batch;
+}
+
+/* Adds the dataset's outputs to the `sums` of the earlier voters', and leaves it with the means. */
+static bool add_vote(struct dataset *dataset, float *sums, size_t voters, struct error *error) {
+    for (size_t i = 0; i < dataset->positions.count * dataset->width; i++) {
+        sums[i] += dataset->outputs[i];
+        dataset->outputs[i] = sums[i] / (float)voters;
+        if (!isfinite(sums[i]))
+            return fail(error, "the model's outputs are not finite");
+    }
+    return true;
+}
+
+bool ensemble_predict(struct ensemble *ensemble, struct dataset *dataset, struct error *error) {
+    struct id_list features = {0};
+    for (size_t example = 0; example < dataset->example_count; example++)
+        dataset_list_features(dataset, example, &features);
+    float *sums = NULL;
+    bool ok = true;
+    for (size_t i = 0; ok && i < ensemble->count; i++) {
+        ok = tuner_predict(&ensemble->members[i].tuner, dataset, features.ids, features.count,
+                           error);
+        sums = sums ? sums : memory_new(dataset->positions.count * dataset->width, sizeof *sums);
+        ok = ok && add_vote(dataset, sums, i + 1, error);
+    }
+    for (size_t example = 0; ok && example < dataset->example_count; example++)
+        dataset_reduce_outputs(dataset, example);
+    free(sums);
+    id_list_free(&features);
+    return ok;
+}

@@ -1,0 +1,49 @@
+/* The models that predict, and their task. Several vote with the mean of their logits. */
+#pragma once
+
+#include "device/choose.h"
+#include "finetune/tuner.h"
+
+enum { MOST_AT_A_TIME = 1024 };
+
+/* But for the models, zeroed members are the defaults: as the models were fine-tuned. */
+struct ensemble_options {
+    struct option_list models;
+    const struct task *task;
+    size_t seq_len, micro_batch;
+    enum truncation truncation;
+    bool has_truncation;
+    struct prompt_options prompt;
+    struct device_options device;
+};
+
+/* Zero it. */
+struct ensemble {
+    struct ensemble_member {
+        struct checkpoint *checkpoint;
+        struct architecture architecture;
+        struct tuner tuner;
+    } members[OPTION_LIST_SIZE];
+    size_t count;
+    struct task_spec spec;
+    struct device *device;
+};
+
+/* Reads the checkpoints' headers and works out the task; and then loads them onto the device. */
+bool ensemble_open(struct ensemble *ensemble, const struct ensemble_options *options,
+                   struct error *error);
+bool ensemble_load(struct ensemble *ensemble, const struct ensemble_options *options,
+                   struct error *error);
+
+/* Releases one that was loaded. */
+void ensemble_close(struct ensemble *ensemble);
+
+/* An empty dataset for its examples, and the width of its encoder's states. */
+struct dataset ensemble_new_dataset(struct ensemble *ensemble);
+size_t ensemble_state_width(const struct ensemble *ensemble);
+
+/* Whether the dataset has a micro-batch of features. */
+bool ensemble_has_batch(const struct ensemble *ensemble, const struct dataset *dataset);
+
+/* Fills in all of a dataset's outputs, and reduces them. Fails if any is not finite. */
+bool ensemble_predict(struct ensemble *ensemble, struct dataset *dataset, struct error *error);

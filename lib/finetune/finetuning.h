@@ -1,0 +1,58 @@
+/* A run of fine-tuning: its options, its data, and the objective that it gives the loop. */
+#pragma once
+
+#include "finetune/recipe.h"
+#include "finetune/splits.h"
+#include "finetune/tuner.h"
+#include "train/loop.h"
+
+/* The options that are recorded in the task and the architecture, or not at all. */
+struct finetuning_options {
+    const char *model;
+    const struct task *task;
+    struct split_options data;
+    enum pool_kind pool;
+    const char *pool_layers;
+    enum truncation truncation;
+    struct prompt_options prompt;
+};
+
+/* Zero it, call finetuning_init, and fill in the options and the run's. Do not copy it. */
+struct finetuning {
+    struct run run;
+    struct finetuning_options options;
+    struct recipe_options recipe;
+
+    struct task_spec spec;
+    struct splits splits;
+    struct tuner tuner;
+
+    struct id_list batch; /* the features of the step in hand, on all the ranks */
+    size_t loss_terms;    /* what its loss is divided by */
+    size_t scored_step;
+    size_t best_epoch; /* 0 if none is */
+    double best_score;
+
+    size_t sequences; /* of all the ranks, since this invocation started */
+    double started;
+};
+
+void finetuning_init(struct finetuning *job);
+
+/* setup.c: reads the model and the data, settles the recipe and plans the memory. The run must have
+ * joined its ranks. */
+bool finetuning_set_up(struct finetuning *job, struct error *error);
+
+/* Releases one that was set up. */
+void finetuning_free(struct finetuning *job);
+
+/* objective.c */
+struct objective finetuning_objective(struct finetuning *job);
+
+/* Whether it goes to the end of its schedule. It then leaves its best weights alone. */
+static inline bool finetuning_finishes(const struct finetuning *job) {
+    return job->run.options.stop_at > job->recipe.values.steps;
+}
+
+/* Its sequences a second, so far. */
+double finetuning_speed(const struct finetuning *job);

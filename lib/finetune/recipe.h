@@ -1,0 +1,46 @@
+/* The options that decide what a fine-tuning run computes, and so are recorded in its checkpoints.
+ */
+#pragma once
+
+#include "finetune/history.h"
+
+struct recipe {
+    size_t epochs, batch, micro_batch, seq_len, seed;
+    double lr, dropout, dev_fraction;
+    struct optimizer_settings optimizer;
+
+    /* The methods that get more out of it. */
+    double layer_decay, distill_weight;
+    size_t frozen_layers, teacher_steps;
+    bool ensembles;
+    enum distillation distillation;
+
+    /* Settled once the data is read. */
+    size_t warmup, steps, epoch_steps;
+};
+
+/* A recipe, with the two groups of options that set it. Do not copy it. */
+struct recipe_options {
+    struct recipe values;
+    struct option_group learning, methods;
+    const char *warmup; /* in steps, or as a percentage of them */
+};
+
+void recipe_options_init(struct recipe_options *options);
+
+/* Fails on methods that do not go together, and gives the others their defaults. */
+bool recipe_settle_methods(struct recipe_options *options, struct error *error);
+
+/* Settles the rate and the steps, for that many features and a model that is `hidden` wide. */
+bool recipe_settle_schedule(struct recipe_options *options, size_t features, size_t hidden,
+                            struct error *error);
+
+/* Every option that is recorded, in lists that end with NULL. */
+extern const struct option_spec *const recipe_spec_lists[];
+
+json_t *recipe_to_json(const struct recipe *recipe);
+bool recipe_read(struct recipe *recipe, const struct checkpoint *checkpoint, struct error *error);
+
+/* The factor on the rate at that depth, as struct parameter has it, in a model of so many layers.
+ */
+double recipe_lr_scale(const struct recipe *recipe, size_t layers, size_t depth);

@@ -1,0 +1,181 @@
+#include <stdlib.h>
+
+#include "finetune/finetuning.h"
+
+enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000 };
+
+void finetuning_init(struct finetuning *job) {
+    job->run.options = (struct run_options)RUN_DEFAULTS;
+    recipe_options_init(&job->recipe);
+}
+
+static bool has_prompt(const struct finetuning_options *options) {
+    return options->prompt.template || options->prompt.words;
+}
+
+static bool check_head_options(const struct finetuning_options *options, struct error *error) {
+    const struct task_kind *kind = options->task->kind;
+    bool pools = options->pool || options->pool_layers;
+    if ((pools && !kind->takes.pooling) || (options->truncation && !kind->takes.truncation))
+        return fail_usage(error,
+                          "--pool, --pool-layers and --truncate are only for classes and numbers");
+    return !has_prompt(options) || (kind->takes.prompt && !pools) ||
+           fail_usage(error,
+                      "--template is only for classes, and has its own head, which does not pool");
+}
+
+static bool open_origin(struct finetuning *job, struct error *error) {
+    struct run *run = &job->run;
+    run->options.save_every = run->options.save_every ? run->options.save_every : USUAL_SAVE_EVERY;
+    return run_open(run, job->options.model, false, error) &&
+           (!run->resumes ||
+            (checkpoint_has_optimizer(run->origin) && checkpoint_text(run->origin, "task")) ||
+            fail(error,
+                 "%s: is not a stopped run of mcl-finetune; --model starts anew from its weights",
+                 run->origin->name));
+}
+
+static bool set_prompt(struct finetuning *job, struct error *error) {
+    const struct run *run = &job->run;
+    struct task_spec *spec = &job->spec;
+    if (run->resumes)
+        spec->prompt.is_masked = run->original.heads.task == HEAD_WORD;
+    else if (!task_spec_choose_prompt_head(spec, &run->original, run->origin->name, error))
+        return false;
+    return (prompt_set(&spec->prompt, &job->options.prompt, &spec->labels, error) &&
+            prompt_compile(&spec->prompt, run->origin->vocabulary, spec->seq_len, error)) ||
+           blame_usage(error);
+}
+
+static bool read_data(struct finetuning *job, struct error *error) {
+    const struct run *run = &job->run;
+    struct recipe *recipe = &job->recipe.values;
+    size_t positions = run->original.embeddings.positions;
+    recipe->seq_len = recipe->seq_len ? recipe->seq_len : size_max(positions, SHORTEST_SEQUENCE);
+    if (recipe->seq_len > positions)
+        return fail_usage(error, "--seq-len %zu is more than the model's %zu positions",
+                          recipe->seq_len, positions);
+    job->spec = task_spec_new(job->options.task, recipe->seq_len);
+    job->spec.truncation = job->options.truncation;
+    struct dataset empty = {&job->spec, run->origin->vocabulary, run->original.has_one_separator};
+    return (!has_prompt(&job->options) || set_prompt(job, error)) &&
+           splits_read(&job->splits, &job->options.data, empty, recipe->dev_fraction, recipe->seed,
+                       run->listener.warn, error);
+}
+
+/* A list such as 0,9-11 or -1,-2. */
+static bool parse_layers(const char *list, long layers, struct pooling *pooling) {
+    for (char *end;; list = end + 1) {
+        long first = strtol(list, &end, 10), last = first;
+        if (end > list && *end == '-')
+            last = strtol(list = end + 1, &end, 10);
+        first += first < 0 ? layers : 0;
+        last += last < 0 ? layers : 0;
+        if (end == list || first < 0 || first > last || last >= layers)
+            return false;
+        while (first <= last)
+            pooling->layers[first++] = true;
+        if (*end != ',')
+            return !*end;
+    }
+}
+
+static bool settle_pooling(const struct finetuning_options *options, size_t layers,
+                           struct pooling *pooling, struct error *error) {
+    pooling->kind = options->pool ? options->pool : options->pool_layers ? POOL_CONCAT : POOL_NONE;
+    if (options->pool_layers)
+        return parse_layers(options->pool_layers, (long)layers, pooling) ||
+               fail_usage(error,
+                          "--pool-layers: expected layers from 0 to %zu, or from -1 for the last, "
+                          "as in 0,2-3 or -1,-2; not '%s'",
+                          layers - 1, options->pool_layers);
+    size_t usual = options->pool == POOL_TOKENS ? 1 : options->pool ? USUAL_POOLED_LAYERS : 0;
+    for (size_t i = 0; i < size_min(layers, usual); i++)
+        pooling->layers[layers - 1 - i] = true;
+    return true;
+}
+
+static bool settle_architecture(const struct finetuning *job, struct architecture *architecture,
+                                struct error *error) {
+    *architecture = architecture_for_task(job->run.original, task_spec_head(&job->spec),
+                                          task_spec_outputs(&job->spec));
+    size_t layers = architecture->discriminator.layers, frozen = job->recipe.values.frozen_layers;
+    return settle_pooling(&job->options, layers, &architecture->heads.pooling, error) &&
+           (frozen <= layers || fail_usage(error, "--freeze %zu is more than the model's %s",
+                                           frozen, units_of(layers, "layer").text));
+}
+
+static bool has_same_task(const struct finetuning *job) {
+    json_t *recorded = checkpoint_object(job->run.origin, "task"),
+           *spec = task_spec_to_json(&job->spec);
+    bool is_same = json_equal(recorded, spec);
+    json_decref(recorded);
+    json_decref(spec);
+    return is_same;
+}
+
+static bool check_resumed(struct finetuning *job, const struct pooling *pooling,
+                          struct error *error) {
+    static const struct resume_rules rules = {.remedy = "start in a new --run-dir"};
+    struct run *run = &job->run;
+    const struct pooling *its = &run->original.heads.pooling;
+    struct recipe recorded, *recipe = &job->recipe.values;
+    if (!recipe_read(&recorded, run->origin, error))
+        return false;
+    for (size_t i = 0; recipe_spec_lists[i]; i++)
+        if (!run_check_options(run, &rules, recipe_spec_lists[i], recipe, &recorded, error))
+            return false;
+    if (!has_same_task(job) || !run_has_same_data(run, job->splits.digest))
+        return fail(error, "%s: was trained on another task or other data; to change that, %s",
+                    run->origin->name, rules.remedy);
+    if (pooling->kind != its->kind || memcmp(pooling->layers, its->layers, sizeof its->layers) != 0)
+        return fail(error, "%s: was trained with other pooling; to change that, %s",
+                    run->origin->name, rules.remedy);
+    recipe->micro_batch = recipe->micro_batch ? recipe->micro_batch : recorded.micro_batch;
+    return true;
+}
+
+static bool plan_memory(struct finetuning *job, const struct architecture *architecture,
+                        struct error *error) {
+    struct recipe *recipe = &job->recipe.values;
+    const struct dataset *train = job->splits.train.dataset;
+    struct tuner *tuner = &job->tuner;
+    struct engine_setting setting;
+    if (!run_open_device(&job->run, job->run.origin->vocabulary, &setting, error))
+        return false;
+    *tuner =
+        (struct tuner){.micro_batch = recipe->micro_batch,
+                       .keeps_best = job->splits.dev_count > 0,
+                       .history = {recipe->ensembles, recipe->distillation, recipe->teacher_steps},
+                       .distill_weight = recipe->distill_weight};
+    tuner_init(tuner, setting, architecture,
+               (struct workload){.batch = recipe->batch,
+                                 .longest = job->splits.longest,
+                                 .usual_length = train->ids.count / train->feature_count},
+               &recipe->optimizer);
+    for (struct parameter *each = tuner->engine.model->parameters.first; each; each = each->next)
+        each->lr_scale = recipe_lr_scale(recipe, architecture->discriminator.layers, each->depth);
+    bool fits = run_plan(&job->run, &tuner->engine, recipe->steps,
+                         option_is_given(&job->recipe.learning, "micro-batch"), error);
+    recipe->micro_batch = tuner->micro_batch;
+    return fits;
+}
+
+bool finetuning_set_up(struct finetuning *job, struct error *error) {
+    struct architecture architecture;
+    return check_head_options(&job->options, error) && recipe_settle_methods(&job->recipe, error) &&
+           open_origin(job, error) && read_data(job, error) &&
+           recipe_settle_schedule(&job->recipe, job->splits.train.features.count,
+                                  job->run.original.discriminator.hidden, error) &&
+           settle_architecture(job, &architecture, error) &&
+           (!job->run.resumes || check_resumed(job, &architecture.heads.pooling, error)) &&
+           plan_memory(job, &architecture, error);
+}
+
+void finetuning_free(struct finetuning *job) {
+    tuner_free(&job->tuner);
+    splits_free(&job->splits);
+    task_spec_free(&job->spec);
+    id_list_free(&job->batch);
+    run_free(&job->run);
+}

@@ -1,0 +1,100 @@
+#include "finetune/splits.h"
+
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+
+/* The first file is the training one. */
+static bool read_file(struct splits *splits, size_t number, const struct split_options *options,
+                      struct dataset empty, tell_fn *warn, struct error *error) {
+    struct source *source = &splits->sources[number];
+    struct dataset *dataset = &splits->datasets[number];
+    struct source_needs needs = task_spec_needs(empty.spec, true);
+    const char *path = number == 0 ? options->train : options->devs.texts[number - 1];
+    *dataset = empty;
+    if (!source_open(source, path, &options->source, &needs, error) ||
+        !dataset_add_all(dataset, source, error))
+        return false;
+    if (dataset->example_count == 0)
+        return fail(error, "%s: has no examples", source->name);
+    if (number == 0) {
+        task_spec_take_columns(empty.spec, source);
+        dataset_fit_spec(dataset);
+    }
+    dataset_tell_of_cuts(dataset, source, warn);
+    splits->digest = dataset_digest(dataset, splits->digest);
+    splits->longest = size_max(splits->longest, dataset->longest);
+    return true;
+}
+
+static void add_example(struct split *split, size_t example) {
+    *id_list_extend(&split->examples, 1) = (uint32_t)example;
+    dataset_list_features(split->dataset, example, &split->features);
+}
+
+/* Selection sampling within each class, which always leaves the class something to train on. */
+static void hold_out(struct splits *splits, double fraction, uint64_t seed) {
+    struct dataset *dataset = splits->datasets;
+    size_t strata = dataset_strata(dataset);
+    size_t *left = memory_new(2 * strata, sizeof *left), *wanted = left + strata;
+    for (size_t i = 0; i < dataset->example_count; i++)
+        left[dataset_stratum(dataset, i)]++;
+    for (size_t i = 0; i < strata; i++)
+        wanted[i] = size_min((size_t)(fraction * (double)left[i] + 0.5), size_max(left[i], 1) - 1);
+    splits->train = (struct split){splits->sources->name, dataset};
+    splits->devs[0] = (struct split){"held out", dataset};
+    for (size_t i = 0; i < dataset->example_count; i++) {
+        size_t stratum = dataset_stratum(dataset, i);
+        bool is_held = random_below(random_at(random_key(seed, RANDOM_HOLDOUT), i),
+                                    left[stratum]--) < wanted[stratum];
+        wanted[stratum] -= is_held;
+        add_example(is_held ? &splits->devs[0] : &splits->train, i);
+    }
+    splits->dev_count = splits->devs[0].examples.count > 0;
+    free(left);
+}
+
+bool splits_read(struct splits *splits, const struct split_options *options, struct dataset empty,
+                 double dev_fraction, uint64_t seed, tell_fn *warn, struct error *error) {
+    const struct labels *labels = &empty.spec->labels;
+    if (!read_file(splits, 0, options, empty, warn, error))
+        return false;
+    if (labels->count == 1)
+        return fail(error, "%s: every label is '%s'; is --label the right column?",
+                    splits->sources->name, labels->names[0]);
+    hold_out(splits, dev_fraction, seed);
+    if (dev_fraction > 0 && splits->dev_count == 0)
+        return fail(error, "--dev-fraction %g holds out none of the %s", dev_fraction,
+                    units_of(splits->datasets->example_count, "example").text);
+    for (size_t number = 1; number <= options->devs.count; number++) {
+        if (!read_file(splits, number, options, empty, warn, error))
+            return false;
+        struct split *dev = &splits->devs[splits->dev_count++];
+        *dev = (struct split){splits->sources[number].name, &splits->datasets[number]};
+        for (size_t example = 0; example < dev->dataset->example_count; example++)
+            add_example(dev, example);
+    }
+    labels_tell_of_variant(labels, warn);
+    return true;
+}
+
+void splits_free(struct splits *splits) {
+    for (size_t i = 0; i <= MOST_DEVS; i++) {
+        struct split *split = i < MOST_DEVS ? &splits->devs[i] : &splits->train;
+        id_list_free(&split->examples);
+        id_list_free(&split->features);
+        dataset_free(&splits->datasets[i]);
+        source_close(&splits->sources[i]);
+    }
+}
+
+void split_deal(const struct split *split, uint64_t seed, size_t batch, size_t step,
+                struct id_list *features) {
+    size_t count = split->features.count, epoch_steps = divide_up(count, batch),
+           first = (step - 1) % epoch_steps * batch;
+    uint64_t key = random_at(random_key(seed, RANDOM_ORDER), (step - 1) / epoch_steps);
+    features->count = 0;
+    for (size_t i = first; i < size_min(first + batch, count); i++)
+        *id_list_extend(features, 1) = split->features.ids[random_permute(key, i, count)];
+}

@@ -1,0 +1,40 @@
+/* A fine-tuning run's labelled data: what it trains on, and what it is scored on. */
+#pragma once
+
+#include "task/dataset.h"
+
+enum { MOST_DEVS = OPTION_LIST_SIZE };
+
+/* Some of a dataset's examples, and their features. */
+struct split {
+    const char *name;
+    struct dataset *dataset;
+    struct id_list examples, features;
+};
+
+struct split_options {
+    const char *train;
+    struct option_list devs;
+    struct source_options source;
+};
+
+/* Zeroed, it is ready to be read into. */
+struct splits {
+    struct source sources[1 + MOST_DEVS];
+    struct dataset datasets[1 + MOST_DEVS];
+    struct split train, devs[MOST_DEVS];
+    size_t dev_count;
+    size_t longest; /* of all the features */
+    uint64_t digest;
+};
+
+/* Reads the files into datasets that start as `empty`, and completes its spec from the training
+ * file. That `dev_fraction` of each class is held out, as the `seed` decides. */
+bool splits_read(struct splits *splits, const struct split_options *options, struct dataset empty,
+                 double dev_fraction, uint64_t seed, tell_fn *warn, struct error *error);
+void splits_free(struct splits *splits);
+
+/* Sets `features` to those of a step's batch, from 1. Each epoch has its own order, and its last
+ * batch may be short. */
+void split_deal(const struct split *split, uint64_t seed, size_t batch, size_t step,
+                struct id_list *features);

@@ -1,0 +1,276 @@
+#include "finetune/tuner.h"
+
+#include <stdlib.h>
+
+#include "base/random.h"
+#include "model/first_weights.h"
+#include "task/loss.h"
+
+static size_t bytes_of(struct tensor tensor) {
+    return tensor.rows * tensor.columns * element_size(tensor.type);
+}
+
+/* With no head, the "logits" are the stack's own states. */
+static struct task_head_state lay_out_pass(const struct tuner *tuner, struct arena memory,
+                                           struct feed feed, struct pass_settings settings) {
+    struct network *network = tuner->network;
+    const struct head *head = model_head(tuner->engine.model, TASK_HEAD);
+    network_lay_out(network, tuner->engine.model, head, memory, feed, settings);
+    return head ? task_head_lay_out(&network->context, head, &network->stack)
+                : (struct task_head_state){.logits = network->stack.y};
+}
+
+/* It has all its tokens scored, unless only one of each sequence is. */
+static struct feed largest_feed(const struct tuner *tuner, struct budget budget) {
+    const struct head_choices *heads = &tuner->engine.model->architecture.heads;
+    bool scores_one = (heads->task == HEAD_SEQUENCE && heads->pooling.kind != POOL_TOKENS) ||
+                      heads->task == HEAD_WORD;
+    struct rows tokens = {budget.tokens, tuner->engine.workload.longest};
+    return (struct feed){budget.sequences, tokens,
+                         scores_one ? (struct rows){budget.sequences, 1} : tokens};
+}
+
+static double lay_out(void *owner, struct budget budget, struct arena *device_arena,
+                      struct arena *host_arena) {
+    struct tuner *tuner = owner;
+    const struct model *model = tuner->engine.model;
+    const struct network *network = tuner->network;
+    struct pass_settings settings = {.is_forward_only = !engine_learns(&tuner->engine)};
+    struct feed largest = largest_feed(tuner, budget);
+    lay_out_pass(tuner, (struct arena){0}, feed_scoring_fewer(largest), settings);
+    size_t bytes = network->arena.used,
+           results = bytes_of(lay_out_pass(tuner, (struct arena){0}, largest, settings).logits);
+    bytes = size_max(bytes, network->arena.used);
+
+    tuner->best = tuner->keeps_best ? model_take_array(model, device_arena) : NULL;
+    history_lay_out(&tuner->history, model, device_arena);
+    tuner->activations = (struct arena){arena_take(device_arena, bytes, 1), bytes};
+    for (size_t i = 0; i < MOST_IN_FLIGHT; i++)
+        tuner->flights[i] = (struct flight){tuner, .feed = feed_take_room(largest, host_arena)};
+    tuner->spare = arena_take(host_arena, budget.tokens, sizeof *tuner->spare);
+    tuner->results = arena_take(host_arena, results, 1);
+    tuner->teacher = tuner->history.distillation ? arena_take(host_arena, results, 1) : NULL;
+    return 3 * stack_flops(&network->context, &network->stack);
+}
+
+void tuner_init(struct tuner *tuner, struct engine_setting setting,
+                const struct architecture *architecture, struct workload workload,
+                const struct optimizer_settings *learning) {
+    workload.micro_batch = &tuner->micro_batch;
+    workload.lay_out = lay_out;
+    workload.owner = tuner;
+    tuner->engine = engine_new(setting, architecture, workload, learning);
+    tuner->network = network_new(tuner->engine.model);
+}
+
+void tuner_free(struct tuner *tuner) {
+    engine_free(&tuner->engine);
+    free(tuner->network);
+    buffer_free(&tuner->rows);
+}
+
+bool tuner_adopt(struct tuner *tuner, struct checkpoint *checkpoint, const struct prompt *prompt,
+                 uint64_t seed, struct error *error) {
+    struct engine *engine = &tuner->engine;
+    struct id_list words = {0};
+    for (size_t i = 0; prompt->is_masked && i < json_array_size(prompt->words); i++)
+        *id_list_extend(&words, 1) = *prompt->spellings[i].ids;
+    bool ok = engine_adopt(engine, checkpoint, seed, NULL, error) &&
+              (!prompt->is_masked ||
+               (weights_adopt_words(engine->model, engine->staging, checkpoint, words.ids, error) &&
+                weights_finish(engine->model, engine->staging, engine->vocabulary, error)));
+    id_list_free(&words);
+    return ok;
+}
+
+static struct feed write_feed(struct flight *flight) {
+    const struct micro_batch *batch = &flight->batch;
+    const struct dataset *dataset = batch->dataset;
+    bool scores_all = flight->tuner->engine.model->architecture.heads.pooling.kind == POOL_TOKENS;
+    struct feed feed = {0};
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct feature *feature = &dataset->features[batch->features[i]];
+        feed_count(&feed, feature->length, scores_all ? feature->length : feature->count);
+    }
+    flight->feed.used = 0;
+    feed_lay_out(&feed, &flight->feed);
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct feature *feature = &dataset->features[batch->features[i]];
+        struct feed_sequence sequence = {
+            .ids = dataset->ids.ids + feature->first_id,
+            .positions = scores_all ? NULL : dataset->positions.ids + feature->first_row,
+            .length = feature->length,
+            .count = scores_all ? feature->length : feature->count,
+            .dropout_key = random_at(batch->key, batch->first_index + i),
+            .second = feature->second};
+        feed_put(&feed, i, &sequence);
+    }
+    return feed;
+}
+
+/* A flight for the batch. It waits only if the device is a whole round of them behind. */
+static struct flight *begin_flight(struct tuner *tuner, const struct micro_batch *batch,
+                                   struct error *error) {
+    struct device *device = tuner->engine.device;
+    size_t number = tuner->queued % MOST_IN_FLIGHT;
+    if (tuner->queued >= MOST_IN_FLIGHT && !device->run->wait(device, number, error))
+        return NULL;
+    device->scratch = tuner->engine.scratch;
+    tuner->flights[number].batch = *batch;
+    return &tuner->flights[number];
+}
+
+static void end_flight(struct tuner *tuner) {
+    tuner->engine.device->run->mark(tuner->engine.device, tuner->queued++ % MOST_IN_FLIGHT);
+}
+
+/* Has the device run forward, leave the results on the host, and call `use` with the flight. */
+static struct task_head_state forward(struct flight *flight, struct feed feed,
+                                      struct pass_settings settings, void (*use)(void *flight)) {
+    struct tuner *tuner = flight->tuner;
+    struct device *device = tuner->engine.device;
+    struct task_head_state head = lay_out_pass(tuner, tuner->activations, feed, settings);
+    network_forward(tuner->network, &flight->feed);
+    if (head.features.head)
+        task_head_forward(&tuner->network->context, &head);
+    device->run->download(device, tuner->results, head.logits.data, bytes_of(head.logits));
+    device->run->call(device, use, flight);
+    return head;
+}
+
+/* The shape of a feed's results, which is the same with any weights. */
+static struct tensor shape_of_results(const struct tuner *tuner, struct feed feed) {
+    return lay_out_pass(tuner, (struct arena){0}, feed,
+                        (struct pass_settings){.is_forward_only = true})
+        .logits;
+}
+
+static void hear_teacher(void *context) {
+    struct flight *flight = context;
+    float *mean = flight->tuner->teacher;
+    const float *logits = flight->tuner->results;
+    for (size_t i = 0; i < bytes_of(flight->results) / sizeof(float); i++)
+        mean[i] = (flight->teachers_heard ? mean[i] : 0) + logits[i] / (float)flight->teachers;
+    flight->teachers_heard++;
+}
+
+static void find_loss(void *context) {
+    const struct flight *flight = context;
+    const struct micro_batch *batch = &flight->batch;
+    struct tuner *tuner = flight->tuner;
+    struct loss_batch losses = loss_batch_new(batch->dataset, batch->features, batch->count,
+                                              tuner->results, flight->results.stride, batch->scale);
+    loss_batch_run(&losses, tuner->teacher, tuner->distill_weight, &tuner->loss);
+    loss_batch_free(&losses);
+}
+
+bool tuner_learn(struct tuner *tuner, const struct micro_batch *batch,
+                 const struct backward_listener *listener, struct error *error) {
+    const struct history *history = &tuner->history;
+    const struct model *model = tuner->engine.model;
+    struct flight *flight = begin_flight(tuner, batch, error);
+    if (!flight)
+        return false;
+    struct feed feed = write_feed(flight);
+    feed_group(&feed, tuner->spare);
+    flight->results = shape_of_results(tuner, feed);
+    flight->teachers = history_teachers(history);
+    flight->teachers_heard = 0;
+    for (size_t i = 0; i < flight->teachers; i++) {
+        struct weights teacher = history_weights(history, model, history_teacher(history, i));
+        forward(flight, feed, (struct pass_settings){teacher, .is_forward_only = true},
+                hear_teacher);
+    }
+    struct task_head_state head = forward(
+        flight, feed,
+        (struct pass_settings){model->weights, tuner->engine.optimizer.gradients, batch->dropout},
+        find_loss);
+    model->device->run->upload(model->device, head.logits.data, tuner->results,
+                               bytes_of(head.logits));
+    task_head_backward(&tuner->network->context, &head);
+    stack_backward(&tuner->network->context, &tuner->network->stack, listener);
+    end_flight(tuner);
+    return true;
+}
+
+double tuner_take_loss(struct tuner *tuner) {
+    double loss = tuner->loss;
+    tuner->loss = 0;
+    tuner->queued = 0;
+    return loss;
+}
+
+static size_t output_width(const struct model *model) {
+    size_t outputs = model->architecture.heads.outputs;
+    return outputs ? outputs : model->discriminator.sizes.hidden;
+}
+
+/* Appends the results to the rows, as floats and without their padding. */
+static void keep_results(void *context) {
+    const struct flight *flight = context;
+    struct tuner *tuner = flight->tuner;
+    struct tensor results = flight->results;
+    size_t width = output_width(tuner->engine.model);
+    for (size_t row = 0; row < results.rows; row++) {
+        const char *from =
+            (char *)tuner->results + row * results.stride * element_size(results.type);
+        if (results.type == ELEMENT_F32)
+            buffer_add(&tuner->rows, from, width * sizeof(float));
+        for (size_t i = 0; results.type == ELEMENT_BF16 && i < width; i++)
+            buffer_add(&tuner->rows, &(float){from_bf16(read_u16(from + 2 * i))}, sizeof(float));
+    }
+}
+
+/* As many of the features as the budget has room for. */
+static struct micro_batch fill_budget(struct budget budget, const struct dataset *dataset,
+                                      const uint32_t *features, size_t count) {
+    struct micro_batch batch = {dataset, features};
+    for (size_t tokens = 0; batch.count < size_min(count, budget.sequences); batch.count++) {
+        tokens += dataset->features[features[batch.count]].length;
+        if (tokens > budget.tokens)
+            break;
+    }
+    assert(batch.count > 0);
+    return batch;
+}
+
+static bool predict_rows(struct tuner *tuner, const struct dataset *dataset,
+                         const uint32_t *features, size_t count, struct error *error) {
+    const struct history *history = &tuner->history;
+    const struct model *model = tuner->engine.model;
+    struct pass_settings settings = {
+        history->keeps_mean ? history_weights(history, model, history->mean) : model->weights,
+        .is_forward_only = true};
+    buffer_cut(&tuner->rows, 0);
+    for (size_t done = 0; done < count;) {
+        struct micro_batch batch =
+            fill_budget(engine_budget(&tuner->engine), dataset, features + done, count - done);
+        struct flight *flight = begin_flight(tuner, &batch, error);
+        if (!flight)
+            return false;
+        struct feed feed = write_feed(flight);
+        flight->results = shape_of_results(tuner, feed);
+        forward(flight, feed, settings, keep_results);
+        end_flight(tuner);
+        done += batch.count;
+    }
+    tuner->queued = 0;
+    return model->device->run->sync(model->device, error);
+}
+
+bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t *features,
+                   size_t count, struct error *error) {
+    struct slice own = ranks_slice(tuner->engine.ranks, count);
+    if (!predict_rows(tuner, dataset, features + own.first, own.count, error) ||
+        !ranks_all_gather(tuner->engine.ranks, &tuner->rows, error))
+        return false;
+    size_t width = output_width(tuner->engine.model);
+    dataset_make_room(dataset, width);
+    for (size_t i = 0, at = 0; i < count; i++) {
+        const struct feature *feature = &dataset->features[features[i]];
+        memcpy(dataset->outputs + feature->first_row * width, tuner->rows.data + at,
+               feature->count * width * sizeof(float));
+        at += feature->count * width * sizeof(float);
+    }
+    return true;
+}

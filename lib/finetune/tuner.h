@@ -1,0 +1,77 @@
+/* Runs a task's features through the discriminator and its task head: to learn, or to predict.
+ *
+ * A task's logits are few, so they come to the host, where each loss is written once for every back
+ * end, and their gradients go back. The device calls the host for that in its own order, so the
+ * program queues micro-batch after micro-batch without waiting for any. */
+#pragma once
+
+#include "finetune/history.h"
+#include "model/network.h"
+#include "task/dataset.h"
+
+/* Some of a dataset's features. Number i's dropout is keyed by `key` and `first_index` + i. */
+struct micro_batch {
+    const struct dataset *dataset;
+    const uint32_t *features;
+    size_t count;
+    double dropout;
+    double scale; /* of its summed loss */
+    uint64_t key;
+    size_t first_index;
+};
+
+enum { MOST_IN_FLIGHT = 8 }; /* micro-batches that are queued on the device */
+
+/* Zero it, set the first four, and call tuner_init. Do not copy it. */
+struct tuner {
+    size_t micro_batch; /* 0 to have it chosen */
+    bool keeps_best;
+    struct history history;
+    double distill_weight;
+
+    struct engine engine;
+    float *best; /* an array like the weights, for the best so far */
+    struct network *network;
+    struct arena activations;
+    uint32_t *spare;
+
+    /* What the host's side of each queued micro-batch needs. */
+    struct flight {
+        struct tuner *tuner;
+        struct micro_batch batch;
+        struct arena feed;
+        struct tensor results; /* their shape */
+        size_t teachers, teachers_heard;
+    } flights[MOST_IN_FLIGHT];
+    size_t queued; /* since the device was last idle */
+
+    /* These are the device's until it is idle. */
+    void *results;  /* on the host: logits and then their gradients, or states */
+    float *teacher; /* the teachers' mean logits */
+    double loss;
+    struct buffer rows;
+};
+
+/* Sets it up for engine_fit and engine_allocate. The `workload` needs only its sizes, and
+ * `learning` is as engine_new has it. A model with no task head gives its states. */
+void tuner_init(struct tuner *tuner, struct engine_setting setting,
+                const struct architecture *architecture, struct workload workload,
+                const struct optimizer_settings *learning);
+void tuner_free(struct tuner *tuner);
+
+/* As engine_adopt. A prompt's head starts from the checkpoint's masked-word head or detector. */
+bool tuner_adopt(struct tuner *tuner, struct checkpoint *checkpoint, const struct prompt *prompt,
+                 uint64_t seed, struct error *error);
+
+/* Queues the work of adding the batch's gradients. Its features must stay until the device is idle.
+ * `listener` is for the backward pass, and may be NULL. */
+bool tuner_learn(struct tuner *tuner, const struct micro_batch *batch,
+                 const struct backward_listener *listener, struct error *error);
+
+/* Once the device is idle: the sum of the losses since the last call. */
+double tuner_take_loss(struct tuner *tuner);
+
+/* Fills in the dataset's outputs for any number of features, which the ranks share out. A run that
+ * keeps the mean of its weights predicts with that. */
+bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t *features,
+                   size_t count, struct error *error);

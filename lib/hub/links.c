@@ -1,0 +1,116 @@
+#include "hub/links.h"
+
+#include <stdio.h>
+
+#include "base/memory.h"
+
+/* Where names are being added. A parameter that the model lacks gets no link. */
+struct place {
+    struct links *links;
+    const char *start;
+    bool is_inner;
+};
+
+static struct link *add(struct place place, const char *name, const char *end,
+                        const struct parameter *ours) {
+    struct links *links = place.links;
+    if (!ours)
+        return NULL;
+    links->items =
+        memory_grow(links->items, &links->capacity, links->count + 1, sizeof *links->items);
+    struct link *link = &links->items[links->count++];
+    *link = (struct link){ours->stored, .is_inner = place.is_inner, .ours = ours};
+    snprintf(link->theirs.name, sizeof link->theirs.name, "%s%s%s", place.start, name, end);
+    return link;
+}
+
+static void add_affine(struct place place, const char *name, struct affine ours) {
+    add(place, name, ".weight", ours.weight);
+    add(place, name, ".bias", ours.bias);
+}
+
+static void add_layer(struct links *links, const struct layer_names *names, size_t number,
+                      const struct layer *layer) {
+    char start[TENSOR_NAME_BYTES / 2];
+    snprintf(start, sizeof start, "%s.%zu.", names->start, number);
+    struct place place = {links, start, true};
+    for (size_t third = 0; third < 3; third++) {
+        add_affine(place, names->qkv[third], layer->attention.qkv);
+        for (struct link *link = links->items + links->count - 2;
+             link < links->items + links->count; link++) {
+            link->theirs.shape[0] /= 3;
+            link->first = third * stored_tensor_count(&link->theirs);
+        }
+    }
+    add_affine(place, names->out, layer->attention.out.out);
+    add_affine(place, names->attention_norm, layer->attention.out.norm.parameters);
+    add_affine(place, names->up, layer->feed_forward.up);
+    add_affine(place, names->down, layer->feed_forward.down.out);
+    add_affine(place, names->ffn_norm, layer->feed_forward.down.norm.parameters);
+}
+
+static void add_stack(struct links *links, const struct family *family, const struct stack *stack) {
+    const struct embedding_tables *tables = &stack->embeddings.tables;
+    struct place inner = {links, "", true};
+    struct link *link = add(inner, "embeddings.word_embeddings", ".weight", tables->token);
+    snprintf(link->twin, sizeof link->twin, "%s.weight", family->word_head.out);
+    link = add(inner, "embeddings.position_embeddings", ".weight", tables->position);
+    link->theirs.shape[0] += family->unused_positions;
+    link->skipped = family->unused_positions * link->theirs.shape[1];
+    add(inner, "embeddings.token_type_embeddings", ".weight", tables->type);
+    add_affine(inner, "embeddings.LayerNorm", tables->norm.parameters);
+    add_affine(inner, "embeddings_project", stack->embeddings.projection);
+    add(inner, "encoder.relative_attention_bias", ".weight", stack->relative_bias);
+    for (size_t i = 0; i < stack->sizes.layers; i++)
+        add_layer(links, family->layer, i, &stack->layers[i]);
+}
+
+static const char *add_word_head(struct links *links, const struct family *family,
+                                 const struct head *head) {
+    struct place outer = {links, ""};
+    add_affine(outer, family->word_head.dense, head->dense);
+    add_affine(outer, family->word_head.norm, head->norm.parameters);
+    struct link *link = add(outer, family->word_head.bias, "", head->out.bias);
+    snprintf(link->twin, sizeof link->twin, "%s.bias", family->word_head.out);
+    return "ForMaskedLM";
+}
+
+static const char *add_detector(struct links *links, const struct head *head) {
+    struct place outer = {links, ""};
+    add_affine(outer, DETECTOR_DENSE_NAME, head->dense);
+    add_affine(outer, DETECTOR_NAME, head->out);
+    links->items[links->count - 2].is_negated = links->items[links->count - 1].is_negated = true;
+    return "ForPreTraining";
+}
+
+static const char *add_task_head(struct links *links, const struct family *family,
+                                 enum task_head_kind kind, const struct head *head) {
+    struct place outer = {links, ""};
+    if (kind == HEAD_SEQUENCE) {
+        add_affine((struct place){links, "", family->design.classifier_is_pooler},
+                   family->classifier.dense, head->dense);
+        add_affine(outer, family->classifier.out, head->out);
+        return "ForSequenceClassification";
+    }
+    add_affine(outer, kind == HEAD_SPAN ? SPAN_HEAD_NAME : TOKEN_HEAD_NAME, head->out);
+    return kind == HEAD_SPAN ? "ForQuestionAnswering" : "ForTokenClassification";
+}
+
+/* Their only detector has a dense layer, so one without is left out. */
+struct links links_new(const struct family *family, const struct model *model,
+                       const struct stack *stack) {
+    const struct head *pooler = model_head(model, POOLER), *words = model_head(model, WORD_HEAD),
+                      *detector = model_detector(model, COURSE_CLOZE),
+                      *task = model_head(model, TASK_HEAD);
+    struct links links = {0};
+    add_stack(&links, family, stack);
+    if (pooler && pooler->stack == stack)
+        add_affine((struct place){&links, "", true}, POOLER_NAME, pooler->out);
+    if (words && words->stack == stack)
+        links.head = add_word_head(&links, family, words);
+    else if (detector && detector->dense.weight)
+        links.head = add_detector(&links, detector);
+    else if (task)
+        links.head = add_task_head(&links, family, model->architecture.heads.task, task);
+    return links;
+}

@@ -1,0 +1,26 @@
+/* Which tensor of a `transformers` folder is which of ours. Import and export both walk this one
+ * list. */
+#pragma once
+
+#include "hub/families.h"
+#include "model/model.h"
+
+/* One of their tensors. Its values, past the `skipped` ones, are some of our parameter's. */
+struct link {
+    struct stored_tensor theirs;
+    char twin[TENSOR_NAME_BYTES]; /* another name that it is tied to, or "" */
+    bool is_inner;                /* under a head, its name starts with the family's and a dot */
+    const struct parameter *ours;
+    size_t first, skipped;
+    bool is_negated; /* their detector's logit is positive for "replaced" */
+};
+
+struct links {
+    struct link *items; /* for the caller to free */
+    size_t count, capacity;
+    const char *head; /* such as ForMaskedLM, or NULL */
+};
+
+/* The tensors of the folder that holds one of the model's stacks, with its head. */
+struct links links_new(const struct family *family, const struct model *model,
+                       const struct stack *stack);

@@ -1,0 +1,82 @@
+#include "model/embeddings.h"
+
+struct embedding_tables embedding_tables_declare(struct scope scope,
+                                                 const struct architecture *architecture) {
+    const struct embedding_sizes *sizes = &architecture->embeddings;
+    size_t width = architecture_embedding_size(architecture);
+    struct embedding_tables tables = {
+        parameter_pad(parameter_declare(scope, "token", PARAMETER_TABLE, sizes->vocab_size, width),
+                      PARAMETER_ALIGNMENT)};
+    tables.position =
+        parameter_declare(scope, "position", PARAMETER_TABLE, sizes->positions, width);
+    if (sizes->token_types)
+        tables.type = parameter_declare(scope, "type", PARAMETER_TABLE, sizes->token_types, width);
+    tables.norm = norm_declare(scope_in(scope, "norm"), width, architecture_epsilon(architecture));
+    return tables;
+}
+
+struct embeddings embeddings_declare(struct scope scope, struct embedding_tables tables,
+                                     size_t hidden) {
+    struct embeddings embeddings = {tables};
+    if (tables.token->columns != hidden)
+        embeddings.projection =
+            linear_declare(scope_in(scope, "projection"), hidden, tables.token->columns);
+    return embeddings;
+}
+
+struct tensor embeddings_lay_out(const struct pass_context *context,
+                                 const struct embeddings *embeddings,
+                                 struct embeddings_state *state) {
+    const struct embedding_tables *tables = &embeddings->tables;
+    const struct feed *feed = context->feed;
+    const float *weights = context->weights.master;
+    size_t tokens = feed->tokens.count, width = tables->token->columns;
+    state->embeddings = embeddings;
+    state->lookup =
+        (struct gather){tensor_new(context, tokens, width),
+                        {{parameter_matrix(weights, tables->token), feed->ids},
+                         {parameter_matrix(weights, tables->position), feed->tokens.positions}}};
+    if (tables->type && tables->type->rows > 1)
+        state->lookup.lookups[2] =
+            (struct lookup){parameter_matrix(weights, tables->type), feed->types};
+    state->norm = norm_lay_out(context, &tables->norm, state->lookup.out);
+    state->norm.after = layer_dropout(context, &feed->tokens, 0, SITE_EMBEDDINGS);
+    if (tables->type && tables->type->rows == 1) /* every token has it, so it is a bias */
+        state->norm.x_bias = parameter_in(weights, tables->type);
+    struct affine projection = embeddings->projection;
+    if (!projection.weight)
+        return state->norm.y;
+    state->projection =
+        (struct linear){state->norm.y, tensor_new(context, tokens, projection.weight->rows),
+                        projection.weight, projection.bias};
+    state->d_normed = tensor_new(context, tokens, width);
+    return state->projection.y;
+}
+
+void embeddings_forward(const struct pass_context *context, const struct embeddings_state *state) {
+    struct device *device = context->device;
+    device->run->gather(device, &state->lookup);
+    device->run->norm_forward(device, &state->norm);
+    if (state->embeddings->projection.weight)
+        linear_forward(context, &state->projection);
+}
+
+void embeddings_backward(const struct pass_context *context, const struct embeddings_state *state,
+                         struct tensor dy) {
+    const struct embedding_tables *tables = &state->embeddings->tables;
+    const struct feed *feed = context->feed;
+    if (state->embeddings->projection.weight) {
+        linear_backward(context, &state->projection, dy, state->d_normed, false);
+        dy = state->d_normed;
+    }
+    if (parameter_is_frozen(tables->token))
+        return;
+    norm_backward(context, &tables->norm, &state->norm, state->norm.x_bias ? tables->type : NULL,
+                  dy, dy);
+    const struct parameter *const looked_up[] = {tables->token, tables->position, tables->type};
+    const struct groups groups[] = {feed->by_id, feed->by_position, feed->by_type};
+    for (size_t i = 0; i < COUNT_OF(groups) && state->lookup.lookups[i].table.columns; i++)
+        context->device->run->scatter(
+            context->device,
+            &(struct scatter){parameter_matrix(context->gradients, looked_up[i]), dy, groups[i]});
+}

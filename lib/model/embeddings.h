@@ -1,0 +1,41 @@
+/* A stack's input, from tables that two stacks may share:
+ *
+ *     x = dropout(norm(token[id] + position[i] + type[t]))
+ *
+ * and then a projection, if the stack is of another width. */
+#pragma once
+
+#include "model/sublayer.h"
+
+struct embedding_tables {
+    const struct parameter *token, *position, *type; /* `type` may be NULL */
+    struct layer_norm norm;
+};
+
+struct embeddings {
+    struct embedding_tables tables;
+    struct affine projection; /* or NULL */
+};
+
+struct embeddings_state {
+    const struct embeddings *embeddings;
+    struct gather lookup;
+    struct norm norm;
+    struct linear projection;
+    struct tensor d_normed; /* if there is a projection */
+};
+
+struct embedding_tables embedding_tables_declare(struct scope scope,
+                                                 const struct architecture *architecture);
+struct embeddings embeddings_declare(struct scope scope, struct embedding_tables tables,
+                                     size_t hidden);
+
+/* Returns the first layer's input. */
+struct tensor embeddings_lay_out(const struct pass_context *context,
+                                 const struct embeddings *embeddings,
+                                 struct embeddings_state *state);
+void embeddings_forward(const struct pass_context *context, const struct embeddings_state *state);
+
+/* Uses up `dy`. */
+void embeddings_backward(const struct pass_context *context, const struct embeddings_state *state,
+                         struct tensor dy);

@@ -1,0 +1,49 @@
+/* A head attaches to a stack. It turns the stack's output into features, in stages of which it may
+ * have any,
+ *
+ *     pool, dropout, dense with an activation, dropout, norm
+ *
+ * and has an output layer. What it does with that is in word_head.h, detector.h or task_head.h. */
+#pragma once
+
+#include "model/stack.h"
+
+struct head_spec {
+    struct pooling pooling;
+    bool drops_input;
+    size_t dense_width; /* 0 for no dense layer */
+    enum activation_kind activation;
+    bool drops_dense, has_norm;
+    double epsilon;
+    const char *dense_ancestor, *norm_ancestor; /* as struct parameter says */
+};
+
+struct head {
+    const char *name;
+    const struct stack *stack;
+    struct head_spec spec;
+    struct affine dense;
+    struct layer_norm norm;
+    struct affine out;
+};
+
+struct head_state {
+    const struct head *head;
+    struct pool pool;
+    struct activation dropped;
+    struct dense dense;
+    struct norm norm;
+    struct tensor y, dy;   /* the features, and their gradient for the output layer to write */
+    struct tensor d_input; /* of the stages past the pool */
+};
+
+/* Declares all but the output layer, for a stack that is `hidden` wide. */
+struct head head_declare(struct scope scope, const struct stack *stack, size_t hidden,
+                         const struct head_spec *spec);
+
+struct head_state head_lay_out(const struct pass_context *context, const struct head *head,
+                               const struct stack_state *stack);
+void head_forward(const struct pass_context *context, const struct head_state *state);
+
+/* Leaves the gradient of the stack's output in its `dy`. */
+void head_backward(const struct pass_context *context, const struct head_state *state);

@@ -1,0 +1,97 @@
+/* The list of a model's parameters. Each part of a model declares its own, once; starting, saving,
+ * loading and optimising all walk the list.
+ *
+ * The weights lie in one flat array, and a parameter is an offset into it. Gradients and the
+ * optimiser's state are arrays of the same layout. */
+#pragma once
+
+#include "device/tensor.h"
+#include "format/safetensors.h"
+
+/* Parameters start on multiples of this, and the vocabulary is padded to one. Padding stays zero.
+ */
+enum { PARAMETER_ALIGNMENT = 64 };
+
+/* What a parameter is for decides how it starts and how it is optimised. */
+enum parameter_kind {
+    PARAMETER_TABLE,  /* of embeddings */
+    PARAMETER_MATRIX, /* of a linear layer */
+    PARAMETER_BIAS,
+    PARAMETER_GAIN,
+    PARAMETER_RELATIVE_BIAS,
+    PARAMETER_VOCABULARY_BIAS,
+};
+
+struct parameter {
+    struct stored_tensor stored; /* its name and unpadded shape */
+    enum parameter_kind kind;
+    size_t rows, columns; /* padded; a vector is one row */
+    size_t offset;
+    size_t depth;         /* 0 below the layers, n + 1 in layer n, and above those in a head */
+    const char *ancestor; /* in a task's head, the pre-trained layer that it starts as, or NULL */
+
+    double lr_scale;   /* its share of the learning rate; at 0 it is frozen */
+    size_t idle_steps; /* the first steps of the run, which it sits out */
+
+    struct parameter *next;           /* in the list */
+    struct parameter *next_in_memory; /* those that decay come first there */
+};
+
+/* Zeroed, it is empty. */
+struct parameters {
+    struct parameter *first, *last, *first_in_memory;
+    size_t count;
+    size_t size; /* of the flat array */
+};
+
+static inline bool parameter_decays(const struct parameter *parameter) {
+    return parameter->kind == PARAMETER_TABLE || parameter->kind == PARAMETER_MATRIX;
+}
+
+static inline bool parameter_is_frozen(const struct parameter *parameter) {
+    return parameter->lr_scale == 0;
+}
+
+/* Where parameters are being declared: their list, the start of their names, and what they get. */
+struct scope {
+    struct parameters *parameters;
+    char name[TENSOR_NAME_BYTES];
+    size_t depth;
+    const char *ancestor;
+};
+
+/* The scope whose name is longer by a dot and this. */
+struct scope scope_in(struct scope outer, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adds a parameter to the list. A vector has 0 `rows`. */
+struct parameter *parameter_declare(struct scope scope, const char *name, enum parameter_kind kind,
+                                    size_t rows, size_t columns);
+
+/* Pads a matrix's rows, or a vector, to a multiple of `unit`. */
+const struct parameter *parameter_pad(struct parameter *parameter, size_t unit);
+
+/* Gives them their offsets, once all are declared. */
+void parameters_place(struct parameters *parameters);
+void parameters_free(struct parameters *parameters);
+
+/* Neighbours in the flat array, which one operation can serve. */
+struct parameter_range {
+    const struct parameter *first, *end; /* by `next_in_memory` */
+    size_t offset, size;
+};
+
+/* Moves a `range`, which starts zeroed, to the next longest run of parameters that `are_alike`.
+ * Returns false past the last. */
+typedef bool likeness_fn(const void *context, const struct parameter *a, const struct parameter *b);
+bool parameters_next_range(const struct parameters *parameters, struct parameter_range *range,
+                           likeness_fn *are_alike, const void *context);
+
+/* How many weights those have whose names start with `prefix`. */
+size_t parameters_count_weights(const struct parameters *parameters, const char *prefix);
+
+/* A parameter's part of a flat array: as a matrix of any type, as one of floats, and as bare
+ * floats, which for a NULL parameter are NULL. */
+struct tensor parameter_view(const void *flat, enum element type,
+                             const struct parameter *parameter);
+struct tensor parameter_matrix(const float *flat, const struct parameter *parameter);
+float *parameter_in(const float *flat, const struct parameter *parameter);

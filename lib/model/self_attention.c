@@ -1,0 +1,108 @@
+#include "model/self_attention.h"
+
+struct self_attention self_attention_declare(struct scope scope, const struct layer_spec *spec,
+                                             const struct parameter *relative_bias) {
+    struct self_attention sublayer = {
+        *spec, relative_bias,
+        linear_declare(scope_in(scope, "qkv"), 3 * spec->hidden, spec->hidden)};
+    sublayer.out = residual_norm_declare(scope, "out", spec, spec->hidden);
+    return sublayer;
+}
+
+/* Lays out the projections of `x`, and returns the rows of it that go on through the layer. */
+static struct tensor projections_lay_out(const struct pass_context *context, struct tensor x,
+                                         struct self_attention_state *state) {
+    struct affine qkv = state->sublayer->qkv;
+    size_t hidden = x.columns, first = state->is_selective ? hidden : 0;
+    struct tensor projected = tensor_new(context, x.rows, 3 * hidden - first);
+    state->projection = (struct linear){
+        .x = x, .y = projected, .weight = qkv.weight, .bias = qkv.bias, .first = first};
+    state->attention.key = tensor_columns(projected, hidden - first, hidden);
+    state->attention.value = tensor_columns(projected, 2 * hidden - first, hidden);
+    if (!state->is_selective) {
+        state->attention.query = tensor_columns(projected, 0, hidden);
+        return x;
+    }
+    struct tensor selected = tensor_new(context, context->feed->scored.count, hidden);
+    state->selection = (struct gather){selected, {{x, context->feed->scored_rows}}};
+    state->attention.query = tensor_new(context, selected.rows, hidden);
+    state->queries = (struct linear){selected, state->attention.query, qkv.weight, qkv.bias};
+    return selected;
+}
+
+struct tensor self_attention_lay_out(const struct pass_context *context,
+                                     const struct self_attention *sublayer, const struct rows *rows,
+                                     struct tensor x, struct self_attention_state *state) {
+    const struct feed *feed = context->feed;
+    const struct layer_spec *spec = &sublayer->spec;
+    state->sublayer = sublayer;
+    state->is_selective = rows->count < feed->tokens.count;
+    state->attention = (struct attention){
+        .sequences = feed->sequences,
+        .heads = spec->heads,
+        .pattern = spec->pattern,
+        .most_keys = feed->tokens.most,
+        .most_queries = rows->most,
+        .key_starts = feed->tokens.starts,
+        .query_starts = rows->starts,
+        .query_positions = rows->positions,
+        .out = tensor_new(context, rows->count, x.columns),
+        .bias_table = parameter_in(context->weights.master, sublayer->relative_bias),
+        .dropout = layer_dropout(context, rows, spec->number, SITE_PROBABILITIES),
+    };
+    state->attention.log_sums =
+        arena_take(context->arena, rows->count * spec->heads, sizeof(float));
+    x = projections_lay_out(context, x, state);
+    state->out = residual_norm_lay_out(context, &sublayer->out, state->attention.out, x,
+                                       layer_dropout(context, rows, spec->number, SITE_ATTENTION));
+    return state->out.norm.y;
+}
+
+void self_attention_forward(const struct pass_context *context,
+                            const struct self_attention_state *state) {
+    struct device *device = context->device;
+    linear_forward(context, &state->projection);
+    if (state->is_selective) {
+        device->run->gather(device, &state->selection);
+        linear_forward(context, &state->queries);
+    }
+    device->run->attention_forward(device, &state->attention);
+    residual_norm_forward(context, &state->out);
+}
+
+void self_attention_backward(const struct pass_context *context,
+                             const struct self_attention_state *state,
+                             const struct backward_room *room, struct tensor dy) {
+    struct device *device = context->device;
+    size_t hidden = dy.columns;
+    struct tensor d_mixed = tensor_reuse(room->mixed, dy.rows, hidden);
+    residual_norm_backward(context, &state->out, room, dy, d_mixed);
+
+    struct tensor d_projected =
+        tensor_reuse(room->wide, room->tokens.rows, state->projection.y.columns);
+    struct attention_gradients gradients = {
+        .out = d_mixed,
+        .query = state->is_selective ? tensor_reuse(room->branch, dy.rows, hidden)
+                                     : tensor_columns(d_projected, 0, hidden),
+        .key = tensor_columns(d_projected, d_projected.columns - 2 * hidden, hidden),
+        .value = tensor_columns(d_projected, d_projected.columns - hidden, hidden),
+        .bias_table = parameter_in(context->gradients, state->sublayer->relative_bias),
+    };
+    device->run->attention_backward(device, &state->attention, &gradients);
+    linear_backward(context, &state->projection, d_projected, room->tokens, !state->is_selective);
+    if (state->is_selective) {
+        linear_backward(context, &state->queries, gradients.query, dy, true);
+        device->run->scatter(device,
+                             &(struct scatter){room->tokens, dy, context->feed->by_scored_row});
+    }
+}
+
+/* The scores are counted at the mean length, which is exact when the lengths are equal. */
+double self_attention_flops(const struct pass_context *context,
+                            const struct self_attention_state *state) {
+    const struct tensor *mixed = &state->attention.out;
+    double length = share_of(context->feed->tokens.count, context->feed->sequences);
+    return linear_flops(&state->projection) + linear_flops(&state->out.out) +
+           (state->is_selective ? linear_flops(&state->queries) : 0) +
+           4 * (double)(mixed->rows * mixed->columns) * length;
+}

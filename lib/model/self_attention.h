@@ -1,0 +1,43 @@
+/* The self-attention sublayer:
+ *
+ *     y = norm(x + dropout(out(attention(qkv(x)))))
+ *
+ * Every token is a key. A selective one has queries, and so results, only for the scored rows. */
+#pragma once
+
+#include "model/sublayer.h"
+
+struct self_attention {
+    struct layer_spec spec;
+    const struct parameter *relative_bias; /* the stack's, or NULL */
+    struct affine qkv;
+    struct residual_norm out;
+};
+
+struct self_attention_state {
+    const struct self_attention *sublayer;
+    bool is_selective;
+    struct gather selection;  /* of the queries' rows, if selective */
+    struct linear queries;    /* if selective */
+    struct linear projection; /* keys and values, with the queries before them unless selective */
+    struct attention attention;
+    struct residual_norm_state out;
+};
+
+struct self_attention self_attention_declare(struct scope scope, const struct layer_spec *spec,
+                                             const struct parameter *relative_bias);
+
+/* `x` has all the feed's tokens, and the y that this returns has its `rows`. */
+struct tensor self_attention_lay_out(const struct pass_context *context,
+                                     const struct self_attention *sublayer, const struct rows *rows,
+                                     struct tensor x, struct self_attention_state *state);
+void self_attention_forward(const struct pass_context *context,
+                            const struct self_attention_state *state);
+
+/* Leaves the gradient of x in the room's `tokens`, which `dy` must be unless it is selective. */
+void self_attention_backward(const struct pass_context *context,
+                             const struct self_attention_state *state,
+                             const struct backward_room *room, struct tensor dy);
+
+double self_attention_flops(const struct pass_context *context,
+                            const struct self_attention_state *state);

@@ -1,0 +1,172 @@
+#include "model/stack.h"
+
+#include "base/memory.h"
+
+struct stack stack_declare(struct parameters *parameters, const char *name,
+                           struct stack_sizes sizes, const struct architecture *architecture,
+                           struct embedding_tables tables) {
+    struct scope scope = scope_in((struct scope){parameters}, "%s", name);
+    struct stack stack = {name, sizes, embeddings_declare(scope, tables, sizes.hidden)};
+    struct attention_pattern pattern = {.bias = BIAS_NONE};
+    if (architecture->design.position_bias == POSITION_BIAS_RELATIVE) {
+        pattern.bias = BIAS_BY_DISTANCE;
+        stack.relative_bias = parameter_declare(scope, "relative_bias", PARAMETER_RELATIVE_BIAS,
+                                                pattern_bias_rows(pattern), sizes.heads);
+    }
+    stack.layers = memory_new(sizes.layers, sizeof *stack.layers);
+    for (size_t i = 0; i < sizes.layers; i++) {
+        struct layer_spec spec = {.number = i,
+                                  .hidden = sizes.hidden,
+                                  .heads = sizes.heads,
+                                  .ffn = sizes.ffn,
+                                  .pattern = pattern,
+                                  .activation = ACTIVATION_GELU,
+                                  .epsilon = architecture_epsilon(architecture)};
+        scope.depth = i + 1;
+        stack.layers[i].attention = self_attention_declare(
+            scope_in(scope, "layers.%zu.attention", i), &spec, stack.relative_bias);
+        stack.layers[i].feed_forward =
+            feed_forward_declare(scope_in(scope, "layers.%zu.ffn", i), &spec);
+    }
+    return stack;
+}
+
+static void layer_lay_out(const struct pass_context *context, struct stack_state *state,
+                          size_t number) {
+    const struct feed *feed = context->feed;
+    const struct layer *layer = &state->stack->layers[number];
+    struct layer_state *laid = &state->layers[number];
+    bool is_selective = number + 1 == state->stack->sizes.layers && !state->pools &&
+                        feed->scored.count < feed->tokens.count;
+    const struct rows *rows = is_selective ? &feed->scored : &feed->tokens;
+    struct tensor x =
+        self_attention_lay_out(context, &layer->attention, rows, state->y, &laid->attention);
+    laid->y = feed_forward_lay_out(context, &layer->feed_forward, rows, x, &laid->feed_forward);
+}
+
+/* Each layer takes the memory of the one before, and writes its output over its input. */
+static void layers_lay_out_in_one_place(const struct pass_context *context,
+                                        struct stack_state *state) {
+    size_t start = context->arena->used, end = start;
+    for (size_t i = 0; i < state->stack->sizes.layers; i++) {
+        struct layer_state *layer = &state->layers[i];
+        context->arena->used = start;
+        layer_lay_out(context, state, i);
+        state->y = layer->y = layer->feed_forward.down.norm.y =
+            tensor_reuse(state->y, layer->y.rows, layer->y.columns);
+        end = size_max(end, context->arena->used);
+    }
+    context->arena->used = end;
+    state->dy = (struct tensor){0};
+}
+
+static void layers_lay_out_for_learning(const struct pass_context *context,
+                                        struct stack_state *state) {
+    const struct stack_sizes *sizes = &state->stack->sizes;
+    size_t tokens = context->feed->tokens.count, hidden = sizes->hidden;
+    for (size_t i = 0; i < sizes->layers; i++) {
+        layer_lay_out(context, state, i);
+        state->y = state->layers[i].y;
+    }
+    struct backward_room *room = &state->room;
+    room->tokens = tensor_new(context, tokens, hidden);
+    state->dy = state->y.rows < tokens ? tensor_new(context, state->y.rows, hidden) : room->tokens;
+    room->branch = tensor_new(context, tokens, hidden);
+    room->mixed = tensor_new(context, tokens, hidden);
+    room->wide = tensor_new(context, tokens, size_max(3 * hidden, sizes->ffn));
+}
+
+/* Pooling leaves its gradient where its input was, and concatenating needs room for it. */
+static void taps_lay_out(const struct pass_context *context, const struct pooling *pooling,
+                         struct stack_state *state) {
+    const struct stack_sizes *sizes = &state->stack->sizes;
+    if (state->pools)
+        state->dy = state->y = tensor_new(context, context->feed->scored.count,
+                                          pooling_layer_count(pooling) * sizes->hidden);
+    if (pooling->kind == POOL_CONCAT)
+        state->dy = tensor_new(context, state->y.rows, state->y.columns);
+    for (size_t i = 0, column = 0; i < sizes->layers; i++) {
+        struct layer_state *layer = &state->layers[i];
+        size_t width = pooling->layers[i] ? sizes->hidden : 0;
+        layer->tap = (struct gather){tensor_columns(state->y, column, width),
+                                     {{layer->y, context->feed->scored_rows}}};
+        column += width;
+    }
+}
+
+void stack_lay_out(const struct pass_context *context, const struct stack *stack,
+                   const struct pooling *pooling, struct stack_state *state) {
+    state->stack = stack;
+    state->pools = pooling->kind != POOL_NONE;
+    state->y = embeddings_lay_out(context, &stack->embeddings, &state->embeddings);
+    if (context->is_forward_only)
+        layers_lay_out_in_one_place(context, state);
+    else
+        layers_lay_out_for_learning(context, state);
+    taps_lay_out(context, pooling, state);
+}
+
+void stack_forward(const struct pass_context *context, const struct stack_state *state) {
+    embeddings_forward(context, &state->embeddings);
+    for (size_t i = 0; i < state->stack->sizes.layers; i++) {
+        const struct layer_state *layer = &state->layers[i];
+        self_attention_forward(context, &layer->attention);
+        feed_forward_forward(context, &layer->feed_forward);
+        if (layer->tap.out.columns)
+            context->device->run->gather(context->device, &layer->tap);
+    }
+}
+
+static void tell(const struct backward_listener *listener, size_t depth) {
+    if (listener)
+        listener->passed(listener->context, depth);
+}
+
+/* It stops at a frozen layer, since all below that is frozen too. */
+void stack_backward(const struct pass_context *context, const struct stack_state *state,
+                    const struct backward_listener *listener) {
+    struct device *device = context->device;
+    const struct stack *stack = state->stack;
+    struct tensor dy = state->pools ? state->room.tokens : state->dy;
+    if (state->pools)
+        device->run->clear(device, dy.data, dy.rows * dy.columns * element_size(dy.type));
+    tell(listener, stack->sizes.layers + 1);
+    for (size_t i = stack->sizes.layers, column = state->y.columns; i-- > 0;) {
+        const struct layer_state *layer = &state->layers[i];
+        size_t tapped = layer->tap.out.columns;
+        if (parameter_is_frozen(stack->layers[i].attention.qkv.weight))
+            return;
+        column -= tapped;
+        if (tapped)
+            device->run->scatter(device,
+                                 &(struct scatter){dy, tensor_columns(state->dy, column, tapped),
+                                                   context->feed->by_scored_row});
+        feed_forward_backward(context, &layer->feed_forward, &state->room, dy);
+        self_attention_backward(context, &layer->attention, &state->room, dy);
+        dy = state->room.tokens;
+        tell(listener, i + 1);
+    }
+    embeddings_backward(context, &state->embeddings, dy);
+}
+
+size_t stack_scratch_bytes(const struct stack *stack, const struct device *device,
+                           struct extents extents) {
+    size_t bytes = 0, columns = size_max(extents.columns, 3 * stack->sizes.hidden);
+    extents.columns = size_max(columns, stack->sizes.ffn);
+    for (size_t i = 0; i < stack->sizes.layers; i++) {
+        const struct layer_spec *spec = &stack->layers[i].attention.spec;
+        extents.hidden = spec->hidden;
+        extents.heads = spec->heads;
+        extents.pattern = spec->pattern;
+        bytes = size_max(bytes, device->run->scratch_bytes(device, &extents));
+    }
+    return bytes;
+}
+
+double stack_flops(const struct pass_context *context, const struct stack_state *state) {
+    double flops = 0;
+    for (size_t i = 0; i < state->stack->sizes.layers; i++)
+        flops += self_attention_flops(context, &state->layers[i].attention) +
+                 feed_forward_flops(&state->layers[i].feed_forward);
+    return flops;
+}

@@ -1,0 +1,150 @@
+/* Pre-training's part in the loop. loop.h says what each function is for. */
+#include "base/json.h"
+#include "base/program.h"
+#include "course/trace.h"
+#include "model/stored_architecture.h"
+#include "pretrain/pretraining.h"
+
+static bool start(void *self, struct error *error) {
+    struct pretraining *job = self;
+    const struct run *run = &job->run;
+    const struct settings *settings = &job->trainer->settings;
+    const struct shard_set *shards = job->train.shards;
+    struct slice own = ranks_slice(&run->ranks, settings->batch);
+    job->reader =
+        batch_reader_new(&job->train.sequences, (struct batch_plan){.seed = settings->seed,
+                                                                    .size = settings->batch,
+                                                                    .first_index = own.first,
+                                                                    .count = own.count,
+                                                                    .last_step = run->last_step});
+    job->watch.unigram_entropy = histogram_entropy(shards->histogram, shards->vocabulary->size);
+    if (!run->origin)
+        return trainer_draw(job->trainer, shards->histogram, error);
+    return run->resumes ||
+           engine_adopt(run->engine, run->origin, settings->seed, shards->histogram, error);
+}
+
+static json_t *facts(void *self) {
+    const struct pretraining *job = self;
+    uint64_t valid = job->valid.shards ? job->valid.shards->digest : 0;
+    return json_pack(
+        "{s:s,s:[s,o,o],s:[o,o]}", "its shards", digest_text(job->train.shards->digest).text,
+        "its validation", digest_text(valid).text, json_size(job->options.valid_every),
+        json_size(job->options.valid_sequences), "its options",
+        settings_to_json(&job->trainer->settings), architecture_to_json(&job->architecture));
+}
+
+static json_t *introduction(void *self) {
+    struct pretraining *job = self;
+    size_t parameters = parameters_count_weights(&job->run.engine->model->parameters, "");
+    job->unlogged.since = clock_seconds();
+    return json_pack("{s:o,s:o,s:o,s:f}", "architecture", architecture_to_json(&job->architecture),
+                     "options", settings_to_json(&job->trainer->settings), "parameters",
+                     json_size(parameters), "unigram_entropy", job->watch.unigram_entropy);
+}
+
+static bool begin_step(void *self, struct step *step, struct error *error) {
+    struct pretraining *job = self;
+    job->tally = (struct tally){0};
+    job->batch = batch_reader_take(job->reader, step->number, error);
+    if (!job->batch || !trainer_begin(job->trainer, job->batch, TRAINER_LEARN, &job->tally, error))
+        return false;
+    step->sequences = job->batch->count;
+    step->rate = settings_rate(&job->trainer->settings, step->number);
+    step->last_stack = passes_last_stack(&job->trainer->passes);
+    return true;
+}
+
+static bool learn(void *self, const struct step *step, struct slice sequences,
+                  const struct backward_listener *listener, struct error *error) {
+    struct pretraining *job = self;
+    if (!trainer_run_slice(job->trainer, job->batch, sequences, TRAINER_LEARN, listener,
+                           &job->tally, error))
+        return false;
+    for (size_t i = 0; job->run.options.trace && i < sequences.count; i++)
+        trace_add(&job->run.files.traced, step->number, &job->trainer->lessons[i]);
+    return true;
+}
+
+static bool end_step(void *self, struct step *step, struct error *error) {
+    struct pretraining *job = self;
+    if (!tally_add_ranks(&job->tally, &job->run.ranks, error))
+        return false;
+    enum pass bad = tally_first_non_finite(&job->tally);
+    step->loss = tally_total(&job->tally, &job->trainer->settings);
+    step->bad_term = bad == PASS_ORIGINAL ? NULL : pass_name(bad);
+    return true;
+}
+
+/* Adds the speeds since the last line. */
+static void add_speeds(struct pretraining *job, json_t *line) {
+    double now = clock_seconds(), seconds = now - job->unlogged.since;
+    double flops = job->unlogged.flops / seconds, peak = job->run.device->peak_flops;
+    json_object_set_new(line, "tokens_per_second",
+                        json_figure((double)job->unlogged.tokens / seconds));
+    json_object_set_new(line, "tflops", json_figure(flops * 1e-12));
+    if (peak > 0)
+        json_object_set_new(line, "share_of_peak",
+                            json_figure(flops / peak / (double)job->run.ranks.count));
+    job->unlogged.since = now;
+    job->unlogged.tokens = 0;
+    job->unlogged.flops = 0;
+}
+
+static json_t *note_step(void *self, const struct step *step) {
+    struct pretraining *job = self;
+    const struct settings *settings = &job->trainer->settings;
+    const struct tally *tally = &job->tally;
+    struct error warning;
+    job->tokens += tally->counts[PASS_RTD];
+    job->unlogged.tokens += tally->counts[PASS_RTD];
+    job->unlogged.flops += tally->flops;
+    if (watch_step(&job->watch, settings, step->number, tally, &warning))
+        job->run.listener.warn("%s", warning.message);
+    if (!step->is_logged)
+        return NULL;
+    json_t *line = tally_to_json(tally, settings);
+    json_object_set_new(line, "lr", json_figure(step->rate));
+    json_object_set_new(line, "grad_norm", json_figure(step->norm));
+    add_speeds(job, line);
+    return line;
+}
+
+static bool evaluate(void *self, struct error *error) {
+    struct pretraining *job = self;
+    const struct run *run = &job->run;
+    size_t step = run->engine->step;
+    if (!job->options.valid || run->files.validated_step == step ||
+        (step < run->last_step && !step_is_due(step, job->options.valid_every)))
+        return true;
+    double started = clock_seconds();
+    bool ok = pretraining_validate(job, error);
+    job->unlogged.since += clock_seconds() - started;
+    return ok;
+}
+
+/* The result, too, is the whole state, so that a finished run can be a branch's start. */
+static struct state state(void *self, bool is_result) {
+    const struct pretraining *job = self;
+    (void)is_result;
+    struct state whole = state_of(job->run.engine, true);
+    whole.metadata = state_metadata(job->run.engine, settings_to_json(&job->trainer->settings));
+    json_object_set_new(whole.metadata, "corpus",
+                        json_string(digest_text(job->train.shards->digest).text));
+    return whole;
+}
+
+struct objective pretraining_objective(struct pretraining *job) {
+    static const struct objective_operations operations = {
+        .start = start,
+        .facts = facts,
+        .introduction = introduction,
+        .begin_step = begin_step,
+        .learn = learn,
+        .end_step = end_step,
+        .note_step = note_step,
+        .evaluate = evaluate,
+        .state = state,
+    };
+    return (struct objective){&operations, job};
+}

@@ -1,0 +1,128 @@
+#include "pretrain/pretraining.h"
+
+void pretraining_init(struct pretraining *job) {
+    job->run.options = (struct run_options)RUN_DEFAULTS;
+    settings_options_init(&job->settings);
+    job->architecture_group =
+        (struct option_group){"Architecture", architecture_option_specs, &job->architecture};
+}
+
+static bool check_vocabulary(const struct pretraining *job, const struct vocabulary *other,
+                             const char *name, struct error *error) {
+    const struct shard_set *shards = job->train.shards;
+    return vocabulary_check_same(shards->vocabulary, shards->files[0].name, &other->model, name,
+                                 error);
+}
+
+static bool open_shards(struct pretraining *job, struct error *error) {
+    const struct pretraining_options *options = &job->options;
+    job->train.shards = shard_set_open(options->shards, options->shard_count, error);
+    if (!job->train.shards || !options->valid)
+        return job->train.shards;
+    const struct shard_set *valid = job->valid.shards = shard_set_open(&options->valid, 1, error);
+    return valid && check_vocabulary(job, valid->vocabulary, valid->files[0].name, error);
+}
+
+static bool open_origin(struct pretraining *job, struct error *error) {
+    struct run *run = &job->run;
+    if (!run_open(run, job->options.init, job->options.dry_run, error) ||
+        (run->origin && !check_vocabulary(job, run->origin->vocabulary, run->origin->name, error)))
+        return false;
+    return !run->resumes ||
+           (checkpoint_has_optimizer(run->origin) && architecture_has_courses(&run->original)) ||
+           fail(error,
+                "%s: has no optimiser state of pre-training to resume from; --init starts anew "
+                "from its weights",
+                run->origin->name);
+}
+
+static bool settle_architecture(struct pretraining *job, struct error *error) {
+    const struct run *run = &job->run;
+    struct architecture *given = &job->architecture;
+    struct architecture defaults = run->origin ? architecture_for_courses(run->original)
+                                               : preset_architecture(job->settings.values.preset);
+    options_default_to(&job->architecture_group, &defaults);
+    given->embeddings.vocab_size = job->train.shards->vocabulary->size;
+    if (!run->origin)
+        return true;
+    if (run->original.generator.layers == 0)
+        defaults.generator.layers =
+            size_min(given->generator.layers, defaults.discriminator.layers);
+    for (const struct option_spec *spec = architecture_option_specs; spec->name; spec++)
+        if (!option_is_equal(spec, given, &defaults))
+            return fail(error, "%s: has --%s %s, not %s; the architecture is the checkpoint's",
+                        run->origin->name, spec->name, option_format(spec, &defaults).text,
+                        option_format(spec, given).text);
+    *given = defaults;
+    return true;
+}
+
+static bool settle_resumed_settings(struct pretraining *job, struct error *error) {
+    static const char *const branch_options[] = {"losses", "lr", "clip", "seed", NULL};
+    static const struct resume_rules rules = {branch_options,
+                                              "--init from it into a new --run-dir"};
+    struct run *run = &job->run;
+    struct settings_options *settings = &job->settings;
+    struct settings recorded;
+    return settings_default_to_checkpoint(settings, run->origin, &recorded, error) &&
+           run_check_options(run, &rules, settings->batches.specs, &settings->values, &recorded,
+                             error) &&
+           run_check_options(run, &rules, settings->learning.specs, &settings->values, &recorded,
+                             error) &&
+           (run_has_same_data(run, job->train.shards->digest) ||
+            fail(error,
+                 "%s: was trained on other shards, or on these in another order; to change the "
+                 "corpus, %s",
+                 run->origin->name, rules.remedy));
+}
+
+static bool settle_settings(struct pretraining *job, struct error *error) {
+    struct run *run = &job->run;
+    if (run->resumes && !settle_resumed_settings(job, error))
+        return false;
+    if (!run->origin)
+        settings_default_to_preset(&job->settings);
+    else if (!run->resumes)
+        settings_default_for_init(&job->settings, run->origin, &run->original);
+    size_t often = size_min(size_max(job->settings.values.steps / 10, 100), 1000);
+    run->options.save_every = run->options.save_every ? run->options.save_every : often;
+    job->options.valid_every = job->options.valid_every ? job->options.valid_every : often;
+    return settle_architecture(job, error) &&
+           (settings_check(&job->settings.values, &job->architecture, error) || blame_usage(error));
+}
+
+static bool cut(struct cut_corpus *corpus, const struct settings *settings, struct error *error) {
+    return !corpus->shards || sequences_init(&corpus->sequences, corpus->shards, settings->packing,
+                                             settings->seq_len, error);
+}
+
+/* A dry run describes even a plan that does not fit. */
+static bool plan_memory(struct pretraining *job, struct error *error) {
+    struct run *run = &job->run;
+    struct engine_setting setting;
+    if (!run_open_device(run, job->train.shards->vocabulary, &setting, error))
+        return false;
+    job->trainer = trainer_new(setting, &job->architecture, &job->settings.values, true);
+    bool fits = run_plan(run, &job->trainer->engine, job->settings.values.steps,
+                         option_is_given(&job->settings.batches, "micro-batch"), error);
+    if (!fits && job->options.dry_run)
+        run->listener.warn("%s", error->message);
+    return fits || job->options.dry_run;
+}
+
+bool pretraining_set_up(struct pretraining *job, struct error *error) {
+    return open_shards(job, error) && open_origin(job, error) && settle_settings(job, error) &&
+           cut(&job->train, &job->settings.values, error) &&
+           cut(&job->valid, &job->settings.values, error) && plan_memory(job, error);
+}
+
+void pretraining_free(struct pretraining *job) {
+    batch_reader_free(job->reader);
+    trainer_free(job->trainer);
+    run_free(&job->run);
+    struct cut_corpus *const corpora[] = {&job->train, &job->valid};
+    for (size_t i = 0; i < COUNT_OF(corpora); i++) {
+        sequences_free(&corpora[i]->sequences);
+        shard_set_close(corpora[i]->shards);
+    }
+}

@@ -1,0 +1,35 @@
+/* AdamW, as PyTorch has it. */
+#include <math.h>
+
+#include "train/optimizer.h"
+
+static void update(const struct optimizer *optimizer, const struct model *model,
+                   const struct parameter_group *group) {
+    const struct optimizer_settings *settings = optimizer->settings;
+    struct device *device = model->device;
+    struct weights weights = model->weights;
+    size_t at = group->range.offset;
+    double step = (double)group->step;
+    struct adamw adamw = {
+        .count = group->range.size,
+        .weights = weights.master + at,
+        .gradients = optimizer->gradients + at,
+        .m = optimizer->arrays[0] + at,
+        .v = optimizer->arrays[1] + at,
+        .working = weights.working == weights.master
+                       ? NULL
+                       : pointer_advance(weights.working, at * element_size(device->working_type)),
+        .gradient_scale = group->gradient_scale,
+        .m_rate = (float)(1 - settings->beta1),
+        .v_rate = (float)(1 - settings->beta2),
+        .step_size = (float)(group->rate / (1 - pow(settings->beta1, step))),
+        .root_scale = (float)(1 / sqrt(1 - pow(settings->beta2, step))),
+        .epsilon = (float)settings->epsilon,
+        .shrink = parameter_decays(group->range.first)
+                      ? (float)(group->rate * settings->weight_decay)
+                      : 0,
+    };
+    device->run->adamw(device, &adamw);
+}
+
+const struct optimizer_type adamw_optimizer = {{"m", "v"}, update};

@@ -1,0 +1,26 @@
+/* Adds up the ranks' gradients. Between GPUs it does so in buckets, a layer at a time, while the
+ * step's last backward pass is still working on the layers below.
+ *
+ * The buckets and their order depend only on the model and on which stack that pass runs. So a rank
+ * that skips the pass, or stops at a frozen layer, still makes the same sums: it makes them at the
+ * end. */
+#pragma once
+
+#include "device/ranks.h"
+#include "model/model.h"
+
+struct gradient_sum {
+    struct backward_listener listener; /* for that last pass, and no other */
+    const struct ranks *ranks;
+    const struct model *model;
+    const struct stack *last;
+    float *gradients;
+    size_t sent_depth; /* the buckets from here up are on their way */
+    bool has_failed;
+    struct error failure;
+};
+
+/* Call it straight after a meeting, and hold no other until the end. Do not copy the `sum`. */
+void gradient_sum_begin(struct gradient_sum *sum, const struct ranks *ranks,
+                        const struct model *model, const struct stack *last, float *gradients);
+bool gradient_sum_end(struct gradient_sum *sum, struct error *error);

@@ -1,0 +1,78 @@
+/* The one loop of training, and what it asks of an objective.
+ *
+ * The loop owns the order of a step, the micro-batches, the sum over the ranks, the optimiser, and
+ * when to log, save and stop. An objective owns the data and the loss. */
+#pragma once
+
+#include "train/run.h"
+
+/* What the loop and the objective tell each other of a step. */
+struct step {
+    size_t number; /* from 1 */
+    bool is_logged;
+
+    /* From begin_step. */
+    size_t sequences; /* this rank's */
+    double rate;
+    const struct stack *last_stack; /* of the last backward pass, the same on every rank */
+
+    /* From the loop, before end_step. */
+    double norm;
+
+    /* From end_step. */
+    double loss;
+    const char *bad_term; /* the first term of the loss that is not finite, if it has named ones */
+};
+
+/* Each function gets the objective's `self`, and every rank makes the same calls. */
+struct objective_operations {
+    /* Gives the allocated engine its first weights. On a resume the loop has loaded those and the
+     * optimiser's state, and this loads the rest. */
+    bool (*start)(void *self, struct error *error);
+
+    /* Objects for the loop to take: things on which the ranks must agree, each under a name that
+     * can follow "differs in"; and the members of the log's first line. */
+    json_t *(*facts)(void *self);
+    json_t *(*introduction)(void *self);
+
+    /* Sees the step's whole batch, and so can count it, weigh its rows, or run it forward. */
+    bool (*begin_step)(void *self, struct step *step, struct error *error);
+
+    /* Adds the gradient of a micro-batch of this rank's sequences. It holds no meeting, and gives
+     * the `listener`, unless that is NULL, to its last backward pass. */
+    bool (*learn)(void *self, const struct step *step, struct slice sequences,
+                  const struct backward_listener *listener, struct error *error);
+
+    /* Adds up the ranks' losses, once the device is idle. */
+    bool (*end_step)(void *self, struct step *step, struct error *error);
+
+    /* Comes after the update. If the step `is_logged`, it returns the members of its line. */
+    json_t *(*note_step)(void *self, const struct step *step);
+
+    /* Comes before the first step and after each, to score held-out data if that is due. It may
+     * give up, through run_agree_to_stop. */
+    bool (*evaluate)(void *self, struct error *error);
+
+    /* What a resume needs or, if it `is_result`, what the run leaves at its last step. */
+    struct state (*state)(void *self, bool is_result);
+};
+
+struct objective {
+    const struct objective_operations *operations;
+    void *self;
+    size_t epoch_steps; /* if not 0, the run directory also gets a checkpoint this often */
+};
+
+enum run_end {
+    RUN_FAILED,
+    RUN_FINISHED,
+    RUN_STOPPED,  /* for the run's `stop_reason`, with its state in the files' `saved_path` */
+    RUN_DIVERGED, /* the error says how, and that the state before it is there too */
+};
+
+/* Allocates the planned engine, and trains it to the run's last step. */
+enum run_end run_train(struct run *run, struct objective objective, struct error *error);
+
+static inline bool step_is_due(size_t step, size_t every) {
+    return every > 0 && step > 0 && step % every == 0;
+}

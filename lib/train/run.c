@@ -1,0 +1,131 @@
+#include "train/run.h"
+
+#include <math.h>
+
+#include "base/program.h"
+#include "model/stored_architecture.h"
+#include "train/journal.h"
+
+bool run_join(struct run *run, struct error *error) {
+    run->files = (struct run_files){&run->options, &run->ranks};
+    run->loss = NAN;
+    if (!ranks_join(&run->ranks, run->options.peer_timeout, error))
+        return false;
+    run->deadline = run->options.time_limit > 0 ? clock_seconds() + run->options.time_limit : 0;
+    return true;
+}
+
+bool run_open(struct run *run, const char *start, bool only_looks, struct error *error) {
+    const char *path = run->options.resume ? run->options.resume : start;
+    if (!run_files_open_newest(&run->files, only_looks, run->listener.warn, &run->origin, error) ||
+        (!only_looks && !run_files_open_output(&run->files, error)))
+        return false;
+    run->resumes = run->origin || run->options.resume;
+    if (!run->origin && path &&
+        !((run->origin = checkpoint_open(path, error)) && checkpoint_verify(run->origin, error)))
+        return false;
+    return !run->origin || (architecture_read(&run->original, run->origin, error) &&
+                            state_check(run->origin, error));
+}
+
+static bool is_among(const char *name, const char *const *names) {
+    while (names && *names && strcmp(name, *names) != 0)
+        names++;
+    return names && *names;
+}
+
+/* A resumed run is the same run, unless it branches off into a run directory of its own. */
+bool run_check_options(struct run *run, const struct resume_rules *rules,
+                       const struct option_spec *specs, const void *values, const void *recorded,
+                       struct error *error) {
+    bool branches = run->options.run_dir && run->files.saved_step == SIZE_MAX;
+    if (rules->branch_options && !run->changes)
+        run->changes = json_object();
+    for (const struct option_spec *spec = specs; spec->name; spec++) {
+        if (option_is_equal(spec, values, recorded) || strcmp(spec->name, "micro-batch") == 0)
+            continue;
+        struct phrase before = option_format(spec, recorded), now = option_format(spec, values);
+        bool may_branch = is_among(spec->name, rules->branch_options);
+        if (!may_branch || !branches)
+            return fail(error, "%s: was trained with --%s %s, not %s; to change that, %s",
+                        run->origin->name, spec->name, before.text, now.text,
+                        may_branch ? "--resume from it into a new --run-dir" : rules->remedy);
+        json_object_set_new(run->changes, spec->name,
+                            json_pack("{s:s,s:s}", "from", before.text, "to", now.text));
+    }
+    return true;
+}
+
+bool run_has_same_data(const struct run *run, uint64_t digest) {
+    const char *recorded = checkpoint_text(run->origin, "corpus");
+    return recorded && strcmp(recorded, digest_text(digest).text) == 0;
+}
+
+bool run_open_device(struct run *run, const struct vocabulary *vocabulary,
+                     struct engine_setting *setting, struct error *error) {
+    if (run->resumes && run->origin->step > run->options.stop_at)
+        return fail(error, "%s: is at step %zu, already past --stop-at %zu", run->origin->name,
+                    run->origin->step, run->options.stop_at);
+    run->device = device_open(&run->device_options, &run->ranks, error);
+    *setting = (struct engine_setting){run->device, &run->ranks, vocabulary};
+    return run->device;
+}
+
+bool run_plan(struct run *run, struct engine *engine, size_t steps, bool is_fixed,
+              struct error *error) {
+    const struct workload *work = &engine->workload;
+    size_t recorded = size_min(*work->micro_batch, divide_up(work->batch, run->ranks.count));
+    run->engine = engine;
+    run->last_step = size_min(steps, run->options.stop_at);
+    if (!engine_fit(engine, is_fixed, &run->plan, error))
+        return false;
+    if (!is_fixed && *work->micro_batch < recorded)
+        run->listener.warn("the recorded micro-batch of %zu does not fit in memory, so it is now "
+                           "%zu; that changes only rounding",
+                           recorded, *work->micro_batch);
+    return true;
+}
+
+bool run_log(struct run *run, const char *event, json_t *members, struct error *error) {
+    json_t *line = journal_line(event, run->engine->step);
+    json_object_update_new(line, members);
+    bool ok = run_files_log(&run->files, line, error);
+    if (ok)
+        run->listener.logged(run->listener.context, line);
+    json_decref(line);
+    return ok;
+}
+
+bool run_agree_to_stop(struct run *run, const char *reason, struct error *error) {
+    return ranks_any(&run->ranks, reason, &run->stop_reason, error);
+}
+
+void run_tell_of_start(const struct run *run, tell_fn *note) {
+    if (run->resumes)
+        note("going on after step %zu, from %s", run->engine->step, run->origin->name);
+    const char *name;
+    json_t *change;
+    json_object_foreach (run->changes, name, change) {
+        note("--%s changes from %s to %s", name, json_text(change, "from", ""),
+             json_text(change, "to", ""));
+    }
+    if (run->ranks.count > 1)
+        note("%zu ranks share each batch", run->ranks.count);
+}
+
+void run_tell_of_stop(const struct run *run, const char *going_on, tell_fn *note) {
+    if (run->options.run_dir)
+        note("stopped by %s after step %zu; the same command goes on from %s",
+             run->stop_reason.text, run->engine->step, run->files.saved_path);
+    else
+        run->listener.warn("stopped by %s after step %zu; %s with --resume %s",
+                           run->stop_reason.text, run->engine->step, going_on,
+                           run->files.saved_path);
+}
+
+void run_free(struct run *run) {
+    run->device->run->close(run->device);
+    checkpoint_close(run->origin);
+    json_decref(run->changes);
+    run_files_free(&run->files);
+}

@@ -1,0 +1,110 @@
+/* One run of training, of any kind: where it starts from, what it runs on, and its files.
+ *
+ * An objective sets it up, with run_open, the checks for a resume, run_open_device and run_plan in
+ * that order. Then run_train (loop.h) takes it to its end. */
+#pragma once
+
+#include "device/choose.h"
+#include "train/run_files.h"
+
+/* Rows of an option table, for the struct run_options at `at`. */
+/* clang-format off */
+#define RUN_FIELD(at, field) ((at) + offsetof(struct run_options, field))
+#define RUN_DIR_OPTION(at) \
+    {"run-dir", OPTION_TEXT, RUN_FIELD(at, run_dir), "DIR", \
+     "keep checkpoints and the log here; the same command then goes on from the newest"}
+#define TIME_LIMIT_OPTION(at) \
+    {"time-limit", OPTION_DURATION, RUN_FIELD(at, time_limit), "TIME", \
+     "save and exit 3 after this long, such as 90s, 30m, 12h or 1:30:00", .least = 0.001}
+#define PEER_TIMEOUT_OPTION(at) \
+    {"peer-timeout", OPTION_DURATION, RUN_FIELD(at, peer_timeout), "TIME", \
+     "under mpirun or srun, give up on a silent rank after this long (default 5m)", \
+     .least = 1, .most = 1e6}
+#define LOG_EVERY_OPTION(at) \
+    {"log-every", OPTION_COUNT, RUN_FIELD(at, log_every), "N", \
+     "steps between those lines (default 10)", .least = 1}
+#define RUN_DEFAULTS {.stop_at = SIZE_MAX, .log_every = 10, .peer_timeout = DEFAULT_PEER_TIMEOUT}
+/* clang-format on */
+
+/* How the program hears of the run, in order to print. */
+struct run_listener {
+    tell_fn *warn;
+    void (*logged)(void *context, const json_t *line);  /* every line of the log */
+    void (*progressed)(void *context, double fraction); /* of the next step, on this rank */
+    void *context;
+};
+
+/* Zero it, and set the first three. Do not copy it. */
+struct run {
+    struct run_options options;
+    struct device_options device_options;
+    struct run_listener listener;
+
+    struct ranks ranks;
+    struct run_files files;
+    double deadline; /* or 0 */
+
+    struct checkpoint *origin;    /* of the weights, unless they are drawn */
+    struct architecture original; /* its own */
+    bool resumes;
+    json_t *changes; /* the options that a resumed run changes, each with its old and new value */
+
+    struct device *device;
+    struct engine *engine; /* the objective's */
+    struct plan plan;
+
+    size_t last_step;          /* of this invocation */
+    double loss;               /* of the latest step, or NaN */
+    struct phrase stop_reason; /* such as "SIGTERM", once the ranks have agreed to stop */
+};
+
+/* Joins the ranks, and starts the clock. */
+bool run_join(struct run *run, struct error *error);
+
+/* Opens the output and the origin: the run directory's newest checkpoint, so that a requeued job
+ * goes on; or else the one to resume; or else `start`, which may be NULL. A run that `only_looks`
+ * changes nothing on disk. */
+bool run_open(struct run *run, const char *start, bool only_looks, struct error *error);
+
+/* What a resumed run must keep, and what to tell a user who has changed it. */
+struct resume_rules {
+    const char *const *branch_options; /* may change in a new run directory; ends with NULL */
+    const char *remedy;                /* for anything else, as in "start in a new --run-dir" */
+};
+
+/* Fails if `values` differ from the origin's `recorded` ones in any of these options but the
+ * micro-batch, and notes the changes that are allowed. */
+bool run_check_options(struct run *run, const struct resume_rules *rules,
+                       const struct option_spec *specs, const void *values, const void *recorded,
+                       struct error *error);
+
+/* Whether the origin was trained on the data of that digest. */
+bool run_has_same_data(const struct run *run, uint64_t digest);
+
+/* Gives what an engine for that vocabulary needs. */
+bool run_open_device(struct run *run, const struct vocabulary *vocabulary,
+                     struct engine_setting *setting, struct error *error);
+
+/* Takes the engine, and fits its micro-batch as engine_fit does. The schedule has `steps`. */
+bool run_plan(struct run *run, struct engine *engine, size_t steps, bool is_fixed,
+              struct error *error);
+
+/* Writes a line of the log, at the engine's step, with these other `members`, which it takes. */
+bool run_log(struct run *run, const char *event, json_t *members, struct error *error);
+
+/* A meeting: sets `stop_reason` if any rank has a `reason` that is not NULL. */
+bool run_agree_to_stop(struct run *run, const char *reason, struct error *error);
+
+static inline bool run_is_stopping(const struct run *run) {
+    return *run->stop_reason.text;
+}
+
+/* Tells of a resume, of the options that it changes, and of the ranks. */
+void run_tell_of_start(const struct run *run, tell_fn *note);
+
+/* Tells why it stopped, and how to go on. With no run directory that is a warning, in which
+ * `going_on` comes before "with --resume". */
+void run_tell_of_stop(const struct run *run, const char *going_on, tell_fn *note);
+
+/* Releases all that it has. The engine must be gone by then. */
+void run_free(struct run *run);

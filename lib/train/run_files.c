@@ -1,0 +1,156 @@
+#include "train/run_files.h"
+
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "base/memory.h"
+#include "base/program.h"
+#include "train/curves.h"
+#include "train/journal.h"
+
+bool run_files_open_newest(struct run_files *files, bool only_looks, tell_fn *warn,
+                           struct checkpoint **newest, struct error *error) {
+    const char *folder = files->options->run_dir;
+    *newest = NULL;
+    if (folder && ranks_leads(files->ranks) &&
+        !(run_dir_open(&files->dir, folder, only_looks, error) &&
+          run_dir_newest(&files->dir, warn, newest, error)))
+        return false;
+    struct buffer path = {0};
+    buffer_add_text(&path, *newest ? (*newest)->name : "");
+    bool ok = ranks_all_gather(files->ranks, &path, error);
+    files->newest_path = path.data;
+    if (!ok || (path.size > 0 && !*newest && !(*newest = checkpoint_open(path.data, error))))
+        return false;
+    files->saved_step = *newest ? (*newest)->step : SIZE_MAX;
+    files->validated_step = SIZE_MAX;
+    return true;
+}
+
+bool run_files_open_output(struct run_files *files, struct error *error) {
+    const struct run_options *options = files->options;
+    if (!ranks_leads(files->ranks) || (!options->output && options->run_dir &&
+                                       (isatty(STDOUT_FILENO) || files->ranks->count > 1)))
+        return true;
+    files->output = output_open(options->output, OUTPUT_BINARY, error);
+    return files->output;
+}
+
+/* The curves are drawn again from what the run directory's log keeps. */
+static void see_line(void *context, json_t *line) {
+    struct run_files *files = context;
+    if (json_says(line, "event", "valid"))
+        files->validated_step = (size_t)json_integer_value(json_object_get(line, "step"));
+    if (files->curves && !files->logs[0])
+        curves_add(files->curves, line);
+}
+
+static bool open_journals(struct run_files *files, size_t end, struct error *error) {
+    const struct run_options *options = files->options;
+    const char *own_log = files->dir.log_path;
+    if (output_would_replace(options->output, own_log) ||
+        output_would_replace(options->trace, own_log))
+        return fail(error, "%s: is the run directory's log, and would be overwritten", own_log);
+    if (own_log) {
+        if (!(files->curves = journal_open(files->dir.curves_path, 0, NULL, NULL, error)))
+            return false;
+        curves_begin(files->curves);
+    }
+    return (!own_log || (files->logs[0] = journal_open(own_log, end, see_line, files, error))) &&
+           (!options->log || output_would_replace(options->log, own_log) ||
+            (files->logs[1] = journal_open(options->log, end, see_line, files, error))) &&
+           (!options->trace ||
+            (files->trace = journal_open(options->trace, end, NULL, NULL, error)));
+}
+
+bool run_files_open_logs(struct run_files *files, size_t end, struct error *error) {
+    return (!ranks_leads(files->ranks) || open_journals(files, end, error)) &&
+           ranks_least(files->ranks, &files->validated_step, error);
+}
+
+bool run_files_log(struct run_files *files, json_t *line, struct error *error) {
+    for (size_t i = 0; i < COUNT_OF(files->logs); i++) {
+        if (!files->logs[i])
+            continue;
+        json_write_line(files->logs[i], json_incref(line));
+        if (!output_flush(files->logs[i], error))
+            return false;
+    }
+    if (files->curves)
+        curves_add(files->curves, line);
+    return !files->curves || output_flush(files->curves, error);
+}
+
+static void prune(const struct run_files *files) {
+    if (files->dir.path)
+        run_dir_prune(&files->dir, files->options->keep_every);
+}
+
+static bool finish_saving(struct run_files *files, struct error *error) {
+    struct snapshot *snapshot = files->snapshot;
+    files->snapshot = NULL;
+    if (snapshot && !snapshot_finish(snapshot, error))
+        return false;
+    if (snapshot)
+        prune(files);
+    return true;
+}
+
+bool run_files_end_step(struct run_files *files, struct error *error) {
+    if (files->options->trace && !ranks_gather(files->ranks, &files->traced, error))
+        return false;
+    if (files->trace)
+        output_write(files->trace, files->traced.data, files->traced.size);
+    buffer_cut(&files->traced, 0);
+    return (!files->trace || output_flush(files->trace, error)) &&
+           (!files->snapshot || !snapshot_is_done(files->snapshot) || finish_saving(files, error));
+}
+
+bool run_files_save(struct run_files *files, const struct state *state, struct error *error) {
+    size_t step = state->engine->step;
+    bool ok = finish_saving(files, error),
+         writes = ok && files->saved_step != step && ranks_leads(files->ranks);
+    free(files->saved_path);
+    files->saved_path =
+        run_dir_saving_path(&files->dir, files->options->output, program_name(), step);
+    files->saved_step = step;
+    struct output *output = writes ? output_open(files->saved_path, OUTPUT_BINARY, error) : NULL;
+    if (!output) {
+        json_decref(state->metadata);
+        return ok && !writes;
+    }
+    if (!snapshot_start(&files->snapshot, state, output, error))
+        return false;
+    if (!files->snapshot)
+        prune(files);
+    return true;
+}
+
+bool run_files_save_result(struct run_files *files, const struct state *state,
+                           struct error *error) {
+    struct output *output = files->output;
+    bool ok = finish_saving(files, error);
+    if (!ok || !output) {
+        json_decref(state->metadata);
+        return ok;
+    }
+    files->output = NULL;
+    return state_write(state, output, error);
+}
+
+bool run_files_close(struct run_files *files, json_t *last_line, struct error *error) {
+    output_abandon(files->output);
+    if (!finish_saving(files, error))
+        return false;
+    prune(files); /* in case a kill came between the last save and that */
+    return (!last_line || run_files_log(files, last_line, error)) &&
+           output_commit(files->logs[0], error) && output_commit(files->logs[1], error) &&
+           output_commit(files->curves, error) && output_commit(files->trace, error);
+}
+
+void run_files_free(struct run_files *files) {
+    run_dir_close(&files->dir);
+    free(files->newest_path);
+    free(files->saved_path);
+    buffer_free(&files->traced);
+}

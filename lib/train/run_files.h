@@ -1,0 +1,49 @@
+/* A training run's files: its result, checkpoints, logs, curves and trace. Every rank makes the
+ * same calls, and only the leader writes. */
+#pragma once
+
+#include "train/run_dir.h"
+#include "train/snapshot.h"
+
+/* The options that only say where and when to save, stop and log, which no checkpoint records. */
+struct run_options {
+    const char *output, *resume, *run_dir, *log, *trace;
+    size_t stop_at, save_every, keep_every, log_every;
+    double time_limit, peer_timeout;
+};
+
+/* Zero it, and set the first two. */
+struct run_files {
+    const struct run_options *options;
+    const struct ranks *ranks;
+    struct run_dir dir;
+    char *newest_path, *saved_path;
+    size_t saved_step, validated_step; /* SIZE_MAX if none is */
+    struct snapshot *snapshot;         /* which is being written */
+    struct output *output, *logs[2], *curves, *trace;
+    struct buffer traced; /* this rank's lines of the step */
+};
+
+/* Takes the run directory, if there is one, and opens its newest sound checkpoint or gives NULL. */
+bool run_files_open_newest(struct run_files *files, bool only_looks, tell_fn *warn,
+                           struct checkpoint **newest, struct error *error);
+
+/* So that a result that cannot be written is found before the first step. */
+bool run_files_open_output(struct run_files *files, struct error *error);
+
+/* Opens the logs and the trace, and keeps their lines of the steps below `end`. */
+bool run_files_open_logs(struct run_files *files, size_t end, struct error *error);
+
+bool run_files_log(struct run_files *files, json_t *line, struct error *error);
+
+/* Writes the step's trace, and looks in on a save. */
+bool run_files_end_step(struct run_files *files, struct error *error);
+
+/* Starts saving to `saved_path`, unless that step is there already: in the run directory or, for
+ * want of one, beside the output. Old checkpoints go once it is safe. Both take the metadata. */
+bool run_files_save(struct run_files *files, const struct state *state, struct error *error);
+bool run_files_save_result(struct run_files *files, const struct state *state, struct error *error);
+
+/* Waits for a save, logs the `last_line` unless it is NULL, and closes everything. */
+bool run_files_close(struct run_files *files, json_t *last_line, struct error *error);
+void run_files_free(struct run_files *files);

@@ -1,0 +1,94 @@
+#include "report.h"
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/program.h"
+
+static void tell_of_data(const struct finetuning *job) {
+    const struct task_spec *spec = &job->spec;
+    const struct split *train = &job->splits.train;
+    struct buffer text = {0};
+    buffer_printf(&text, "%s from %s", units_of(train->examples.count, "example").text,
+                  train->name);
+    if (spec->label)
+        buffer_printf(&text, " (text: %s%s%s; label: %s)", spec->texts[0],
+                      spec->texts[1] ? ", " : "", spec->texts[1] ? spec->texts[1] : "",
+                      spec->label);
+    if (spec->labels.count)
+        buffer_printf(&text, ", with %s", units_of(spec->labels.count, "label").text);
+    program_note("%s", text.data);
+    buffer_free(&text);
+}
+
+static void tell_of_rates(const struct recipe *recipe, size_t layers) {
+    if (recipe_lr_scale(recipe, layers, 0) == 1)
+        return;
+    struct buffer text = {0};
+    for (size_t depth = layers; depth > 0; depth--)
+        buffer_printf(&text, " %.3g", recipe->lr * recipe_lr_scale(recipe, layers, depth));
+    program_note("peak rates: head %.3g; layers, from the top,%s; embeddings %.3g", recipe->lr,
+                 text.data, recipe->lr * recipe_lr_scale(recipe, layers, 0));
+    buffer_free(&text);
+}
+
+static void introduce(const struct finetuning *job) {
+    const struct recipe *recipe = &job->recipe.values;
+    const struct device *device = job->run.device;
+    tell_of_data(job);
+    program_note("%s of %s at rate %g, on %s%s%s", units_of(recipe->epochs, "epoch").text,
+                 units_of(recipe->epoch_steps, "step").text, recipe->lr, device->description,
+                 *device->choice ? ", since " : "", device->choice);
+    run_tell_of_start(&job->run, program_note);
+    tell_of_rates(recipe, job->run.original.discriminator.layers);
+}
+
+static void tell_of_scores(const struct finetuning *job, const json_t *line) {
+    const char *metric = job->spec.task->metric;
+    program_note("epoch %lld, %s: %s %.2f", json_integer_value(json_object_get(line, "epoch")),
+                 job->splits.devs[json_integer_value(json_object_get(line, "dev"))].name, metric,
+                 json_real_value(json_object_get(json_object_get(line, "scores"), metric)));
+}
+
+static void hear_line(void *context, const json_t *line) {
+    struct report *report = context;
+    const struct finetuning *job = report->job;
+    if (json_says(line, "event", "valid"))
+        tell_of_scores(job, line);
+    if (json_says(line, "event", "start") || json_says(line, "event", "resume")) {
+        introduce(job);
+        report->progress =
+            progress_begin(share_of(job->run.engine->step, job->recipe.values.steps));
+    }
+}
+
+static void show_progress(void *context, double fraction) {
+    struct report *report = context;
+    const struct finetuning *job = report->job;
+    size_t step = job->run.engine->step, steps = job->recipe.values.steps;
+    if (fraction > 0 || !progress_is_due(&report->progress))
+        return;
+    char *text = string_new("step %zu/%zu, loss %.3f, %.0f sequences/s", step, steps, job->run.loss,
+                            finetuning_speed(job));
+    progress_show(&report->progress, share_of(step, steps), text);
+    free(text);
+}
+
+struct run_listener report_listener(struct report *report) {
+    return (struct run_listener){program_warn, hear_line, show_progress, report};
+}
+
+int report_end(const struct report *report, enum run_end end, const struct error *error) {
+    const struct finetuning *job = report->job;
+    progress_end();
+    program_check(end != RUN_FAILED, error);
+    if (end == RUN_DIVERGED)
+        program_die("%s; start again with a lower --lr", error->message);
+    if (end == RUN_STOPPED) {
+        run_tell_of_stop(&job->run, "the same command goes on", program_note);
+        return EXIT_RESUMABLE;
+    }
+    if (job->best_epoch && finetuning_finishes(job))
+        program_note("kept epoch %zu, with %s %.2f", job->best_epoch, job->spec.task->metric,
+                     job->best_score);
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,15 @@
+/* What mcl-finetune tells standard error. */
+#pragma once
+
+#include "base/progress.h"
+#include "finetune/finetuning.h"
+
+struct report {
+    const struct finetuning *job;
+    struct progress progress;
+};
+
+/* Tells of the run as it goes, and of how it ended. The latter exits if the run failed, and else
+ * returns the status to exit with. */
+struct run_listener report_listener(struct report *report);
+int report_end(const struct report *report, enum run_end end, const struct error *error);

@@ -47,48 +47,6 @@ bool source_open_table(struct source *source, const char *path,
     return source->table && source_find_columns(source, options, needs, error);
 }
 
-static bool conll_column(const struct source *source, const char *choice, size_t *column,
-                         struct error *error) {
-    char *end = NULL;
-    *column = choice ? strtoull(choice, &end, 10) : *column;
-    return !choice || (!*end && *column < source->conll.columns) ||
-           fail(error, "%s: has no column '%s'; those of CoNLL are numbers, here from 0 to %zu",
-                source->name, choice, source->conll.columns - 1);
-}
-
-bool source_open_conll(struct source *source, const char *path,
-                       const struct source_options *options, const struct source_needs *needs,
-                       struct error *error) {
-    source->conll.lines = source->lines = lines_open(path, options->encoding, error);
-    if (!source->lines || !conll_next(&source->conll, error))
-        return false;
-    if (source->conll.columns == 0)
-        return fail(error, "%s: is empty", source->name);
-    source->has_read_ahead = true;
-    source->text_count = 1;
-    source->label = source->conll.columns - 1;
-    if (!options->text && needs->likely_texts[0] &&
-        !conll_column(source, needs->likely_texts[0], source->texts, error))
-        source->texts[0] = 0;
-    if (!conll_column(source, options->text, source->texts, error) ||
-        !conll_column(source, options->label, &source->label, error))
-        return false;
-    return !needs->needs_labels || !needs->needs_texts || source->label != source->texts[0] ||
-           fail(error, "%s: has no column of tags; CoNLL has a word and its tag on each line",
-                source->name);
-}
-
-bool source_open_squad(struct source *source, const char *path,
-                       const struct source_options *options, const struct source_needs *needs,
-                       struct error *error) {
-    bool ok = squad_read(&source->squad, path, options->encoding, error);
-    for (size_t i = 0; ok && needs->needs_labels && i < source->squad.count; i++)
-        ok = source->squad.questions[i].answers ||
-             fail(error, "%s: question %s has no list of answers", source->name,
-                  source->squad.questions[i].id);
-    return ok;
-}
-
 bool source_open(struct source *source, const char *path, const struct source_options *options,
                  const struct source_needs *needs, struct error *error) {
     *source = (struct source){.task = needs->task, .name = input_name_of(path), .label = NO_COLUMN};
@@ -106,12 +64,9 @@ void source_close(struct source *source) {
 bool source_next(struct source *source, bool *has_example, struct error *error) {
     if (source->table)
         return table_next(source->table, has_example, error);
-    if (source->lines && !source->has_read_ahead && !conll_next(&source->conll, error))
-        return false;
-    source->has_read_ahead = false;
-    *has_example =
-        source->lines ? source->conll.numbers.count > 0 : source->taken < source->squad.count;
-    source->taken += *has_example;
+    if (source->lines)
+        return source_next_sentence(source, has_example, error);
+    *has_example = source_next_question(source);
     return true;
 }
 
@@ -121,10 +76,6 @@ size_t source_count(const struct source *source) {
 
 const char *source_field(const struct source *source, size_t column) {
     return record_field(&source->table->row, column);
-}
-
-const struct question *source_question(const struct source *source) {
-    return &source->squad.questions[source->taken - 1];
 }
 
 bool source_fail_here(const struct source *source, size_t word, struct error *error) {

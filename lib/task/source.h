@@ -66,6 +66,10 @@ bool source_open_squad(struct source *source, const char *path,
                        const struct source_options *options, const struct source_needs *needs,
                        struct error *error);
 
+/* source_tags.c and source_questions.c: their parts of source_next. */
+bool source_next_sentence(struct source *source, bool *has_example, struct error *error);
+bool source_next_question(struct source *source);
+
 /* columns.c: finds a table's text and label columns. The names are those that mark a header. */
 extern const char *const known_column_names[];
 bool source_find_columns(struct source *source, const struct source_options *options,

@@ -5,6 +5,7 @@
 
 #include "base/lines.h"
 #include "base/numbers.h"
+#include "base/python_json.h"
 
 static int write_part(const char *text, size_t size, void *output) {
     output_write(output, text, size);
@@ -51,6 +52,17 @@ json_t *json_ids(const uint32_t *ids, size_t count) {
     return array;
 }
 
+json_t *json_read_text(const char *text, size_t size, size_t flags, json_error_t *problem) {
+    json_t *root = json_loadb(text, size, flags, problem);
+    if (root)
+        return root;
+    struct buffer strict = {0};
+    python_json_respell(text, &strict);
+    root = json_loadb(strict.data, strict.size, flags, problem);
+    buffer_free(&strict);
+    return root;
+}
+
 json_t *json_read_file(const char *path, const char *encoding, struct error *error) {
     struct lines *lines = lines_open(path, encoding, error);
     struct buffer text = {0};
@@ -64,7 +76,7 @@ json_t *json_read_file(const char *path, const char *encoding, struct error *err
     lines_close(lines);
     json_error_t problem;
     json_t *root =
-        ok ? json_loadb(text.size ? text.data : "", text.size, JSON_REJECT_DUPLICATES, &problem)
+        ok ? json_read_text(text.size ? text.data : "", text.size, JSON_REJECT_DUPLICATES, &problem)
            : NULL;
     if (ok && !root)
         error_set(error, "%s:%d: expected JSON: %s", input_name_of(path), problem.line,

@@ -25,6 +25,9 @@ json_t *json_figure(double number);
 json_t *json_size(size_t size);
 json_t *json_ids(const uint32_t *ids, size_t count);
 
+/* As json_loadb, but it also takes what python_json.h describes. A NUL must follow the text. */
+json_t *json_read_text(const char *text, size_t size, size_t flags, json_error_t *problem);
+
 /* Any JSON file, up to 1 GiB, in any encoding that lines_open takes. Repeated keys are an error. */
 json_t *json_read_file(const char *path, const char *encoding, struct error *error);
 

@@ -67,6 +67,19 @@ static void take(struct lines *lines, struct line *line, size_t size, size_t end
     lines->number += end_size > 0;
 }
 
+bool lines_peek(struct lines *lines, const char **text, struct error *error) {
+    for (;;) {
+        *text = lines->held.text ? lines->held.text : lines->text.data + lines->start;
+        *text += starts_with(*text, "\ufeff") ? 3 : 0;
+        *text += strspn(*text, " \t\r\n");
+        if (lines->held.text || lines->state != DECODER_HAS_MORE || strchr(*text, '\n') ||
+            lines->text.size - lines->start > LINE_PART_BYTES)
+            return true;
+        if (!decode_more(lines, error))
+            return false;
+    }
+}
+
 void lines_put_back(struct lines *lines, const struct line *line) {
     lines->held = *line;
 }

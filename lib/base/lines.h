@@ -27,6 +27,10 @@ bool lines_next(struct lines *lines, struct line *line, struct error *error);
 /* Extends `line`, which lines_next just gave, to the line's end, unless that is over `limit`. */
 bool lines_finish(struct lines *lines, struct line *line, size_t limit, struct error *error);
 
+/* Shows a little of the text to come, from its first character that is not white space. It is good
+ * until the next call. */
+bool lines_peek(struct lines *lines, const char **text, struct error *error);
+
 /* Makes lines_next give `line`, which it has just given, once more. */
 void lines_put_back(struct lines *lines, const struct line *line);
 

@@ -52,11 +52,14 @@ struct corpus {
 
     /* The current file. */
     struct lines *lines;
+    struct jsonl json;
     struct table *table;
     size_t column;
     enum layout layout;
     size_t lines_with_text, blank_breaks;
     bool inside_line;
+    size_t skipped; /* rows of JSON */
+    struct error first_fault;
 
     /* Text that has been read and not yet given: a line, or a JSON record's. */
     struct buffer record;
@@ -82,6 +85,7 @@ struct corpus *corpus_new(const char *const *paths, size_t count,
 
 void corpus_free(struct corpus *corpus) {
     table_close(corpus->table);
+    jsonl_close(&corpus->json);
     lines_close(corpus->lines);
     buffer_free(&corpus->record);
     free(corpus);
@@ -105,14 +109,18 @@ static bool open_file(struct corpus *corpus, struct error *error) {
     const char *path = corpus->paths[corpus->current];
     corpus->lines = lines_open(path, corpus->options->encoding, error);
     corpus->layout = corpus->options->layout;
-    corpus->lines_with_text = corpus->blank_breaks = 0;
+    corpus->lines_with_text = corpus->blank_breaks = corpus->skipped = 0;
     corpus->opens_document = true;
-    if (corpus->lines && corpus->layout == LAYOUT_AUTO && !corpus->options->field &&
+    if (!corpus->lines || !jsonl_open(&corpus->json, corpus->lines, error))
+        return false;
+    if (corpus->layout == LAYOUT_AUTO && corpus->json.is_json)
+        corpus->layout = LAYOUT_JSONL;
+    if (corpus->layout == LAYOUT_AUTO && !corpus->options->field &&
         (path_has_extension(path, ".csv") || path_has_extension(path, ".tsv")))
         corpus->warn("%s: a table is read as plain text, with all its columns; choose one with "
                      "--text, or say --layout plain",
                      path);
-    return corpus->lines;
+    return true;
 }
 
 static void close_file(struct corpus *corpus) {
@@ -124,6 +132,10 @@ static void close_file(struct corpus *corpus) {
     if (corpus->table && corpus->table->skipped)
         corpus->warn("%s: skipped %s with the wrong number of columns", current_name(corpus),
                      units_of(corpus->table->skipped, "row").text);
+    if (corpus->skipped)
+        corpus->warn("%s: skipped %s, the first at %s", current_name(corpus),
+                     units_of(corpus->skipped, "row").text, corpus->first_fault.message);
+    jsonl_close(&corpus->json);
     table_close(corpus->table);
     corpus->table = NULL;
     corpus->file_bytes_before += input_position(lines_input(corpus->lines));
@@ -142,8 +154,6 @@ static bool is_wikiextractor_tag(const struct line *line) {
 }
 
 static enum layout detect_layout(const struct corpus *corpus, const struct line *first) {
-    if (jsonl_is_likely(corpus->paths[corpus->current], first->text))
-        return LAYOUT_JSONL;
     if (corpus->options->field)
         return LAYOUT_TABLE;
     return is_wikiextractor_tag(first) ? LAYOUT_WIKIEXTRACTOR : LAYOUT_PLAIN;
@@ -178,12 +188,14 @@ static bool take_row(struct corpus *corpus, struct error *error) {
     return true;
 }
 
+/* A row that is skipped leaves no text. */
 static bool take_record(struct corpus *corpus, struct line *line, struct error *error) {
-    const char *field = field_name(corpus);
-    if (!lines_finish(corpus->lines, line, CORPUS_MAX_JSON_LINE, error))
-        return false;
-    if (!jsonl_read_text(line->text, line->size, field, &corpus->record, error))
-        return fail_within(error, "%s:%zu: ", current_name(corpus), line->number);
+    if (!jsonl_read_text(line->text, line->size, field_name(corpus), &corpus->record, error)) {
+        if (!corpus->options->table.skips_bad_rows)
+            return fail_within(error, "%s:%zu: ", current_name(corpus), line->number);
+        if (corpus->skipped++ == 0)
+            error_set(&corpus->first_fault, "line %zu: %s", line->number, error->message);
+    }
     corpus->opens_document |= corpus->options->documents != DOCUMENTS_FILE;
     line->text = corpus->record.data;
     line->size = corpus->record.size;
@@ -251,7 +263,8 @@ bool corpus_next(struct corpus *corpus, struct passage *passage, struct error *e
         }
         struct line line;
         if ((!corpus->lines && !open_file(corpus, error)) ||
-            !lines_next(corpus->lines, &line, error))
+            !(corpus->layout == LAYOUT_JSONL ? jsonl_next(&corpus->json, &line, error)
+                                             : lines_next(corpus->lines, &line, error)))
             return false;
         if (!line.text)
             close_file(corpus);

@@ -6,8 +6,6 @@
 #include "base/option.h"
 #include "text/table.h"
 
-#define CORPUS_MAX_JSON_LINE (256 * MIB)
-
 enum documents { DOCUMENTS_BLANK, DOCUMENTS_LINE, DOCUMENTS_FILE, DOCUMENTS_BY_LAYOUT };
 enum layout { LAYOUT_AUTO, LAYOUT_PLAIN, LAYOUT_WIKIEXTRACTOR, LAYOUT_JSONL, LAYOUT_TABLE };
 

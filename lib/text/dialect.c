@@ -4,7 +4,6 @@
 
 #include "base/memory.h"
 #include "base/path.h"
-#include "text/jsonl.h"
 #include "text/table_rows.h"
 
 static const char delimiters[] = {
@@ -201,8 +200,6 @@ bool table_find_dialect(struct table *table, const struct table_options *options
            text_is_blank(table->ahead[start].text, strlen(table->ahead[start].text)))
         start++;
     const char *first = table->ahead[start].text;
-    table->only_ahead = true;
-    table->is_json = options->delimiter == DELIMITER_AUTO && jsonl_is_likely(table->name, first);
     table->has_sep_line = strncasecmp(first, "sep=", 4) == 0 && strlen(first) == 5;
     table->quotes_tabs = options->delimiter == DELIMITER_QUOTED_TAB ||
                          (options->delimiter == DELIMITER_AUTO && has_quoted_tabs(first));
@@ -210,21 +207,18 @@ bool table_find_dialect(struct table *table, const struct table_options *options
         table->delimiter = delimiters[options->delimiter];
     else if (table->has_sep_line)
         table->delimiter = first[4];
-    else if (!table->is_json)
+    else
         table->delimiter = guess_delimiter(table, names);
 
     start = table->has_sep_line ? start + 1 : 0;
     struct preview preview = read_preview(table, start, error);
-    bool ok = !preview.is_broken && (!table->is_json || table->names.starts.count > 0 ||
-                                     fail(error, "%s: is empty", table->name));
+    bool ok = !preview.is_broken;
     table->next_ahead = start;
-    table->has_header = table->is_json;
-    size_t first_row = table->is_json ? 0 : find_header(table, &preview, options->header, names);
+    size_t first_row = find_header(table, &preview, options->header, names);
     table->columns = table->has_header ? table->names.starts.count : preview.columns;
-    if (!table->is_json && !table->has_header && preview.count > 0 && preview.agreeing == 1)
+    if (!table->has_header && preview.count > 0 && preview.agreeing == 1)
         table->columns = preview.rows[0].record.starts.count;
     measure_columns(table, &preview, first_row);
     preview_free(&preview);
-    table->only_ahead = false;
     return ok;
 }

@@ -31,6 +31,11 @@ void record_add_field(struct record *record, const char *text, size_t size) {
         copy[i] = (char)(text[i] ? text[i] : ' ');
 }
 
+void record_set_field(struct record *record, size_t i, const char *text, size_t size) {
+    record_add_field(record, text, size);
+    record->starts.ids[i] = record->starts.ids[--record->starts.count];
+}
+
 /* Returns what follows the closing quote, or NULL if the line ends first. */
 static const char *add_quoted(struct record *record, const char *at) {
     for (const char *quote; (quote = strchr(at, '"')); at = quote + 2) {

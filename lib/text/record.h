@@ -16,6 +16,9 @@ void record_clear(struct record *record);
 void record_free(struct record *record);
 void record_add_field(struct record *record, const char *text, size_t size);
 
+/* Gives a field that the record already has a new text. */
+void record_set_field(struct record *record, size_t i, const char *text, size_t size);
+
 /* Adds a line's fields. A `delimiter` of NUL makes the whole line one field. Returns false if
  * something follows a closing quote. */
 bool record_add_line(struct record *record, const char *line, char delimiter, bool has_quoting);

@@ -3,7 +3,6 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "text/jsonl.h"
 #include "text/table_rows.h"
 
 enum { LINES_AHEAD = 200 };
@@ -29,7 +28,7 @@ const struct option_spec table_option_specs[] = {
     {.name = "skip-bad-rows",
      .kind = OPTION_FLAG,
      .offset = AT(skips_bad_rows),
-     .help = "count and skip rows with the wrong number of columns, rather than stop"},
+     .help = "count and skip rows that cannot be read, rather than stop"},
     {0},
 };
 
@@ -40,46 +39,30 @@ static bool next_line(struct table *table, struct line *line, struct error *erro
         *line = (struct line){kept->text, strlen(kept->text), kept->number};
         return true;
     }
-    return table->only_ahead || (lines_next(table->lines, line, error) &&
-                                 lines_finish(table->lines, line, TABLE_MAX_ROW, error));
+    return table->only_ahead || jsonl_next(&table->json, line, error);
 }
 
-static void add_json_field(struct record *row, const json_t *value) {
-    if (json_is_string(value) || !value || json_is_null(value)) {
-        record_add_field(row, json_is_string(value) ? json_string_value(value) : "",
-                         json_string_length(value));
-        return;
+static bool read_json_record(struct table *table, bool *has_record, struct error *error) {
+    struct line line;
+    do {
+        if (!next_line(table, &line, error))
+            return false;
+    } while (line.text && text_is_blank(line.text, line.size));
+    *has_record = line.text;
+    if (line.text) {
+        table->line = line.number;
+        buffer_add(&table->raw, line.text, line.size);
+        table_split_json(table, line.text, line.size);
     }
-    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_COMPACT | JSON_REAL_PRECISION(15));
-    record_add_field(row, text, strlen(text));
-    free(text);
-}
-
-/* While the first lines are looked at, each new member becomes a column. */
-static bool split_json(struct table *table, const struct line *line, struct error *error) {
-    if (text_is_blank(line->text, line->size))
-        return true;
-    json_t *object = jsonl_read_object(line->text, line->size, error), *value;
-    if (!object)
-        return fail_within(error, "%s:%zu: ", table->name, line->number);
-    const char *name;
-    json_object_foreach (object, name, value) {
-        if (table->only_ahead && table_column_named(table, name) == NO_COLUMN)
-            record_add_field(&table->names, name, strlen(name));
-    }
-    for (size_t i = 0; i < table->names.starts.count; i++)
-        add_json_field(&table->row, jsonl_member(object, record_field(&table->names, i)));
-    for (size_t i = 0; i < table->needed.count; i++)
-        if (!jsonl_member(object, record_field(&table->names, table->needed.ids[i])))
-            table->lacking = table->needed.ids[i];
-    json_decref(object);
     return true;
 }
 
 bool table_read_record(struct table *table, bool *has_record, struct error *error) {
-    record_clear(&table->row);
     buffer_cut(&table->raw, 0);
-    table->lacking = NO_COLUMN;
+    table->is_bad = false;
+    if (table->is_json)
+        return read_json_record(table, has_record, error);
+    record_clear(&table->row);
     do {
         struct line line;
         if (!next_line(table, &line, error))
@@ -93,8 +76,6 @@ bool table_read_record(struct table *table, bool *has_record, struct error *erro
             return true;
         table->line = table->row.inside_quotes ? table->line : line.number;
         buffer_printf(&table->raw, "%s%s", table->row.inside_quotes ? "\n" : "", line.text);
-        if (table->is_json)
-            return split_json(table, &line, error);
         bool is_plain_tsv = table->delimiter == '\t' && !table->quotes_tabs;
         table->looks_quoted |= is_plain_tsv && !table->only_ahead &&
                                (*line.text == '"' || strstr(line.text, "\t\"")) &&
@@ -131,7 +112,16 @@ struct table *table_open(struct lines *lines, const struct table_options *option
     *table = (struct table){.name = input_name(lines_input(lines)),
                             .lines = lines,
                             .skips_bad_rows = options->skips_bad_rows};
-    if (read_ahead(table, error) && table_find_dialect(table, options, names, error))
+    bool ok = jsonl_open(&table->json, lines, error);
+    if (options->delimiter != DELIMITER_AUTO)
+        table->json = (struct jsonl){.lines = lines};
+    table->is_json = table->json.is_json;
+    ok = ok && read_ahead(table, error);
+    table->only_ahead = true;
+    ok = ok && (table->is_json ? table_find_members(table, error)
+                               : table_find_dialect(table, options, names, error));
+    table->only_ahead = false;
+    if (ok)
         return table;
     table_close(table);
     return NULL;
@@ -145,6 +135,11 @@ void table_close(struct table *table) {
     free(table->ahead);
     free(table->mean_sizes);
     id_list_free(&table->needed);
+    id_list_free(&table->json_filled);
+    jsonl_close(&table->json);
+    json_decref(table->object);
+    json_decref(table->json_columns);
+    json_decref(table->json_lower_columns);
     record_free(&table->names);
     record_free(&table->row);
     buffer_free(&table->raw);
@@ -159,29 +154,23 @@ static size_t count_columns(const struct table *table) {
     return count;
 }
 
-static bool refuse_row(const struct table *table, struct error *error) {
-    struct error fault;
-    if (table->lacking != NO_COLUMN)
-        error_set(&fault, "has no field '%.60s'", record_field(&table->names, table->lacking));
-    else
-        error_set(&fault, "expected %zu columns, found %zu", table->columns, count_columns(table));
-    return fail(error, "%s:%zu: %s; --skip-bad-rows passes over such rows", table->name,
-                table->line, fault.message);
-}
-
 bool table_next(struct table *table, bool *has_row, struct error *error) {
     while (table_read_record(table, has_row, error)) {
         if (!*has_row)
             return true;
-        if (table->is_json ? table->row.starts.count == 0
-                           : table->columns > 1 && record_filled(&table->row) == 0)
+        if (!table->is_json && table->columns > 1 && record_filled(&table->row) == 0)
             continue;
         table->rows++;
-        if (count_columns(table) == table->columns && table->lacking == NO_COLUMN)
+        if (!table->is_bad && count_columns(table) == table->columns)
             return true;
+        if (!table->is_bad)
+            error_set(&table->fault, "expected %zu columns, found %zu", table->columns,
+                      count_columns(table));
         if (!table->skips_bad_rows)
-            return refuse_row(table, error);
-        table->skipped++;
+            return fail(error, "%s:%zu: %s; --skip-bad-rows passes over such rows", table->name,
+                        table->line, table->fault.message);
+        if (table->skipped++ == 0)
+            error_set(&table->first_fault, "line %zu: %s", table->line, table->fault.message);
     }
     return false;
 }

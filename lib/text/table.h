@@ -1,13 +1,14 @@
-/* The one reader of tables: CSV, TSV and JSON Lines, as people and spreadsheets save them. It works
- * out the dialect and the header from the first rows, and then streams. */
+/* The one reader of tables: CSV, TSV and rows of JSON, as people and spreadsheets save them. It
+ * works out the dialect and the header from the first rows, and then streams. */
 #pragma once
 
 #include "base/lines.h"
 #include "base/numbers.h"
 #include "base/option.h"
+#include "text/jsonl.h"
 #include "text/record.h"
 
-#define TABLE_MAX_ROW (256 * MIB)
+#define TABLE_MAX_ROW JSONL_MAX_ROW
 #define NO_COLUMN SIZE_MAX
 
 enum delimiter {
@@ -43,14 +44,21 @@ struct table {
     /* The current row: its fields, the text that they came from, and its first line. */
     struct record row;
     struct buffer raw;
+    json_t *object; /* if it is JSON */
     size_t line;
     size_t rows, skipped; /* so far; `rows` counts those that were skipped too */
     size_t title_lines;   /* above the header, and passed over */
 
     struct id_list needed; /* the caller's: columns that each row of JSON Lines must have */
-    size_t lacking;        /* one of them that this row has not, or NO_COLUMN */
+
+    bool is_bad;              /* the record that was read last, */
+    struct error fault;       /* and why */
+    struct error first_fault; /* of those skipped, with its line */
 
     struct lines *lines;
+    struct jsonl json;
+    json_t *json_columns, *json_lower_columns; /* numbers by name, and by name in lower case */
+    struct id_list json_filled;                /* the columns that this row has */
     bool skips_bad_rows;
     struct table_line {
         char *text;
@@ -69,6 +77,9 @@ void table_close(struct table *table);
 /* Moves to the next row, and sets `has_row`. Blank rows are passed over, except where there is only
  * one column: there they are empty texts. */
 bool table_next(struct table *table, bool *has_row, struct error *error);
+
+/* What the current row of JSON has in that column, or NULL. As a field, a list is its JSON text. */
+const json_t *table_json_value(const struct table *table, size_t column);
 
 /* The column with that name in the header, or NO_COLUMN. */
 size_t table_column_named(const struct table *table, const char *name);

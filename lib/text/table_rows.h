@@ -10,3 +10,9 @@ bool table_read_record(struct table *table, bool *has_record, struct error *erro
 /* Sets the delimiter, the columns and the header, and leaves the table before its first row. */
 bool table_find_dialect(struct table *table, const struct table_options *options,
                         const char *const *names, struct error *error);
+
+/* table_json.c: sets `row`, `object` and `is_bad` from a row's text. */
+void table_split_json(struct table *table, const char *text, size_t size);
+
+/* Makes a column of each member of the rows read ahead, and leaves the table before the first. */
+bool table_find_members(struct table *table, struct error *error);

@@ -19,9 +19,12 @@ replay() {
             "$MODEL" after trace log
 }
 
-# Trains $MODEL on heavy corruption, so that it flags enough for all ten passes to occur.
+# Trains $MODEL on heavy corruption, so that it flags enough for all ten passes to occur. That takes a minute,
+# so suites that are given one $MCL_TEST_CACHE share the run: the first trains, and the others find it finished.
 make_trained_model() {
-    mcl-train -q --preset micro --device cpu --steps 700 --pick-rate 0.5 --generator-layers 2 -o "$MODEL" "$SHARD"
+    local cache=${MCL_TEST_CACHE:-$BATS_SUITE_TMPDIR}
+    flock "$cache" mcl-train -q --preset micro --device cpu --steps 700 --pick-rate 0.5 --generator-layers 2 \
+        --run-dir "$cache/trained" -o "$MODEL" "$SHARD"
 }
 
 # replay_tuning [OPTION]...: fine-tunes $MODEL for four steps, and leaves them in the list `replays`.
@@ -34,7 +37,6 @@ replay_tuning() {
 }
 
 check_replays() {
-    ((${#replays[@]} > 0)) || return
     "${PYTHON:-python3}" "$REFERENCE/check_heads.py" "${replays[@]}"
 }
 

@@ -13,14 +13,17 @@ test-release: $(RELEASES:%=test-release-%) ## open the files, and run the comman
 test-same-bytes: test-same-bytes-$(lastword $(RELEASES)) ## check that every result is the last release's, byte for byte
 
 RELEASE_NEEDS = programs $(RELEASED)/folders $(RELEASED)/%/pages $$(call release_bin,$$*)
-RELEASE_BATS = RELEASE=$* RELEASE_BIN=$(abspath $(call release_bin,$*)) RELEASE_PAGES=$(abspath $(RELEASED)/$*/pages) \
-	FOLDERS=$(abspath $(RELEASED)/folders) $(BATS) $(BATS_FILTER)
+FOR_RELEASE = RELEASE=$* RELEASE_BIN=$(abspath $(call release_bin,$*)) RELEASE_PAGES=$(abspath $(RELEASED)/$*/pages) \
+	FOLDERS=$(abspath $(RELEASED)/folders)
 
 test-release-%: $(RELEASE_NEEDS)
-	$(RELEASE_BATS) tests/release/files.bats tests/release/manual.bats
+	$(FOR_RELEASE) $(BATS) $(BATS_FILTER) tests/release/files.bats tests/release/manual.bats
 
 test-same-bytes-%: $(RELEASE_NEEDS)
-	$(RELEASE_BATS) tests/release/same_bytes.bats
+	$(FOR_RELEASE) $(BATS) $(BATS_FILTER) tests/release/same_bytes.bats
+
+test-meta-%: $(RELEASE_NEEDS)
+	$(FOR_RELEASE) $(FOR_BATS) tests/meta/all_fail.sh release
 
 $(RELEASED)/%/source.tar:
 	@git cat-file -e '$*^{commit}' 2>/dev/null || \

@@ -4,7 +4,8 @@ VENV ?= $(BUILD)/venv
 # With PYTHON=..., that interpreter must already have tests/reference/requirements.txt.
 PYTHON_PACKAGES := $(if $(PYTHON),,$(VENV)/requirements.txt)
 PYTHON ?= $(abspath $(VENV))/bin/python
-BATS = $(WITH_PROGRAMS) BATS_LIB_PATH=$${BATS_LIB_PATH:-/usr/lib/bats} bats --tap --print-output-on-failure
+FOR_BATS = $(WITH_PROGRAMS) BATS_LIB_PATH=$${BATS_LIB_PATH:-/usr/lib/bats}
+BATS = $(FOR_BATS) bats --tap --print-output-on-failure
 
 UNIT_TESTS := $(patsubst %.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
 TEST_SUPPORT := $(call objects_of,$(wildcard tests/support/*.c))
@@ -55,11 +56,11 @@ test-recipes: programs $(PYTHON_PACKAGES) ## run every recipe at a tiny scale
 test-demo: programs ## run the demo afresh, and check what it learns
 	$(BATS) tests/demo
 
-# The reference and release suites can be named too, and take minutes.
+# reference can be named too, and takes minutes. So does the release suite, with `make test-meta-COMMIT`.
 META_SUITES ?= programs ranks recipes demo
 
 test-meta: programs $(PYTHON_PACKAGES) ## check that every test fails with programs that only exit 1
-	$(WITH_PROGRAMS) PYTHON=$(PYTHON) BATS_LIB_PATH=$${BATS_LIB_PATH:-/usr/lib/bats} tests/meta/all_fail.sh meta $(META_SUITES)
+	PYTHON=$(PYTHON) $(FOR_BATS) tests/meta/all_fail.sh meta $(META_SUITES)
 
 include make/test-release.mk
 

@@ -13,24 +13,26 @@ for program in "$top"/src/mcl-*; do
     printf '#!/bin/sh\nexit 1\n' >"$copy/broken/${program##*/}"
 done
 chmod +x "$copy"/broken/*
+export GOLD_SPANS=$copy/broken/mcl-eval
 
 ln -s "$top"/!(tests) "$copy"
 cp -r "$top/tests" "$copy"
-sed -i "/^@test .*{\$/s|\$| PATH=$copy/broken:\$PATH|" "$copy"/tests/*/*.bats
+sed -Ei "s#^@test \"([^\"]|\\\\\")*\" \{#& echo >>$copy/begun; PATH=$copy/broken:\$PATH;#" "$copy"/tests/*/*.bats
 # No test gets far enough to need a model that has learned.
 sed -i '/^ *make_trained_model$/d' "$copy"/tests/*/setup_suite.bash
 
 status=0
 for suite; do
     count=$(bats --count "$copy/tests/$suite")
-    PATIENCE=0 BATS_TEST_TIMEOUT=300 bats --tap "$copy/tests/$suite" >"$copy/report" 2>&1 </dev/null || true
+    : >"$copy/begun"
+    PATIENCE=0 timeout 600 bats --tap "$copy/tests/$suite" >"$copy/report" 2>&1 </dev/null || true
+    begun=$(wc -l <"$copy/begun")
     failed=$(grep -c '^not ok' "$copy/report" || true)
-    grep -E "^ok |^not ok .*(setup_file|setup_suite|# timeout)|function .setup' in" "$copy/report" >"$copy/wrong" || true
-    if ((count > 0 && failed == count)) && [[ ! -s $copy/wrong ]]; then
+    if ((count > 0 && begun == count && failed == count)); then
         echo "ok - all $count tests of $suite fail when they should"
     else
-        echo "not ok - $failed of the $count tests of $suite fail when they should"
-        sed 's/^/# /' "$copy/wrong"
+        echo "not ok - of the $count tests of $suite, $begun got past their setup and $failed failed"
+        sed -n 's/^ok /# passed: /p' "$copy/report"
         status=1
     fi
 done

@@ -66,9 +66,12 @@ on_terminal() {
 @test "a killed writer leaves nothing" {
     mkfifo pipe
     mcl-tokenize --vocab "$VOCAB" -o target pipe 3>&- &
-    exec 4>pipe
-    kill -TERM $!
-    wait $! && status=0 || status=$?
+    pid=$!
+    exec 4<>pipe
+    is_reading() { for file in "/proc/$pid/fd"/*; do [[ ! $file -ef pipe ]] || return 0; done; false; }
+    wait_until is_reading
+    kill -TERM "$pid"
+    wait "$pid" && status=0 || status=$?
     assert_equal "$status" $((128 + 15))
     exec 4>&-
     assert_equal "$(listing)" pipe
@@ -79,8 +82,9 @@ on_terminal() {
     ln -s real link
     install -m 600 /dev/null private
     mkfifo pipe
-    cat pipe >piped 3>&- &
-    for target in link private packed.gz pipe; do mcl-ckpt strip -o "$target" "$MODEL"; done
+    for target in link private packed.gz; do mcl-ckpt strip -o "$target" "$MODEL"; done
+    timeout 60 cat pipe >piped 3>&- &
+    mcl-ckpt strip -o pipe "$MODEL"
     wait $!
     for file in real private piped; do same_bytes "$file" expected; done
     gunzip <packed.gz | same_bytes - expected

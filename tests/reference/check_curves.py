@@ -18,6 +18,7 @@ def numbers(path, members):
             yield f"{path}/{key}", member
 
 
+assert sys.argv[1:], "name some run directories"
 for folder in sys.argv[1:]:
     logged = defaultdict(list)
     for line in map(json.loads, Path(folder, "log.jsonl").read_text().splitlines()):

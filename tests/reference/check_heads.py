@@ -118,5 +118,6 @@ def check(run):
 if __name__ == "__main__":
     torch.set_default_dtype(torch.float64)
     torch.set_num_threads(1)
+    require(len(sys.argv) > 1, "name some runs")
     for argument in sys.argv[1:]:
         check(argument)

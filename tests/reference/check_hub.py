@@ -94,6 +94,7 @@ def ids(folder, vocabulary, text):
                "--format", "ids", text).splitlines()
     for (line, found), got in zip(theirs, ours, strict=True):
         require(got == " ".join(map(str, found)), f"{line[:200]!a} gives {got[:200]}, not {found[:40]}")
+    require(len(ours) > 0, "no line has ids")
     print(f"OK: the ids of {len(ours)} lines agree")
 
 
@@ -126,6 +127,7 @@ def tags(folder, checkpoint, conll):
         theirs = tuple(model.config.id2label[best[encoding.word_to_tokens(i).start]] for i in range(len(words)))
         require(ours == theirs, f"{words} gets {ours}, not {theirs}")
         count += len(words)
+    require(count > 0, "no sentence could be compared")
     print(f"OK: the tags of {count} words agree")
 
 
@@ -145,6 +147,7 @@ def answers(folder, squad):
                 first, last = divmod(scores.argmax().item(), len(offsets))
                 spans.append((scores.max().item(), paragraph["context"][offsets[first][0]:offsets[last][1]].strip()))
             found[question["id"]] = max(spans)[1]
+    require(len(found) > 0, "there are no questions")
     print(json.dumps(found))
 
 

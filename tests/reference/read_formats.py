@@ -65,6 +65,7 @@ def read_one_shard(reader):
 
 def read_shard(path):
     reader = Reader(Path(path).read_bytes())
+    assert reader.data
     while reader.at < len(reader.data):
         for document in read_one_shard(reader):
             print(*document)

@@ -15,6 +15,7 @@ export OMP_NUM_THREADS=1
 
 setup() {
     start_test
+    # shellcheck disable=SC2034 # the tests write there
     NEW=$PWD
     cd "$OLD" || return
 }

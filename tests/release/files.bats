@@ -28,7 +28,7 @@ opens_checkpoint() {
 }
 
 # The run goes on from its checkpoint, and does not start again. It ends where the release's unbroken run did, but
-# for rounding: a lost moment, mean or teacher moves the weights by more.
+# for rounding.
 finishes() {
     finish "$NEW" "$@"
     mcl-ckpt diff --format json "$1/$2" "$NEW/$1/$2.finished" >"$NEW/difference"

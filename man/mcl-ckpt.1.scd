@@ -6,7 +6,7 @@ mcl-ckpt - look into checkpoints, and take Hugging Face models in and out
 
 # SYNOPSIS
 
-*mcl-ckpt info*|*verify*|*strip* [_OPTION_]... [_CKPT_]++
+*mcl-ckpt info*|*verify*|*strip*|*reset* [_OPTION_]... [_CKPT_]++
 *mcl-ckpt diff* [_OPTION_]... _A_ _B_++
 *mcl-ckpt import* [_OPTION_]... _FOLDER_ [_GENERATOR-FOLDER_]++
 *mcl-ckpt export* [_OPTION_]... [_CKPT_] *-o* _FOLDER_
@@ -31,6 +31,11 @@ mcl-ckpt - look into checkpoints, and take Hugging Face models in and out
 	Writes the checkpoint without its optimiser state, at a third of the size.
 	The result serves *mcl-train --init* but not *--resume*. The output may be the
 	input.
+
+*reset*
+	Writes the same architecture, vocabulary and task with fresh weights, as a
+	baseline for what training was worth. They are drawn from *--seed* as by
+	*mcl-train --start quick*, with all pieces equally common.
 
 # IMPORT
 

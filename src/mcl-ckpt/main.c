@@ -31,6 +31,7 @@ static const struct verb {
     {"info", info, 1, WRITES_TEXT},           {"verify", verify, 1, WRITES_TEXT},
     {"diff", diff, 2, WRITES_TEXT},           {"strip", strip, 1, WRITES_CHECKPOINT},
     {"import", import, 0, WRITES_CHECKPOINT}, {"export", export, 1, WRITES_FOLDER},
+    {"reset", reset, 1, WRITES_CHECKPOINT},
 };
 
 #define AT(field) offsetof(struct request, field)
@@ -41,6 +42,7 @@ static const struct option_spec specs[] = {
     {"tensors", OPTION_FLAG, AT(lists_tensors), NULL, "list every tensor, in info and diff"},
     {"generator", OPTION_FLAG, AT(of_generator), NULL,
      "export the generator, as a masked-word model"},
+    SEED_OPTION(AT(seed)),
     {0},
 };
 
@@ -52,7 +54,7 @@ static const struct verb *find_verb(const struct command *command) {
         names[i] = verbs[i].name;
     }
     struct error error;
-    error_set(&error, "expected info, verify, diff, strip, import or export");
+    error_set(&error, "expected info, verify, diff, strip, reset, import or export");
     if (command->has_operands) {
         error_prefix(&error, "unknown verb '%s'; ", command->operands[0]);
         suggest_spelling(command->operands[0], names, "", &error);
@@ -79,7 +81,7 @@ static void check_usage(const struct command *command, const struct verb *verb,
 }
 
 int main(int argc, char **argv) {
-    struct request request = {.paths = {"-"}};
+    struct request request = {.paths = {"-"}, .seed = DEFAULT_SEED};
     struct option_group group = {"Options", specs, &request};
     struct command command = {
         .name = "mcl-ckpt",
@@ -87,7 +89,7 @@ int main(int argc, char **argv) {
                     "  mcl-ckpt diff before.ckpt after.ckpt\n"
                     "  mcl-ckpt import all-MiniLM-L6-v2 -o minilm.ckpt\n"
                     "  mcl-ckpt export tickets.ckpt -o tickets\n",
-        .usage = "mcl-ckpt info|verify|strip [OPTION]... [CKPT]\n"
+        .usage = "mcl-ckpt info|verify|strip|reset [OPTION]... [CKPT]\n"
                  "       mcl-ckpt diff [OPTION]... A B\n"
                  "       mcl-ckpt import [OPTION]... FOLDER [GENERATOR-FOLDER]\n"
                  "       mcl-ckpt export [OPTION]... [CKPT] -o FOLDER",

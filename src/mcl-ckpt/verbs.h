@@ -11,12 +11,14 @@ struct request {
     struct output *output;
     enum format format;
     bool lists_tensors, of_generator;
+    size_t seed;
 };
 
 void info(const struct request *request);
 void verify(const struct request *request);
 void diff(const struct request *request);
 void strip(const struct request *request);
+void reset(const struct request *request);
 
 /* Writes text from a file, with control characters escaped, and pads it to `width`. */
 void write_escaped(struct output *output, const char *text, int width);

@@ -2,7 +2,7 @@ mcl-predict(1) "MCL toolkit"
 
 # NAME
 
-mcl-predict - label text with a fine-tuned model, or embed it
+mcl-predict - label text with a fine-tuned model, embed it, score it or fill its blanks
 
 # SYNOPSIS
 
@@ -34,6 +34,27 @@ order. Tables and CoNLL are streamed, and labels in them are ignored.
 	*index*, and columns e0, e1 and so on: the mean of the discriminator's last
 	states over the sequence, or as *--embedding* says. They are not scaled to unit length.
 
+*--task fill*
+	A row for each of the *--top* guesses for each blank, best first: *index*,
+	*blank* (its number in the text, from 0), *guess* (as text), *probability* and
+	*piece* (as the vocabulary spells it). Here alone a typed <mask> is a blank, and
+	so is the model's own spelling, such as [MASK]. A blank is one piece. Several
+	are each guessed with the others still blank. A text with none is refused, and
+	an empty one has no rows. As in transformers, the text after a blank is encoded
+	as if a space came first. It needs a masked-word head.
+
+*--task score*
+	*index* and *score*, which is higher for likelier text. It is a sum over the
+	text's tokens, without <s> and </s>, so it falls with length and an empty text
+	has 0. *--score-by pseudo-likelihood* masks each token in turn and adds their
+	log probabilities; in a model of two networks, those are the generator's.
+	*--score-by detector* adds the log sigmoids of the rtd logits, in one pass.
+
+These two take a model as it was pre-trained or imported, and read a text a line,
+whatever commas it has. The input is a table only with *--text*, *--delimiter* or
+*--header yes*, or if it is named as a CSV, TSV or JSON file. A text longer than
+*--seq-len* is read whole, in windows that overlap by half.
+
 Several models vote, with the mean of their logits; they need the same vocabulary,
 task and labels. With *--template* and *--label-words*, a model that is not
 fine-tuned classifies by prompting, as *mcl-finetune*(1) describes.
@@ -52,6 +73,8 @@ table with semicolons gets decimal commas.
 mcl-predict --model tickets.ckpt --append new.csv -o labelled.csv
 mcl-predict --model squad.ckpt --null-scores null.json dev.json -o answers.json
 mcl-predict --model mcl.ckpt --task embed sentences.txt
+echo 'It is a <mask> day.' | mcl-predict --model mcl.ckpt --task fill --top 3
+mcl-predict --model mcl.ckpt --task score --score-by detector sentences.txt
 mcl-predict --model bert.ckpt --task sst2 SST-2/dev.tsv \\
     --template '{text} It was {word}.' --label-words terrible,great
 ```

@@ -9,12 +9,25 @@
 /* A micro-batch has at most as many sequences as would fill its tokens at this length. */
 enum { SHORT_LENGTH = 32 };
 
+static bool settle_readout(const struct ensemble_member *member,
+                           const struct ensemble_options *options, struct task_spec *spec,
+                           struct error *error) {
+    if (options->score_by != SCORE_BY_AUTO)
+        spec->readout =
+            options->score_by == SCORE_BY_DETECTOR ? READOUT_DETECTOR : READOUT_PSEUDO_LIKELIHOOD;
+    spec->top =
+        size_min(options->top ? options->top : USUAL_GUESSES, member->checkpoint->vocabulary->size);
+    return scorer_settle_readout(spec, &member->architecture, member->checkpoint->name, error);
+}
+
 /* For a task that comes from the options alone, whatever the model was fine-tuned for. */
 static bool make_spec(struct ensemble_member *member, const struct ensemble_options *options,
                       struct task_spec *spec, struct error *error) {
     struct architecture *architecture = &member->architecture;
     const struct task *task = options->task ? options->task : task_named("classify");
     *spec = task_spec_new(task, size_max(architecture->embeddings.positions, SHORTEST_SEQUENCE));
+    if (spec->readout)
+        return settle_readout(member, options, spec, error);
     if (!task->kind->needs_no_tuning) {
         if (!prompt_set(&spec->prompt, &options->prompt, &spec->labels, error))
             return blame_usage(error);
@@ -92,6 +105,15 @@ bool ensemble_open(struct ensemble *ensemble, const struct ensemble_options *opt
            blame_usage(error);
 }
 
+static bool load_scorer(struct ensemble_member *member, struct engine_setting setting,
+                        struct workload workload, struct error *error) {
+    struct scorer *scorer = &member->scorer;
+    scorer_init(scorer, setting, &member->architecture, workload);
+    return engine_fit(&scorer->engine, scorer->micro_batch > 0, &(struct plan){0}, error) &&
+           engine_allocate(&scorer->engine, error) &&
+           engine_load(&scorer->engine, member->checkpoint, false, error);
+}
+
 static bool load_member(const struct ensemble *ensemble, struct ensemble_member *member,
                         const struct ensemble_options *options, struct error *error) {
     const struct task_spec *spec = &ensemble->spec;
@@ -101,11 +123,13 @@ static bool load_member(const struct ensemble *ensemble, struct ensemble_member 
                                 .usual_length = spec->task->kind->fills_sequences ? spec->seq_len
                                                                                   : SHORT_LENGTH,
                                 .cuts_by_tokens = !options->micro_batch};
+    struct engine_setting setting = {ensemble->device, &only_rank, member->checkpoint->vocabulary};
+    if (spec->readout) {
+        member->scorer = (struct scorer){spec, options->micro_batch};
+        return load_scorer(member, setting, workload, error);
+    }
     tuner->micro_batch = options->micro_batch;
-    tuner_init(
-        tuner,
-        (struct engine_setting){ensemble->device, &only_rank, member->checkpoint->vocabulary},
-        &member->architecture, workload, NULL);
+    tuner_init(tuner, setting, &member->architecture, workload, NULL);
     return engine_fit(&tuner->engine, options->micro_batch > 0, &(struct plan){0}, error) &&
            engine_allocate(&tuner->engine, error) &&
            (options->prompt.template
@@ -124,7 +148,10 @@ bool ensemble_load(struct ensemble *ensemble, const struct ensemble_options *opt
 
 void ensemble_close(struct ensemble *ensemble) {
     for (size_t i = 0; i < ensemble->count; i++) {
-        tuner_free(&ensemble->members[i].tuner);
+        if (ensemble->spec.readout)
+            scorer_free(&ensemble->members[i].scorer);
+        else
+            tuner_free(&ensemble->members[i].tuner);
         checkpoint_close(ensemble->members[i].checkpoint);
     }
     ensemble->device->run->close(ensemble->device);
@@ -143,7 +170,9 @@ size_t ensemble_state_width(const struct ensemble *ensemble) {
 }
 
 bool ensemble_has_batch(const struct ensemble *ensemble, const struct dataset *dataset) {
-    return dataset->feature_count >= ensemble->members->tuner.micro_batch;
+    const struct ensemble_member *first = ensemble->members;
+    return dataset->feature_count >=
+           (ensemble->spec.readout ? first->scorer.micro_batch : first->tuner.micro_batch);
 }
 
 /* Adds the dataset's outputs to the `sums` of the earlier voters', and leaves it with the means. */
@@ -164,8 +193,10 @@ bool ensemble_predict(struct ensemble *ensemble, struct dataset *dataset, struct
     float *sums = NULL;
     bool ok = true;
     for (size_t i = 0; ok && i < ensemble->count; i++) {
-        ok = tuner_predict(&ensemble->members[i].tuner, dataset, features.ids, features.count,
-                           error);
+        struct ensemble_member *member = &ensemble->members[i];
+        ok = ensemble->spec.readout
+                 ? scorer_predict(&member->scorer, dataset, error)
+                 : tuner_predict(&member->tuner, dataset, features.ids, features.count, error);
         sums = sums ? sums : memory_new(dataset->positions.count * dataset->width, sizeof *sums);
         ok = ok && add_vote(dataset, sums, i + 1, error);
     }

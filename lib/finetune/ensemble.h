@@ -2,15 +2,19 @@
 #pragma once
 
 #include "device/choose.h"
+#include "finetune/scorer.h"
 #include "finetune/tuner.h"
 
-enum { MOST_AT_A_TIME = 1024 };
+enum { MOST_AT_A_TIME = 1024, USUAL_GUESSES = 5, MOST_GUESSES = 1000 };
+
+enum score_by { SCORE_BY_AUTO, SCORE_BY_PSEUDO_LIKELIHOOD, SCORE_BY_DETECTOR };
 
 /* But for the models, zeroed members are the defaults: as the models were fine-tuned. */
 struct ensemble_options {
     struct option_list models;
     const struct task *task;
-    size_t seq_len, micro_batch;
+    size_t seq_len, micro_batch, top;
+    enum score_by score_by;
     enum truncation truncation;
     bool has_truncation;
     struct prompt_options prompt;
@@ -23,6 +27,7 @@ struct ensemble {
         struct checkpoint *checkpoint;
         struct architecture architecture;
         struct tuner tuner;
+        struct scorer scorer; /* in its place, if the spec has a readout */
     } members[OPTION_LIST_SIZE];
     size_t count;
     struct task_spec spec;

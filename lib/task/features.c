@@ -53,7 +53,7 @@ size_t feature_room(const struct dataset *dataset, size_t texts) {
     return dataset->spec->seq_len - specials;
 }
 
-/* Both of these encode through the vocabulary's own table, so that a program that only scores links
+/* These encode through the vocabulary's own table, so that a program that only scores links
  * no tokeniser. */
 
 /* No sequence has room for more than the start of a very long text, unless its tail is kept. */
@@ -64,6 +64,12 @@ bool feature_encode(struct dataset *dataset, const char *text, bool inside_word,
         size = text_cut(text, size, limit);
     ids->count = 0;
     return dataset->vocabulary->kind->encode(dataset->vocabulary, text, size, inside_word, ids) ||
+           fail(error, "out of memory");
+}
+
+bool feature_encode_more(struct dataset *dataset, const char *text, size_t size,
+                         struct id_list *ids, struct error *error) {
+    return dataset->vocabulary->kind->encode(dataset->vocabulary, text, size, false, ids) ||
            fail(error, "out of memory");
 }
 
@@ -120,6 +126,23 @@ bool feature_from_row(struct dataset *dataset, const struct source *source, stru
     }
     feature_close(dataset);
     return true;
+}
+
+/* A window scores its middle half, and the first and the last also their outer quarters. So every
+ * token sees a quarter of a window on each side, where the text has that much. */
+void features_from_windows(struct dataset *dataset, const struct id_list *text, bool only_masks) {
+    size_t size = size_min(feature_room(dataset, 1), text->count), margin = size / 4, next = 0;
+    do {
+        size_t start = size_min(next - size_min(next, margin), text->count - size);
+        size_t end = start + size == text->count ? text->count : start + size - margin;
+        feature_open(dataset);
+        for (; next < end; next++)
+            if (!only_masks || text->ids[next] == dataset->vocabulary->mask)
+                feature_add_row(dataset, feature_length(dataset) + next - start, text->ids[next]);
+        for (size_t i = start; i < start + size; i++)
+            feature_add_ids(dataset, &text->ids[i], 1);
+        feature_close(dataset);
+    } while (next < text->count);
 }
 
 static void fill_template(struct dataset *dataset, const struct id_list *word, bool is_right) {

@@ -22,11 +22,19 @@ size_t feature_room(const struct dataset *dataset, size_t texts);
 bool feature_encode(struct dataset *dataset, const char *text, bool inside_word,
                     struct id_list *ids, struct error *error);
 
+/* Appends the ids of all `size` bytes of a text. */
+bool feature_encode_more(struct dataset *dataset, const char *text, size_t size,
+                         struct id_list *ids, struct error *error);
+
 /* Makes a whole text the dataset's context, with its ids and places, unless it is already. */
 bool feature_encode_context(struct dataset *dataset, const char *context, struct error *error);
 
 /* Makes a whole feature, with no scored rows yet, of the text or the pair in the source's row. */
 bool feature_from_row(struct dataset *dataset, const struct source *source, struct error *error);
+
+/* Makes features that score each of a text's ids once, or only its <mask>s, with the id as target.
+ * That is one feature, or overlapping windows if the text is too long for one. */
+void features_from_windows(struct dataset *dataset, const struct id_list *text, bool only_masks);
 
 /* Makes the features of the spec's prompt for the source's row: one with <mask>, or one with each
  * label's word. The word's pieces are scored, with a target of 1 if it is that of label `gold`. */

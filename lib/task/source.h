@@ -59,6 +59,9 @@ void source_tell_of_skips(const struct source *source, tell_fn *warn);
 bool source_open_table(struct source *source, const char *path,
                        const struct source_options *options, const struct source_needs *needs,
                        struct error *error);
+bool source_open_texts(struct source *source, const char *path,
+                       const struct source_options *options, const struct source_needs *needs,
+                       struct error *error);
 bool source_open_conll(struct source *source, const char *path,
                        const struct source_options *options, const struct source_needs *needs,
                        struct error *error);

@@ -8,7 +8,7 @@
 const char *const truncation_names[] = {"head", "tail", "head+tail", NULL};
 
 struct task_spec task_spec_new(const struct task *task, size_t seq_len) {
-    struct task_spec spec = {.task = task, .seq_len = seq_len};
+    struct task_spec spec = {.task = task, .seq_len = seq_len, .readout = task->kind->readout};
     labels_fix(&spec.labels, task->labels);
     return spec;
 }

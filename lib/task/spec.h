@@ -20,6 +20,10 @@ struct task_spec {
     bool abstains;          /* some training questions had no answer */
     enum truncation truncation;
     struct prompt prompt;
+
+    /* These are chosen when predicting, and never stored. */
+    enum readout readout;
+    size_t top; /* the guesses for a blank */
 };
 
 /* One that has seen no data. It has the task's own labels, if there are any. */

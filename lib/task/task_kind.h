@@ -23,6 +23,15 @@ struct source_needs;
 struct source_options;
 struct writer;
 
+/* What a scored row's outputs are. All but the first come from a head that pre-training left. */
+enum readout {
+    READOUT_TASK,              /* its task head's logits, or with no head its states */
+    READOUT_GUESSES,           /* the ids of the likeliest pieces, and then their probabilities */
+    READOUT_ANY_SCORE,         /* one of the next two, until it is settled which */
+    READOUT_PSEUDO_LIKELIHOOD, /* the log probability of its token, with that alone masked */
+    READOUT_DETECTOR,          /* the log probability that its token is the original */
+};
+
 struct task_kind {
     /* The programs' options that apply to it. They refuse the others. */
     struct {
@@ -35,6 +44,7 @@ struct task_kind {
     size_t outputs;       /* for each scored row; 0 stands for one for each label */
     bool is_scaled;       /* they run from 0 to 1 over the task_spec's range */
     bool needs_no_tuning; /* it runs on any checkpoint, whatever task that has */
+    enum readout readout;
     /* What a Hugging Face folder calls the problem, and an output that is no label; or NULL. */
     const char *problem_type, *output_name;
 

@@ -3,7 +3,8 @@
 #include "base/numbers.h"
 #include "text/record.h"
 
-extern const struct task_kind classes_kind, number_kind, tags_kind, span_kind, embedding_kind;
+extern const struct task_kind classes_kind, number_kind, tags_kind, span_kind, embedding_kind,
+    blanks_kind, likelihood_kind;
 
 /* clang-format off */
 static const struct task tasks[] = {
@@ -43,6 +44,8 @@ static const struct task tasks[] = {
     {.name = "regress", .kind = &number_kind, .metric = "spearman"},
     {.name = "tag", .kind = &tags_kind, .metric = "f1"},
     {.name = "embed", .kind = &embedding_kind},
+    {.name = "fill", .kind = &blanks_kind},
+    {.name = "score", .kind = &likelihood_kind},
 };
 /* clang-format on */
 
@@ -75,7 +78,8 @@ const struct task *task_for_head(enum task_head_kind head, size_t outputs) {
     const struct task *found = NULL;
     for (const struct task *task = tasks; task < tasks + COUNT_OF(tasks); task++) {
         bool is_glue = task->label;
-        if (!is_glue && task->kind->head == head && (!found || task->kind->outputs == outputs))
+        if (!is_glue && !task->kind->readout && task->kind->head == head &&
+            (!found || task->kind->outputs == outputs))
             found = task;
     }
     return found;

@@ -1,4 +1,5 @@
-/* mcl-predict: streams unlabelled text through a fine-tuned model, or gives sentence embeddings. */
+/* mcl-predict: streams unlabelled text through a fine-tuned model, or has any model embed it,
+ * score it or fill its blanks. */
 #include <stdlib.h>
 
 #include "base/command.h"
@@ -17,13 +18,15 @@ struct options {
 };
 
 static const char *const embedding_names[] = {"mean", "first", "tokens", NULL};
+static const char *const score_by_names[] = {"auto", "pseudo-likelihood", "detector", NULL};
 
 #define AT(field) offsetof(struct options, field)
 static const struct option_spec specs[] = {
     {"model", OPTION_LIST, AT(ensemble.models), "CKPT",
      "the checkpoint, which knows its task; several vote, with their mean logits"},
     {"task", OPTION_CHOICE, AT(task), "TASK",
-     "embed, for sentence embeddings from any checkpoint; or another task whose "
+     "embed, for sentence embeddings from any checkpoint; fill, to guess each <mask>; score, for "
+     "how likely each text is; or another task whose "
      "files are to be read, if it has the model's labels",
      .choices = task_names},
     OUTPUT_OPTION(AT(output), "the predictions"),
@@ -34,6 +37,12 @@ static const struct option_spec specs[] = {
      "with --task embed: the mean of the states (the default), the first token's, or a row for "
      "each token",
      .choices = embedding_names},
+    {"top", OPTION_COUNT, AT(ensemble.top), "N",
+     "with --task fill: the guesses for each blank (default 5)", 1, MOST_GUESSES},
+    {"score-by", OPTION_CHOICE, AT(ensemble.score_by), NULL,
+     "with --task score: mask each token in turn, or ask the detector in one pass (default: the "
+     "first, if the model has a masked-word head)",
+     .choices = score_by_names},
     {"append", OPTION_FLAG, AT(writing.appends), NULL,
      "write the input's own rows, in its dialect, with new columns"},
     {"null-scores", OPTION_TEXT, AT(null_scores), "FILE",
@@ -64,6 +73,12 @@ static void check_usage(const struct command *command, const struct options *opt
         program_exit(EXIT_USAGE, "--task %s takes one --model", task->name);
     if (ensemble->prompt.template && task && !task->kind->takes.prompt)
         program_exit(EXIT_USAGE, "--template is only for classes");
+    enum readout readout = task ? task->kind->readout : READOUT_TASK;
+    if ((ensemble->top && readout != READOUT_GUESSES) ||
+        (ensemble->score_by && readout != READOUT_ANY_SCORE))
+        program_exit(EXIT_USAGE, "--top goes with --task fill, and --score-by with --task score");
+    if (readout && ensemble->has_truncation)
+        program_exit(EXIT_USAGE, "--task %s cuts no text, and so takes no --truncate", task->name);
     const char *const names[] = {"output", "null-scores"};
     const char *const paths[] = {options->output, options->null_scores};
     size_t standard = strcmp(command->operands[0], "-") == 0;
@@ -128,6 +143,14 @@ static void predict_all(struct ensemble *ensemble, struct source *source, struct
     dataset_tell_of_cuts(dataset, source, program_warn);
 }
 
+static void tell_of_scoring(const struct ensemble *ensemble) {
+    if (ensemble->spec.readout == READOUT_DETECTOR)
+        program_note("scoring by the detector");
+    else if (ensemble->spec.readout == READOUT_PSEUDO_LIKELIHOOD)
+        program_note("scoring by %spseudo-likelihood",
+                     ensemble->members->architecture.generator.layers ? "the generator's " : "");
+}
+
 static void predict(const struct options *options, struct ensemble *ensemble, const char *path,
                     struct output *output, struct output *null_scores) {
     struct error error;
@@ -137,6 +160,8 @@ static void predict(const struct options *options, struct ensemble *ensemble, co
     program_check(source_open(&source, path, &options->source, &needs, &error) &&
                       ensemble_load(ensemble, &options->ensemble, &error),
                   &error);
+    if (options->ensemble.score_by == SCORE_BY_AUTO)
+        tell_of_scoring(ensemble);
     struct dataset dataset = ensemble_new_dataset(ensemble);
     struct writer writer = {.options = &options->writing,
                             .source = &source,
@@ -164,14 +189,15 @@ int main(int argc, char **argv) {
         .examples = "  mcl-predict --model tickets.ckpt --append new.csv -o labelled.csv\n"
                     "  mcl-predict --model mrpc.ckpt MRPC/test.tsv > MRPC.tsv\n"
                     "  mcl-predict --model squad.ckpt --null-scores null.json dev.json\n"
-                    "  mcl-predict --model mcl.ckpt --task embed sentences.txt\n",
+                    "  mcl-predict --model mcl.ckpt --task embed sentences.txt\n"
+                    "  echo 'It is a <mask> day.' | mcl-predict --model mcl.ckpt --task fill\n",
         .usage = "mcl-predict --model CKPT [OPTION]... [FILE]",
         .groups = {&group, &source, &table, &prompt, &device},
     };
     command_parse(&command, argc, argv);
     options.ensemble.task = task_chosen(task_names, options.task);
-    check_usage(&command, &options);
     options.ensemble.has_truncation = option_is_given(&group, "truncate");
+    check_usage(&command, &options);
     struct error error;
     struct output *output = output_open(options.output, OUTPUT_TEXT, &error), *null_scores = NULL;
     program_check(output && (!options.null_scores ||

@@ -59,7 +59,7 @@ $(EMULATED)/layouts: tests/cuda/layouts.cc tests/cuda/emulator/fragments.h $(CUD
 	$(CXX) -std=c++17 -Itests/cuda/emulator -isystem $(CUDA_ROOT)/include -isystem $(CUDA_ROOT)/include/cccl \
 		-isystem $(CUDA_TOOLS)/cutlass_library/source/include -o $@ $<
 
-.PHONY: emulator test-cuda gpu-check gpu-bundle has-nvcc
+.PHONY: emulator test-cuda gpu-folder gpu-check gpu-bundle test-bare-root has-nvcc
 
 has-nvcc:
 	@[ -n "$(NVCC)" ] || { echo "This needs the CUDA toolkit, and nvcc is not on the PATH." >&2; exit 1; }
@@ -71,17 +71,26 @@ test-cuda: emulator gpu-bundle $(PYTHON_PACKAGES) ## run the CUDA code under the
 	find $(EMULATED) -name '*.gcda' -delete
 	BUILD=$(abspath $(BUILD)) NVCC=$(NVCC) CUDA_TOOLS=$(abspath $(CUDA_TOOLS)) PYTHON=$(PYTHON) $(BATS) $(BATS_FILTER) tests/cuda
 
-# The demo's text, made by the demo's recipe.
-$(BUILD)/gpu/train.shard: $(BIN)/mcl-tokenize
-	@mkdir -p $(@D)
-	$(WITH_PROGRAMS) $(MAKE) -C $(@D) -f $(CURDIR)/recipes/demo.mk train.shard
-	@touch $@
+BUNDLE := $(BUILD)/gpu-bundle
+NCCL_SUM := $(BUILD)/tests/gpu/nccl_sum
+# One rank needs NCCL's plug-in and no MPI.
+BUNDLED := $(addprefix $(BIN)/mcl-,train finetune predict eval cuda.so $(if $(NCCL_HEADER),nccl.so) $(if $(MPICC),mpi.so)) \
+	$(PARITY) $(NCCL_SUM)
 
-GPU_CHECK_NEEDS := has-nvcc programs $(PARITY) $(BUILD)/gpu/train.shard
+$(NCCL_SUM): $(NCCL_SUM).o $(LIBRARY)
+	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-gpu-check: $(GPU_CHECK_NEEDS) ## check and time everything on a real GPU
-	PATH="$(abspath $(BIN) $(dir $(PARITY))):$$PATH" tests/gpu/check.sh $(BUILD)/gpu $(BUILD)/gpu-report.txt
+gpu-folder: has-nvcc $(BUNDLED) $(BIN)/mcl-tokenize $(BIN)/mcl-ckpt
+	@mkdir -p $(BUILD)/gpu
+	$(WITH_PROGRAMS) $(MAKE) -C $(BUILD)/gpu -f $(CURDIR)/tests/gpu/data.mk data
+	tests/gpu/bundle.sh $(BUNDLE) $(BUILD)/gpu $(BUNDLED)
 
-gpu-bundle: $(GPU_CHECK_NEEDS) ## pack gpu-check for a machine without this checkout
-	tests/gpu/bundle.sh $(BUILD)/gpu-bundle.tar.xz $(BUILD)/gpu $(BIN)/mcl-cuda.so \
-		$(BIN)/mcl-train $(BIN)/mcl-tokenize $(PARITY)
+gpu-check: gpu-folder ## check and time everything on a real GPU, or CHECKS="NAME..."
+	$(BUNDLE)/gpu-check --output $(BUILD)/gpu-report.txt $(CHECKS)
+
+gpu-bundle: gpu-folder ## pack gpu-check for a machine without this checkout or the toolkit
+	tar --create --gzip --owner 0 --group 0 --file $(BUNDLE).tar.gz --directory $(BUILD) gpu-bundle
+	@echo "Unpack $(BUNDLE).tar.gz on the GPU's machine, and run gpu-bundle/gpu-check."
+
+test-bare-root: gpu-bundle $(EMULATED)/covered/mcl-cuda.so $(PYTHON_PACKAGES) ## run the bundle in a new Debian root, under the emulator (needs root)
+	PYTHON=$(PYTHON) tests/gpu/bare-root.sh $(BUNDLE).tar.gz $(EMULATED)/covered/mcl-cuda.so

@@ -1,39 +1,26 @@
 #!/usr/bin/env bash
-# bundle.sh ARCHIVE SHARDS PLUGIN PROGRAM...: packs gpu-check with the libraries that its programs
-# load. The other machine brings the C and C++ runtimes, the driver, the CUDA toolkit and PyTorch.
+# bundle.sh FOLDER DATA BINARY...: gathers gpu-check in FOLDER, with the files of DATA, the programs and
+# plug-ins, and the libraries that the programs load. The other machine brings glibc, the driver,
+# compute-sanitizer, and PyTorch with its cuBLASLt and NCCL.
 set -euo pipefail
 
-archive=$1 shards=$2 plugin=$3
-shift 3
+bundle=$1 data=$2
+shift 2
 tests=$(dirname "$0")/..
-work=$(mktemp -d)
-trap 'rm -rf "$work"' EXIT
-bundle=$work/gpu-bundle
-mkdir -p "$bundle"/{bin,lib,libexec,shards,tests/{gpu,bench,reference}}
+rm -rf "$bundle"
+mkdir -p "$bundle"/{bin,lib,libexec,data,tests/{gpu/python,reference}}
 
-cp "$(dirname "$plugin")"/mcl-*.so "$@" "$bundle/libexec"
+cp "$@" "$bundle/libexec"
 strip --strip-debug "$bundle"/libexec/*
-ldd "$@" | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|stdc\+\+|gcc_s)\./ { print $3 }' | sort -u |
+for binary; do
+    [[ $binary != *.so ]] || continue
+    ln -s ../tests/gpu/launch.sh "$bundle/bin/${binary##*/}"
+    ldd "$binary"
+done | awk '$2 == "=>" && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s)\./ { print $3 }' | sort -u |
     xargs cp --dereference --target-directory "$bundle/lib"
-cp "$shards"/{train,valid}.shard "$bundle/shards"
-cp "$tests/gpu/check.sh" "$bundle/tests/gpu"
-cp "$tests"/bench/*.py "$bundle/tests/bench"
-cp "$tests"/reference/*.py "$tests/reference/replay.bash" "$bundle/tests/reference"
 
-# Only our programs get our libraries: PyTorch has its own versions of some of them.
-for program; do
-    cat >"$bundle/bin/${program##*/}" <<'END'
-#!/bin/sh
-top=$(dirname "$0")/..
-LD_LIBRARY_PATH=$top/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH} exec "$top/libexec/${0##*/}" "$@"
-END
-done
-cat >"$bundle/gpu-check" <<'END'
-#!/bin/sh
-top=$(realpath "$(dirname "$0")")
-PATH=$top/bin:$PATH exec "$top/tests/gpu/check.sh" "$top/shards" "${1:-gpu-report.txt}"
-END
-chmod +x "$bundle"/bin/* "$bundle/gpu-check"
-
-tar --create --directory "$work" gpu-bundle | xz -3 >"$archive"
-echo "$archive has $(($(stat -c %s "$archive") / 1000000)) MB: unpack it, and run gpu-bundle/gpu-check [REPORT]"
+cp "$data"/{{train,valid,speed}.shard,nouns-{train,test}.tsv,trained.ckpt,WordNet.txt} "$bundle/data"
+cp "$tests"/gpu/{check.sh,launch.sh,*.bash,*.py} "$bundle/tests/gpu"
+cp "$tests"/gpu/python/*.py "$bundle/tests/gpu/python"
+cp "$tests"/reference/{{bench,check_steps,courses,gpu_peer,model}.py,replay.bash} "$bundle/tests/reference"
+ln -s tests/gpu/check.sh "$bundle/gpu-check"

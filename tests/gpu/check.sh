@@ -1,98 +1,154 @@
 #!/usr/bin/env bash
-# check.sh SHARDS REPORT: checks and times the CUDA back end on a real GPU, with no network.
-#
-# SHARDS is a folder with the demo's train.shard and valid.shard. The programs and test_parity must be
-# on the PATH, as must compute-sanitizer, and a python3 (or $PYTHON) with PyTorch and safetensors.
-# With two cards it also tries NCCL, which needs Open MPI's mpirun.
-# Every check runs, whatever fails, and the time limits add up to less than 8 minutes.
+# The bundle's gpu-check: looks at the machine, and then runs the checks of checks.bash.
 set -uo pipefail
 
-tests=$(realpath "$(dirname "$0")/..")
-shards=$(realpath "$1")
-report=$(realpath "$2")
-work=$(mktemp -d)
+usage() {
+    cat <<'END'
+Usage: gpu-check [OPTION]... [CHECK]...
+Checks and times the CUDA back end on this machine's GPU: the named checks, or all.
+
+  -o, --output FILE    write the report to FILE, as it goes (default gpu-report.txt)
+  --list               list the checks
+  --deadline SECONDS   end the whole run by then (default 540; 0 is never)
+  --limit SECONDS      give each check this long, in place of its own limit (0 is for ever)
+  --small              use sizes that the emulator can manage
+
+PYTHON names the interpreter that has PyTorch and NVIDIA's wheels (default python3).
+END
+}
+
+refuse() {
+    echo "gpu-check: $*" >&2
+    exit 2
+}
+
+TOP=$(realpath "$(dirname "$(realpath "$0")")/../..")
+export TOP PYTHON=${PYTHON:-python3} PATH=$TOP/bin:$PATH SMALL=''
+# shellcheck source=tests/gpu/checks.bash
+source "$TOP/tests/gpu/checks.bash"
+# shellcheck source=tests/gpu/machine.bash
+source "$TOP/tests/gpu/machine.bash"
+
+report=gpu-report.txt deadline=540 limit=''
+declare -A chosen=()
+
+read_options() {
+    while (($#)); do
+        case $1 in
+        -h | --help) usage && exit ;;
+        --list) printf '%s\n' "$CHECKS" && exit ;;
+        --small) SMALL=1 ;;
+        -o | --output)
+            [[ -n ${2:-} ]] || refuse "$1 needs a file"
+            report=$2 && shift
+            ;;
+        --deadline | --limit)
+            [[ ${2:-} =~ ^(0|[1-9][0-9]{0,5})$ ]] || refuse "$1 needs a whole number of seconds"
+            printf -v "${1#--}" %s "$2" && shift
+            ;;
+        --output=* | --deadline=* | --limit=*) set -- "$1" "${1%%=*}" "${1#*=}" "${@:2}" ;;
+        -*) refuse "there is no option $1; --help lists them" ;;
+        *)
+            each_check | cut -d' ' -f1 | grep -xF -- "$1" >/dev/null || refuse "there is no check $1; --list lists them"
+            chosen[$1]=1
+            ;;
+        esac
+        shift
+    done
+}
+
+say() {
+    printf '%s\n' "$*" | tee -a "$report"
+}
+
+# record VERDICT NAME REMARK: adds it to the report, in one write, with what the check printed.
+record() {
+    local line logs=("$work/$2"/cublaslt-*.log)
+    printf -v line '%-8s%-17s%s' "$@"
+    {
+        printf '\n== %s\n' "$line"
+        [[ ! -e $work/$2.output ]] || awk 'NR <= 60 { print; next } { kept[NR % 100] = $0 } END {
+            if (NR > 160) print "[" NR - 160 " lines left out]"
+            for (i = NR > 160 ? NR - 99 : 61; i <= NR; i++) print kept[i % 100] }' "$work/$2.output"
+        [[ ! -e ${logs[0]} ]] || head -qn 10 "${logs[@]}"
+    } >"$work/$2.record"
+    cat "$work/$2.record" >>"$report"
+    echo "$line" | tee "$work/$2.verdict"
+}
+
+# run_check NAME SECONDS: in a folder and a process group of its own.
+run_check() {
+    local name=$1 seconds=${limit:-$2} started=$SECONDS verdict=FAIL stopped='' left=$((deadline - SECONDS))
+    ((deadline == 0 || left > 0)) || { record 'NO TIME' "$name" 'the deadline had passed' && return; }
+    ((deadline == 0 || (seconds > 0 && seconds < left))) || seconds=$left
+    mkdir "$work/$name" && cd "$work/$name" || return
+    timeout --kill-after 5 "$seconds" bash -euo pipefail -c 'source "$0"; "$1"' "$TOP/tests/gpu/checks.bash" \
+        "check_${name//-/_}" </dev/null >"$work/$name.output" 2>&1 &
+    trap 'stopped=1; kill $! 2>/dev/null; wait' TERM HUP
+    if wait $! 2>/dev/null; then
+        verdict=PASS
+    elif [[ -n $stopped ]]; then
+        verdict=STOPPED
+    elif ((seconds > 0 && SECONDS - started >= seconds)); then
+        verdict=TIMEOUT
+    fi
+    # mcl-train takes SIGTERM as a request, and one that hangs would keep the card from later checks.
+    kill -KILL -- -$! 2>/dev/null
+    record "$verdict" "$name" "$((SECONDS - started)) s"
+}
+
+# A round's checks run together, and a check that is timed has a round to itself.
+run_checks() {
+    local name round seconds needs last_round=''
+    while read -r name round seconds needs _; do
+        ((${#chosen[@]} == 0)) || [[ -n ${chosen[$name]:-} ]] || continue
+        [[ $round == "$last_round" ]] || wait
+        last_round=$round
+        if [[ -z ${lacking[$needs]:-} ]]; then
+            echo "-- $name started at $SECONDS s" >>"$report"
+            run_check "$name" "$seconds" &
+        elif [[ $needs == cards && -z ${chosen[$name]:-} ]]; then
+            record SKIP "$name" "${lacking[$needs]}"
+        else
+            record MISSING "$name" "${lacking[$needs]}"
+        fi
+    done <<<"$(each_check)"
+    wait
+}
+
+# Fails if any check did not pass, but for one that was skipped for want of a second card.
+summarise() {
+    local name failed=0 count=0
+    printf '\n== summary\n' >>"$report"
+    while read -r name _; do
+        [[ -e $work/$name.verdict ]] || continue
+        cat "$work/$name.verdict" >>"$report"
+        grep -q ^SKIP "$work/$name.verdict" || ((++count))
+        grep -qE '^(PASS|SKIP)' "$work/$name.verdict" || ((++failed))
+    done <<<"$(each_check)"
+    grep -hs '^result: ' "$work"/*.output | cut -d' ' -f2- | tee -a "$report"
+    say "$failed of $count checks failed, in $SECONDS s; the report is in $report"
+    ((failed == 0))
+}
+
+stop() {
+    trap '' INT TERM HUP
+    # shellcheck disable=SC2046 # a list of numbers
+    kill $(jobs -p) 2>/dev/null
+    wait
+    say 'gpu-check was stopped by a signal'
+    summarise
+    exit 1
+}
+
+read_options "$@"
+true 2>/dev/null >"$report" || refuse "cannot write $report"
+[[ $report == /* ]] || report=$PWD/$report
+[[ $PYTHON != */* || $PYTHON == /* ]] || PYTHON=$PWD/$PYTHON
+work=$(mktemp -d) || exit
 trap 'rm -rf "$work"' EXIT
-cd "$work" || exit
+trap stop INT TERM HUP
 
-# Smaller sizes, and UNTIMED=1 for no time limits, let the emulator try this script out.
-export CASES=${CASES:-base} DEMO_STEPS=${DEMO_STEPS:-1500} PYTHON=${PYTHON:-python3}
-read -ra compared <<<"${COMPARED:-base --batch 16}"
-read -ra alone <<<"${ALONE:-base --batch 128}"
-export SHARD=$shards/train.shard VALID=$shards/valid.shard MODEL=$work/trained.ckpt REFERENCE=$tests/reference
-
-learn() {
-    mcl-train --device cuda --preset micro --steps "$DEMO_STEPS" --valid "$VALID" --valid-every 1500 \
-        --valid-sequences "$DEMO_STEPS" --log log -o model "$SHARD" &&
-        tail -1 log | "$PYTHON" -c 'import json, sys
-last = json.load(sys.stdin)
-sys.exit(not (last["losses"]["mlm"] <= 5.6 and last["rtd_auc"] >= 0.68))'
-}
-
-resume() {
-    local options=(--device cuda --preset micro --steps 6 --batch 3 --micro-batch 2 --dropout 0.1 --quiet)
-    mcl-train "${options[@]}" -o whole "$SHARD" && mcl-train "${options[@]}" --stop-at 2 -o part "$SHARD" &&
-        mcl-train "${options[@]}" --resume part -o rest "$SHARD" && cmp whole rest
-}
-
-two_cards() {
-    LAUNCH='mpirun --allow-run-as-root --oversubscribe -n 2' replay --device cuda --precision fp32 --packing document --batch 5
-}
-
-sanitize() {
-    compute-sanitizer --tool "$1" --error-exitcode 1 test_parity small 'every_*'
-}
-
-# shellcheck source=tests/reference/replay.bash
-source "$tests/reference/replay.bash"
-export -f learn resume two_cards sanitize replay make_trained_model
-
-# check SECONDS NAME COMMAND...: runs it in a folder of its own, and notes how it went.
-check() {
-    local limit=$1 name=$2 started=$SECONDS verdict=PASS
-    shift 2
-    [[ -z ${UNTIMED:-} ]] || limit=0
-    mkdir "$name"
-    (cd "$name" && timeout --kill-after 2 "$limit" bash -c '"$@"' check "$@") >"$name.output" 2>&1
-    case $? in
-    0) ;;
-    124 | 137) verdict=TIMEOUT ;;
-    *) verdict=FAIL ;;
-    esac
-    printf '%-8s%-28s%4d s\n' "$verdict" "$name" $((SECONDS - started)) | tee -a summary
-}
-
-bench=("$PYTHON" "$tests/bench/compare.py" --device cuda --rounds 1 --folder "$work")
-
-check 5 card nvidia-smi
-check 60 model-to-replay make_trained_model &
-check 60 demo learn
-wait
-
-export OMP_NUM_THREADS=${OMP_NUM_THREADS:-$((($(nproc) + 3) / 4))}
-check 140 operations-fp32 test_parity "$CASES" '*cpu_in_fp32' &
-check 140 operations-bf16 test_parity "$CASES" 'every_*bf16' &
-check 140 attention test_parity "$CASES" '*attention*' &
-check 140 repeatable test_parity "$CASES" 'results_*' &
-for tool in memcheck racecheck synccheck; do check 140 "$tool" sanitize "$tool" & done
-check 140 steps-fp32 replay --device cuda --precision fp32 --seq-len 200 --batch 2 &
-check 140 steps-bf16 replay --device cuda --tolerance 5e-2 --seq-len 200 --batch 2 &
-(($(nvidia-smi --list-gpus 2>/dev/null | wc -l) < 2)) || check 140 two-cards two_cards &
-check 140 resume resume
-wait
-
-# The timings have the machine to themselves.
-check 60 speed "${bench[@]}" --alone "${alone[@]}"
-check 30 kernels env MCL_CUDA_PROFILE="$work/profile" "${bench[@]}" --alone "${compared[@]}"
-check 45 beside-pytorch "${bench[@]}" "${compared[@]}"
-check 120 beside-compiled-pytorch "${bench[@]}" --compile "${compared[@]}"
-
-failed=$(grep -cv ^PASS summary)
-{
-    mcl-train --version
-    cat summary
-    echo "$failed of $(wc -l <summary) checks failed, in $SECONDS s"
-    [[ ! -s profile ]] || printf '\n== each kernel, timed alone\n%s\n' "$(<profile)"
-    while read -r _ name _; do printf '\n== %s\n%s\n' "$name" "$(tail -n 80 "$name.output")"; done <summary
-} >"$report"
-echo "$failed failed; the report is in $report"
-((failed == 0))
+look_at_machine || exit 1
+run_checks
+summarise

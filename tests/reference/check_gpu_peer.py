@@ -50,7 +50,7 @@ def compare_traced_flex() -> None:
     def traced(function: Callable) -> Callable:
         return torch.compile(function, dynamic=False, fullgraph=True, backend="aot_eager")
 
-    with patch("gpu_peer.compiled", cache(traced)), patch("torch.nn.attention.flex_attention._validate_device"):
+    with patch("gpu_peer.compiled", cache(traced)), patch("torch.nn.attention.flex_attention._validate_device", lambda *_: None):
         compare("traced, with FlexAttention", Variant(0.0, flex=True, dtype=torch.float32), 30)
 
 

@@ -78,11 +78,8 @@ gpu_check() {
     for library in sentencepiece stdc++ gomp; do assert_line --partial "calling init: $BUNDLE/bin/../lib/lib$library.so"; done
 }
 
-@test "one rank sums through NCCL's plug-in, with no launcher" {
-    # Unlike NCCL, its stand-in works over MPI, which somebody has to start.
-    mpicc -shared -fPIC -include mpi.h -o start.so -x c - <<<'__attribute__((constructor)) void start(void) { MPI_Init(0, 0); }'
-    run -0 bare LD_LIBRARY_PATH="$EMULATED" UNDER="/usr/bin/env LD_PRELOAD=$PWD/start.so" OMPI_MCA_ess_singleton_isolated=1 \
-        OMPI_MCA_plm=isolated OMPI_MCA_btl=self OMPI_MCA_pml=ob1 "$BUNDLE/gpu-check" --limit 0 nccl
+@test "one rank sums through NCCL's plug-in, without MPI" {
+    run -0 bare LD_LIBRARY_PATH="$EMULATED" "$BUNDLE/gpu-check" --limit 0 nccl
     assert grep -q '^NCCL summed 1048576 values' gpu-report.txt
 }
 

@@ -1,5 +1,6 @@
 /* Stands in for libnccl under the emulator, over MPI. It insists that all the ranks make the same
- * calls, with the same id, counts and types, on device memory and on cards of their own. */
+ * calls, with the same id, counts and types, on device memory and on cards of their own. A lone
+ * rank needs no MPI, as with the real library. */
 #include <array>
 #include <mpi.h>
 #include <nccl.h>
@@ -29,6 +30,8 @@ void insist(bool holds, const char *rule) {
 
 /* How many ranks have these same bytes. */
 int count_alike(const ncclComm &communicator, const void *bytes, size_t size) {
+    if (communicator.ranks == 1)
+        return 1;
     std::vector<char> all(size * static_cast<size_t>(communicator.ranks));
     MPI_Allgather(bytes, static_cast<int>(size), MPI_BYTE, all.data(), static_cast<int>(size),
                   MPI_BYTE, communicator.world);
@@ -50,14 +53,17 @@ ncclResult_t ncclGetUniqueId(ncclUniqueId *id) {
 }
 
 ncclResult_t ncclCommInitRank(ncclComm_t *made, int ranks, ncclUniqueId id, int rank) {
-    ncclComm communicator{};
-    int own_rank;
-    MPI_Comm_dup(MPI_COMM_WORLD, &communicator.world);
-    MPI_Comm_size(communicator.world, &communicator.ranks);
-    MPI_Comm_rank(communicator.world, &own_rank);
+    ncclComm communicator{MPI_COMM_NULL, 1};
+    int own_rank = 0, has_mpi = 0;
+    MPI_Initialized(&has_mpi);
+    if (has_mpi) {
+        MPI_Comm_dup(MPI_COMM_WORLD, &communicator.world);
+        MPI_Comm_size(communicator.world, &communicator.ranks);
+        MPI_Comm_rank(communicator.world, &own_rank);
+    }
     insist(ranks == communicator.ranks && rank == own_rank, "a rank has the wrong number or count");
     insist(count_alike(communicator, &id, sizeof id) == ranks, "the ranks have different ids");
-    if (says("MCL_EMULATOR_CARDS", "1"))
+    if (ranks > 1 && says("MCL_EMULATOR_CARDS", "1"))
         return ncclInvalidUsage;
     *made = new ncclComm(communicator);
     return ncclSuccess;
@@ -76,7 +82,7 @@ ncclResult_t ncclAllReduce(const void *from, void *to, size_t count, ncclDataTyp
                "two ranks share a card");
         if (call[0] == 1 && says("MCL_EMULATOR_FAULT", "lost-link"))
             communicator->state = ncclRemoteError;
-        else
+        else if (communicator->ranks > 1)
             MPI_Allreduce(MPI_IN_PLACE, to, static_cast<int>(count), MPI_FLOAT, MPI_SUM,
                           communicator->world);
     });

@@ -27,7 +27,7 @@ int main(void) {
     program_begin("nccl_sum");
     struct error error;
     struct device_options options = {.kind = DEVICE_CUDA, .precision = PRECISION_FP32};
-    struct device *gpu = device_open(&options, &error);
+    struct device *gpu = device_open(&options, &only_rank, &error);
     program_check(gpu, &error);
     const struct nccl_plugin *nccl = plugin_load(&nccl_plugin_facts, &error);
     program_check(nccl, &error);

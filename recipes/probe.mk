@@ -1,0 +1,182 @@
+# What pre-training was worth: three quick gauges of any checkpoints, each beside the same model untrained,
+# in probe.txt and probe.jsonl. A row is named by its checkpoint's stem.
+#
+#     make -f probe.mk MODELS='a.ckpt b.ckpt' TAG_TRAIN=few.conll TAG_TEST=dev.conll \
+#         PAIRS=pairs.tsv CLASSIFY_TRAIN=train.csv CLASSIFY_TEST=test.csv
+#
+# A gauge is left out if its files are not given, and are not in DATA under the names below.
+# A fine-tuning gauge tries each rate with the first seed, and runs the other seeds at the best.
+# That choice is made on the scored file, which flatters every row a little.
+
+include $(dir $(lastword $(MAKEFILE_LIST)))common.mk
+
+MODELS ?= mcl.ckpt
+# With none, each model tries 1, 3 and 9 times a rate that suits its width.
+RATES ?=
+in_data = $(wildcard $(call either,$(DATA)/$(1)))
+
+# Tagging from few sentences, in CoNLL.
+TAG_TRAIN ?= $(call in_data,ud/pos-200.conll)
+TAG_TEST ?= $(call in_data,ud/pos-dev.conll)
+TAG_TUNING ?= --epochs 20 --batch 16
+
+# Minimal pairs: a TSV with the columns good and bad, of which PAIR_COUNT rows are taken at even distances.
+PAIRS ?= $(call in_data,blimp-first100.tsv)
+PAIR_COUNT ?= 1340
+
+# Classification from SHOTS rows of each class: CSV or TSV with a header, and the label in the last column.
+CLASSIFY_TRAIN ?= $(call in_data,banking77/train.csv)
+CLASSIFY_TEST ?= $(call in_data,banking77/test.csv)
+CLASSIFY_TUNING ?= --epochs 20 --batch 16
+SHOTS ?= 5
+
+TUNED := $(if $(TAG_TRAIN)$(TAG_TEST),tag) $(if $(CLASSIFY_TRAIN)$(CLASSIFY_TEST),classify)
+$(if $(strip $(TUNED) $(PAIRS)),,$(error no gauge has its files; the top of probe.mk names them))
+both = $(if $($(1)_TRAIN)$($(1)_TEST),$(if $(and $($(1)_TRAIN),$($(1)_TEST)),,$(error $(1)_TRAIN and $(1)_TEST go together)))
+$(call both,TAG)$(call both,CLASSIFY)
+FILES_tag = $(TAG_TRAIN) $(TAG_TEST)
+FILES_classify = probe/shots$(suffix $(CLASSIFY_TRAIN:.gz=)) $(CLASSIFY_TEST)
+TUNING_tag = $(TAG_TUNING)
+TUNING_classify = $(CLASSIFY_TUNING)
+
+stem = $(basename $(notdir $(1:.gz=)))
+NAMES := $(call stem,$(MODELS))
+$(if $(filter $(words $(NAMES)),$(words $(sort $(NAMES)))),,$(error two of MODELS have the same stem))
+$(foreach model,$(MODELS),$(eval CKPT_$(call stem,$(model)) := $(model)))
+$(foreach file,$(MODELS),$(if $(wildcard $(file)),,$(error MODELS: there is no $(file))))
+
+.PHONY: all always
+all: probe.txt
+	@cat $<
+
+# Each is written again only when it would differ, so a changed variable redoes just what it bears on.
+SETTINGS_tag = $(FILES_tag) $(TAG_TUNING)
+SETTINGS_classify = $(CLASSIFY_TRAIN) $(CLASSIFY_TEST) $(SHOTS) $(CLASSIFY_TUNING)
+SETTINGS_pairs = $(PAIRS) $(PAIR_COUNT)
+SETTINGS_search = $(RATES) $(firstword $(SEEDS))
+SETTINGS_table = $(MODELS) $(TUNED) $(PAIRS) $(SEEDS)
+note = @mkdir -p $(@D); cmp -s - $@ <<<'$(1)' || cat >$@ <<<'$(1)'
+probe/%.settings: always
+	$(call note,$(SETTINGS_$*))
+probe/%/path: always
+	$(call note,$(abspath $(CKPT_$*)))
+
+# What make needs to know of a model. Its untrained twin is named by a digest, and so is shared by all
+# the models of one architecture and vocabulary.
+define ABOUT
+(3e-5 * pow([1, 768 / .architecture.hidden] | max; 1.5) * 1e5 | round) as $$rate
+| "UNTRAINED_$* := \($$twin)", "CKPT_\($$twin) := probe/\($$twin).ckpt",
+  (("$*", $$twin) as $$name
+   | "RATES_\($$name) := \([(1, 3, 9) * $$rate / 1e5 | tostring] | join(" "))",
+     "SCORERS_\($$name) := \([if .tensors["generator.head.bias"] then "pseudo-likelihood" else empty end,
+         if .tensors["discriminator.heads.rtd.bias"] then "detector" else empty end] | join(" "))")
+endef
+probe/%/about.mk: export PROGRAM = $(ABOUT)
+probe/%/about.mk: $$(CKPT_$$*) probe/%/path
+	@mcl-ckpt reset $< -o $@.ckpt
+	@twin=untrained-$$(sha1sum <$@.ckpt | cut -c-8); \
+	    ln $@.ckpt probe/$$twin.ckpt 2>/dev/null || [ -e probe/$$twin.ckpt ]; rm $@.ckpt; \
+	    mcl-ckpt info --tensors --format json $< | jq -r --arg twin $$twin "$$PROGRAM" $(SAVE)
+include $(NAMES:%=probe/%/about.mk)
+
+# A model's checkpoint, and what tells that its name now stands for another.
+model = $(CKPT_$(1)) $(if $(UNTRAINED_$(1)),probe/$(1)/path)
+
+# Rows at even distances within each class. A CSV row goes on while it has an odd number of quotes.
+define TAKE_SHOTS
+NR == 1 { print; delimiter = /\t/ ? "\t" : /;/ ? ";" : ","; next }
+{ row = row $$0 "\n"; quotes += delimiter == "\t" ? 0 : gsub(/"/, "") }
+quotes % 2 == 0 {
+    sub(/\r$$/, ""); label = $$0; sub(".*" delimiter, "", label)
+    if (label != "" && !count[label]++) labels[classes++] = label
+    rows[label, count[label] - 1] = row; row = ""; total++
+}
+END {
+    if (2 * classes > total) { print "CLASSIFY_TRAIN: its last column is not of labels" >"/dev/stderr"; exit 1 }
+    for (class = 0; class < classes; class++) {
+        all = count[labels[class]]; taken = all < shots ? all : shots
+        for (i = 0; i < taken; i++) printf "%s", rows[labels[class], int(i * all / taken)]
+    }
+}
+endef
+$(firstword $(FILES_classify)): export PROGRAM = $(TAKE_SHOTS)
+$(firstword $(FILES_classify)): $(CLASSIFY_TRAIN) probe/classify.settings
+	@gzip -cdf $< | awk -v shots=$(SHOTS) "$$PROGRAM" $(SAVE)
+
+# $(call accuracy,RATE,SEED), for a stem that begins MODEL/GAUGE.
+define accuracy
+mkdir -p $(@D); set -- $(FILES_$(call part,2)); \
+    mcl-finetune --quiet --model $(CKPT_$(call part,1)) --task $(call part,2) --train $$1 \
+        $(TUNING_$(call part,2)) --lr $(1) --seed $(2) | \
+    mcl-predict --quiet --model - $$2 | mcl-eval --task $(call part,2) --gold $$2 --metric accuracy
+endef
+tuning_inputs = $(call model,$(call part,1)) $(FILES_$(call part,2)) probe/$(call part,2).settings
+rates = $(or $(RATES),$(RATES_$(call part,1)))
+
+# probe/MODEL/GAUGE/RATE/SEED
+probe/%.trial: $$(tuning_inputs)
+	$(call accuracy,$(call part,3),$(call part,4)) $(SAVE)
+
+# probe/MODEL/GAUGE. Of equal rates, the first is taken.
+trials = $(foreach rate,$(rates),probe/$*/$(rate)/$(firstword $(SEEDS)).trial)
+probe/%.rate: $$(trials) probe/search.settings
+	@awk '!best || $$1 > most { most = $$1; best = FILENAME } END { split(best, parts, "/"); print parts[4] }' \
+	    $(trials) $(SAVE)
+
+# probe/MODEL/GAUGE/SEED
+probe/%.accuracy: probe/$$(*D).rate
+	rate=$$(<$<); $(if $(filter $(firstword $(SEEDS)),$(*F)),cat $(@D)/$$rate/$(*F).trial,$(call accuracy,$$rate,$(*F))) $(SAVE)
+
+# The good sentence of each pair, and then the bad.
+define TAKE_PAIRS
+{ sub(/\r$$/, "") }
+NR == 1 { sub(/^\357\273\277/, ""); for (i = 1; i <= NF; i++) column[$$i] = i; next }
+NF > 0 { pairs[all++] = $$column["good"] "\n" $$column["bad"] }
+END {
+    if (!column["good"] || !column["bad"]) { print "PAIRS: needs the columns good and bad" >"/dev/stderr"; exit 1 }
+    taken = all < wanted ? all : wanted
+    for (i = 0; i < taken; i++) print pairs[int(i * all / taken)]
+}
+endef
+probe/pairs.txt: export PROGRAM = $(TAKE_PAIRS)
+probe/pairs.txt: $(PAIRS) probe/pairs.settings
+	@gzip -cdf $< | LC_ALL=C awk -F'\t' -v wanted=$(PAIR_COUNT) "$$PROGRAM" $(SAVE)
+
+# probe/MODEL/SCORER. A tie is not right.
+probe/%.pairs: $$(call model,$$(*D)) probe/pairs.txt
+	mkdir -p $(@D); mcl-predict --quiet --model $< --task score --score-by $(*F) --delimiter none --header no probe/pairs.txt | \
+	    LC_ALL=C awk 'NR % 2 == 0 { good = $$2 } NR % 2 && NR > 1 { right += good > $$2 } END { print 200 * right / (NR - 1) }' $(SAVE)
+
+# Each untrained twin comes after the models that share it.
+once = $(if $(1),$(firstword $(1)) $(call once,$(filter-out $(firstword $(1)),$(1))))
+ROWS := $(foreach twin,$(call once,$(foreach name,$(NAMES),$(UNTRAINED_$(name)))),\
+    $(foreach name,$(NAMES),$(if $(filter $(twin),$(UNTRAINED_$(name))),$(name))) $(twin))
+results = $(foreach gauge,$(TUNED),probe/$(1)/$(gauge).rate $(SEEDS:%=probe/$(1)/$(gauge)/%.accuracy)) \
+    $(if $(PAIRS),$(SCORERS_$(1):%=probe/$(1)/%.pairs))
+
+define COLLECT
+def spread: sort | {median: ((.[(length - 1) / 2 | floor] + .[length / 2 | floor]) / 2), least: .[0], greatest: .[-1]};
+reduce (inputs as $$number | input_filename | capture("[^/]+/[^/]+/(?<name>[^/.]+).*\\.(?<kind>\\w+)$$") | .number = $$number)
+    as {$$name, $$kind, $$number} ({model: $$model};
+    if $$kind == "pairs" then .pairs[$$name] = $$number
+    elif $$kind == "rate" then .[$$name].rate = $$number
+    else .[$$name].seeds += [$$number] | .[$$name] += (.[$$name].seeds | spread) end)
+endef
+probe.jsonl: export PROGRAM = $(COLLECT)
+probe.jsonl: $(foreach row,$(ROWS),$(call results,$(row))) probe/table.settings
+	@{ $(foreach row,$(ROWS),jq -nc --arg model $(row) "$$PROGRAM" $(call results,$(row)) </dev/null;) } $(SAVE)
+
+define TABULATE
+def figure: if . then . * 10 | round | "\(. / 10 | floor).\(. % 10)" else "-" end;
+def tuned: if . then "\(.median | figure) (\(.least | figure) to \(.greatest | figure))", "\(.rate)" else empty end;
+(any(.[]; .pairs)) as $$has_pairs
+| [["model", if .[0].tag then "tagging", "rate" else empty end,
+    if $$has_pairs then "pairs: masked", "detector" else empty end, if .[0].classify then "few-shot", "rate" else empty end],
+   (.[] | [(.model | sub("^untrained-[0-9a-f]{8}$$"; "  untrained")), (.tag | tuned),
+       if $$has_pairs then .pairs["pseudo-likelihood", "detector"] | figure else empty end, (.classify | tuned)])]
+| (transpose | map(map(length) | max)) as $$widths
+| .[] | [to_entries[] | .value + " " * ($$widths[.key] - (.value | length) + 3)] | add | sub(" +$$"; "")
+endef
+probe.txt: export PROGRAM = $(TABULATE)
+probe.txt: probe.jsonl
+	@jq -rs "$$PROGRAM" $< $(SAVE)

@@ -40,22 +40,35 @@ mcl-ckpt - look into checkpoints, and take Hugging Face models in and out
 # IMPORT
 
 Reads an MPNet, BERT, DistilBERT or ELECTRA from a folder with config.json,
-model.safetensors (float32, float16 or bf16), and tokenizer.json or vocab.txt.
+model.safetensors or the files that model.safetensors.index.json names (float32,
+float16 or bf16), and tokenizer.json or vocab.txt.
 A masked-word, detection, classification, tagging or answer head comes with it.
 A second folder is a masked-word model to be its generator, as ELECTRA has; that
 shares the embeddings if they are the same.
 
 Whatever would be computed otherwise here is refused by name: another activation
 or kind of position, an untied output layer, a multi-label head, a BPE tokenizer,
-added tokens that are not special, an unknown tensor. Only BERT's next-sentence
-head, and a pooler that the head does not use, are left out, with a note.
+a tokenizer class that needs an outside word splitter (BertJapaneseTokenizer) or
+its own code, an unknown tensor. Only BERT's next-sentence head, and a pooler that
+the head does not use, are left out, with a note.
 
 A classifier's task is *classify*, with its own label names; *mcl-predict --task*
 takes it to a GLUE task's files. An answer head does not abstain unless it is given
 *--null-threshold*.
 
-WordPiece goes by utf8proc's Unicode tables, and the tokenizers library by older
-ones. So ids may differ at about 570 rare marks and punctuation signs.
+## Markers
+
+Tokens that were added to the tokenizer, such as [E1], keep their ids, through
+shards, training and export. They are read from tokenizer.json, from
+added_tokens_decoder or else added_tokens.json, and from the special tokens that
+the folder names. Text is searched for them as the tokenizers library
+does it, by their *normalized*, *single_word*, *lstrip* and *rstrip*. Pre-training
+does not hide one that is *special*. The model's own special tokens, such as [SEP],
+are not markers: typed in a text, they are text.
+
+A marker is refused if transformers would give it another id than the files do, or
+if normalisation makes it the same as another (Covid and COVID in an uncased
+model), since the library then picks one at random.
 
 # EXPORT
 
@@ -70,6 +83,22 @@ were. The folder must be new, empty or an earlier export.
   a head that pools or prompts, and those are refused.
 - A regressor's range goes into its last layer.
 - transformers takes a typed <mask> or [SEP] for that token. Here it is text.
+
+# WHERE IDS DIFFER
+
+WordPiece goes by utf8proc's Unicode tables, and the tokenizers library by older
+ones. So ids may differ at about 570 rare marks and punctuation signs.
+
+A unigram vocabulary, ours or imported, is normalised here as SentencePiece does
+it, by the longest rule that matches. The tokenizers library looks up one grapheme
+at a time, and composes none of 6 bytes or more. So its ids differ for decomposed
+(NFD) Korean, kana and Vietnamese, for half-width katakana with a voicing mark, and
+for some letters with several combining marks. For the first four, convert the text
+to NFKC before either side sees it.
+
+An export has no NFKC step of its own. That would mend those four, but change the
+ids of the full-width tilde, of Arabic with a shadda before a vowel mark, and of
+Vietnamese with only its tones apart.
 
 # OPTIONS
 

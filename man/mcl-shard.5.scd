@@ -30,7 +30,7 @@ bytes: the 64-bit XXH3 of the bytes named, with the seed named.
 |  4
 :  _V_, the number of pieces, at most 4,194,304
 |  4
-:  the kind of vocabulary: 1 for SentencePiece, 2 for WordPiece
+:  the kind of vocabulary: 1 for SentencePiece, 2 for WordPiece, 3 for either with markers
 |  8
 :  _M_, the vocabulary's size in bytes, at most 256 MiB
 |  _M_
@@ -47,6 +47,24 @@ A WordPiece vocabulary is a JSON object, from its first byte. It has *kind*
 *specials*, the ids that text does not give; *roles*, the ids that stand for <s>,
 <pad>, </s>, <unk> and <mask>; and BERT's settings *lowercase*, *strip_accents*,
 *split_chinese* and *longest_word*, in characters.
+
+A vocabulary with markers is a JSON object on one line, a newline, and then a
+vocabulary of one of the other kinds, its base. It starts with the bytes
+{"kind":"markers" and has these members too:
+
+*markers*
+	By rising *id*, each with the booleans *special*, *normalized*, *single_word*,
+	*lstrip* and *rstrip* of an added token in the tokenizers library. A marker's
+	text is the base's piece with its id. Markers are cut out of a text, the
+	leftmost and longest first and the normalized ones after the others, and the
+	base encodes each part that is left.
+
+*collapse_spaces*, *trim_spaces*
+	Whether runs of spaces become one, and outer ones go, before normalized markers
+	are looked for.
+
+*space*
+	The id for a space that is left just before a normalized marker, or null.
 
 # BLOCKS
 

@@ -7,6 +7,7 @@
 
 #define CONFIG_FILE "config.json"
 #define WEIGHTS_FILE "model.safetensors"
+#define WEIGHTS_INDEX_FILE WEIGHTS_FILE ".index.json"
 
 bool folder_has(const char *folder, const char *name);
 

@@ -19,44 +19,108 @@ static char *plain_name(const char *name, const char *family) {
                : string_new("%s", name);
 }
 
-bool tensors_open(struct tensors *tensors, const char *folder, const char *family,
-                  struct error *error) {
-    *tensors = (struct tensors){
-        string_new("%s/" WEIGHTS_FILE, folder), {.descriptor = -1}, 0, json_object()};
-    if (!folder_has(folder, WEIGHTS_FILE))
-        return fail(error,
-                    "%s: has no " WEIGHTS_FILE
-                    "; save_pretrained in transformers writes one from other forms",
-                    folder);
-    struct input *input = input_open(tensors->path, error);
+/* Opens one more file. Returns its header, for the caller to release, or NULL. */
+static json_t *open_file(struct tensors *tensors, const char *folder, const char *name,
+                         struct error *error) {
+    tensors->files = memory_grow(tensors->files, &tensors->file_capacity, tensors->file_count + 1,
+                                 sizeof *tensors->files);
+    struct tensor_file *file = &tensors->files[tensors->file_count++];
+    *file = (struct tensor_file){string_new("%s/%s", folder, name), {.descriptor = -1}};
+    struct input *input = input_open(file->path, error);
     struct buffer bytes = {0};
     json_t *header = input && input_expect(input, KIND_CHECKPOINT, error) &&
-                             seekable_open(&tensors->file, input, error)
-                         ? safetensors_read_header(&tensors->file, &bytes, error)
-                         : NULL,
-           *entry;
-    const char *name;
-    json_object_foreach (header, name, entry) {
-        char *plain = plain_name(name, family);
-        if (strcmp(name, "__metadata__") != 0)
-            json_object_set(tensors->entries, plain, entry);
-        free(plain);
-    }
-    tensors->unread = json_copy(tensors->entries);
-    tensors->start = bytes.size;
-    bool ok = header;
-    json_decref(header);
+                             seekable_open(&file->file, input, error)
+                         ? safetensors_read_header(&file->file, &bytes, error)
+                         : NULL;
+    file->start = bytes.size;
     buffer_free(&bytes);
     input_close(input);
+    json_object_del(header, "__metadata__");
+    return header;
+}
+
+/* `map` is the index's, from tensors to files, or NULL. */
+static bool add_file(struct tensors *tensors, const char *folder, const char *file, json_t *map,
+                     const char *family, struct error *error) {
+    json_t *header = open_file(tensors, folder, file, error), *value;
+    const char *name, *path = tensors->files[tensors->file_count - 1].path;
+    bool ok = header;
+    json_object_foreach (map, name, value) {
+        if (ok && json_says(map, name, file) && !json_object_get(header, name))
+            ok = fail(error, "%s: has no tensor %s, though the index says so", path, name);
+    }
+    json_object_foreach (header, name, value) {
+        char *plain = plain_name(name, family);
+        if (ok && map && json_object_get(tensors->entries, plain))
+            ok = fail(error, "%s: has tensor %s, and so has another file", path, name);
+        json_object_set_new(value, "file", json_size(tensors->file_count - 1));
+        json_object_set(tensors->entries, plain, value);
+        free(plain);
+    }
+    json_decref(header);
+    return ok;
+}
+
+static bool is_within_folder(const char *name) {
+    return *name && *name != '/' && strcmp(name, "..") != 0 && !starts_with(name, "../") &&
+           !ends_with(name, "/..") && !strstr(name, "/../");
+}
+
+static bool add_indexed_files(struct tensors *tensors, const char *folder, const char *family,
+                              struct error *error) {
+    json_t *index, *seen = json_object(), *value;
+    bool ok = folder_read_object(folder, WEIGHTS_INDEX_FILE, true, &index, error);
+    json_t *map = json_object_get(index, "weight_map");
+    ok = ok && (json_object_size(map) > 0 || fail(error, "%s: has no weight_map", tensors->path));
+    const char *name;
+    json_object_foreach (map, name, value) {
+        const char *file = json_text(map, name, "");
+        if (!ok || json_object_get(seen, file))
+            continue;
+        json_object_set(seen, file, json_true());
+        if (!is_within_folder(file))
+            ok = fail(error, "%s: puts tensor %s in \"%s\", which is no file within the folder",
+                      tensors->path, name, file);
+        else if (!folder_has(folder, file))
+            ok = fail(error, "%s: has no %s, which " WEIGHTS_INDEX_FILE " names", folder, file);
+        else
+            ok = add_file(tensors, folder, file, map, family, error);
+    }
+    json_decref(seen);
+    json_decref(index);
+    return ok;
+}
+
+bool tensors_open(struct tensors *tensors, const char *folder, const char *family,
+                  struct error *error) {
+    bool is_whole = folder_has(folder, WEIGHTS_FILE);
+    *tensors = (struct tensors){
+        .path = string_new("%s/%s", folder, is_whole ? WEIGHTS_FILE : WEIGHTS_INDEX_FILE),
+        .entries = json_object()};
+    if (!is_whole && !folder_has(folder, WEIGHTS_INDEX_FILE))
+        return fail(error,
+                    "%s: has no " WEIGHTS_FILE " or " WEIGHTS_INDEX_FILE
+                    "; save_pretrained in transformers writes one from other forms",
+                    folder);
+    bool ok = is_whole ? add_file(tensors, folder, WEIGHTS_FILE, NULL, family, error)
+                       : add_indexed_files(tensors, folder, family, error);
+    tensors->unread = json_copy(tensors->entries);
     return ok;
 }
 
 void tensors_close(struct tensors *tensors) {
-    if (tensors->path)
-        seekable_close(&tensors->file);
+    for (size_t i = 0; i < tensors->file_count; i++) {
+        seekable_close(&tensors->files[i].file);
+        free(tensors->files[i].path);
+    }
+    free(tensors->files);
     json_decref(tensors->entries);
     json_decref(tensors->unread);
     free(tensors->path);
+}
+
+static const struct tensor_file *file_of(const struct tensors *tensors, const json_t *entry) {
+    return &tensors->files[json_integer_value(json_object_get(entry, "file"))];
 }
 
 size_t tensors_rows(const struct tensors *tensors, const char *layer) {
@@ -78,18 +142,19 @@ bool tensors_check(struct tensors *tensors, const char *name, const struct store
     struct stored_tensor found;
     if (!entry)
         return fail(error, "%s: has no tensor %s", tensors->path, name);
+    const struct tensor_file *file = file_of(tensors, entry);
     if (!item_size(entry))
         return fail(error,
                     "%s: cannot represent tensor %s exactly: it is %.20s, not F32, F16 or BF16",
-                    tensors->path, name, json_text(entry, "dtype", "untyped"));
+                    file->path, name, json_text(entry, "dtype", "untyped"));
     if (!safetensors_parse_entry(entry, item_size(entry), &found) ||
         !stored_tensor_same_shape(&found, wanted))
         return fail(error, "%s: tensor %s is not of the shape %s that " CONFIG_FILE " calls for",
-                    tensors->path, name, stored_tensor_shape(wanted).text);
+                    file->path, name, stored_tensor_shape(wanted).text);
     json_object_del(tensors->unread, name);
-    return tensors->start + found.offset + stored_tensor_count(&found) * item_size(entry) <=
-               tensors->file.size ||
-           fail(error, "%s: is cut short, in tensor %s", tensors->path, name);
+    return file->start + found.offset + stored_tensor_count(&found) * item_size(entry) <=
+               file->file.size ||
+           fail(error, "%s: is cut short, in tensor %s", file->path, name);
 }
 
 static float from_half(uint16_t half) {
@@ -103,11 +168,12 @@ static float from_half(uint16_t half) {
 bool tensors_read(const struct tensors *tensors, const char *name, float *values,
                   struct error *error) {
     json_t *entry = json_object_get(tensors->entries, name);
+    const struct tensor_file *file = file_of(tensors, entry);
     struct stored_tensor tensor;
     safetensors_parse_entry(entry, item_size(entry), &tensor);
     size_t count = stored_tensor_count(&tensor);
-    if (!seekable_read(&tensors->file, tensors->start + tensor.offset, values,
-                       count * item_size(entry), error))
+    if (!seekable_read(&file->file, file->start + tensor.offset, values, count * item_size(entry),
+                       error))
         return false;
     float (*widen)(uint16_t) = item_size(entry) == 4              ? NULL
                                : json_says(entry, "dtype", "F16") ? from_half
@@ -115,7 +181,7 @@ bool tensors_read(const struct tensors *tensors, const char *name, float *values
     for (size_t i = count; i-- > 0;) { /* backwards, so that halves can widen in place */
         values[i] = widen ? widen(read_u16((char *)values + 2 * i)) : values[i];
         if (!isfinite(values[i]))
-            return fail(error, "%s: tensor %s has values that are not finite", tensors->path, name);
+            return fail(error, "%s: tensor %s has values that are not finite", file->path, name);
     }
     return true;
 }

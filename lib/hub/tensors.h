@@ -1,4 +1,5 @@
-/* Reads a folder's model.safetensors, whose tensors may be float32, float16 or bf16. */
+/* Reads a folder's model.safetensors, or the files that its index names. The tensors may be
+ * float32, float16 or bf16. */
 #pragma once
 
 #include "format/safetensors.h"
@@ -6,11 +7,15 @@
 /* Names here have no "bert." or the like before them, and a norm has a weight and a bias even where
  * the file says gamma and beta. */
 struct tensors {
-    char *path;
-    struct seekable file;
-    size_t start;
-    json_t *entries;
-    json_t *unread; /* an object of the names that have not been read */
+    char *path; /* of the one file, or of the index */
+    struct tensor_file {
+        char *path;
+        struct seekable file;
+        size_t start; /* of its data */
+    } * files;
+    size_t file_count, file_capacity;
+    json_t *entries; /* as in the headers, each with the number of its "file" */
+    json_t *unread;  /* an object of the names that have not been read */
 };
 
 /* Close it, too, if this fails. */

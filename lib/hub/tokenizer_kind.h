@@ -10,12 +10,16 @@ struct tokenizer_kind {
     /* Whether the files, whose pieces are not yet read, are of this kind. */
     bool (*matches)(const struct tokenizer_source *source);
 
-    /* NULL, with the source's error set, if we would run the tokenizer otherwise than they do. */
-    struct vocabulary *(*read)(const struct tokenizer_source *source);
+    /* Appends the stored form, less any markers, and sets the `spaces` that they need. False, with
+     * the source's error set, if we would run the tokenizer otherwise than they do. */
+    bool (*read)(const struct tokenizer_source *source, struct buffer *stored,
+                 struct space_rules *spaces);
 
-    /* The normalizer, pre_tokenizer, decoder and model of tokenizer.json. NULL, with `error` set,
-     * if the vocabulary has no exact form there. */
-    json_t *(*write)(const struct tokenizer_form *form, struct error *error);
+    /* The normalizer, pre_tokenizer, decoder and model of tokenizer.json, with the first `size` of
+     * their ids in the model. The form's vocabulary is of this kind, and is the base of `markers`
+     * unless that is NULL. NULL, with `error` set, if it has no exact form there. */
+    json_t *(*write)(const struct tokenizer_form *form, const struct markers *markers, size_t size,
+                     struct error *error);
 };
 
 /* NULL if no kind matches. */

@@ -20,6 +20,47 @@ static bool read_pair_form(const struct tokenizer_source *source, bool *has_one_
            tokenizer_refuse(source, "post_processor", processor);
 }
 
+/* A SentencePiece model has no list of its special pieces: they go by their usual names. */
+static bool check_specials(const struct tokenizer_source *source,
+                           const struct vocabulary *vocabulary) {
+    uint32_t found[SPECIAL_COUNT] = {vocabulary->begin, vocabulary->pad, vocabulary->end,
+                                     vocabulary->unknown, vocabulary->mask};
+    return memcmp(found, source->special_ids, sizeof found) == 0 ||
+           fail(source->error,
+                "%s: cannot represent a Unigram tokenizer whose special tokens have other names "
+                "than <s>, <pad>, </s> and <mask>",
+                source->folder);
+}
+
+static bool check_markers(const struct tokenizer_source *source,
+                          const struct vocabulary *vocabulary) {
+    const struct markers *markers = markers_of(vocabulary);
+    return !markers || !markers->ambiguous ||
+           fail(source->error,
+                "%s: cannot represent the added token \"%.100s\", which normalisation leaves empty "
+                "or makes the same as another",
+                source->folder, vocabulary_piece(vocabulary, markers->ambiguous->id));
+}
+
+static struct vocabulary *read_vocabulary(const struct tokenizer_kind *kind,
+                                          const struct tokenizer_source *source) {
+    struct buffer base = {0}, marked = {0};
+    struct space_rules spaces = {0};
+    struct vocabulary *vocabulary = NULL;
+    if (kind->read(source, &base, &spaces)) {
+        if (source->marker_count)
+            markers_write(source->markers, source->marker_count, &spaces, &base, &marked);
+        vocabulary =
+            vocabulary_import(marked.size ? &marked : &base, source->folder, source->error);
+    }
+    buffer_free(&base);
+    buffer_free(&marked);
+    if (vocabulary && check_specials(source, vocabulary) && check_markers(source, vocabulary))
+        return vocabulary;
+    vocabulary_free(vocabulary);
+    return NULL;
+}
+
 static struct vocabulary *read_source(struct tokenizer_source *source, bool *has_one_separator) {
     const struct tokenizer_kind *kind = tokenizer_kind_of_source(source);
     if (!kind) { /* BPE is the one model of theirs that no kind takes for its own */
@@ -29,7 +70,7 @@ static struct vocabulary *read_source(struct tokenizer_source *source, bool *has
     }
     if (!tokenizer_source_read_pieces(source) || !read_pair_form(source, has_one_separator))
         return NULL;
-    return kind->read(source);
+    return read_vocabulary(kind, source);
 }
 
 struct vocabulary *tokenizer_read(const char *folder, size_t least_size, bool *has_one_separator,

@@ -1,9 +1,16 @@
 /* What the tokenizer files of a folder say, as far as that is alike for every kind: the pieces, and
- * which of them are special. */
+ * which of them are special and which are markers. */
 #pragma once
 
+#include "base/json.h"
 #include "hub/tokenizer.h"
-#include "text/vocabulary_kind.h"
+#include "text/markers.h"
+
+/* Their unigram model looks for every piece in the text, so those that text must not give lose. */
+#define UNREACHABLE_SCORE (-1e4)
+
+/* Starts the piece for an id that has none. No text gives a piece that has a space in it. */
+#define NO_PIECE_OPENING "<no piece "
 
 struct tokenizer_source {
     const char *folder;
@@ -12,13 +19,19 @@ struct tokenizer_source {
 
     json_t *config, *tokenizer; /* the second is NULL where there is only vocab.txt */
     const json_t *model;        /* the tokenizer's */
+    json_t *model_config;       /* config.json, or NULL */
+    json_t *special_map;        /* special_tokens_map.json, or NULL */
+    size_t rows;                /* of the embeddings, or 0 if that is not known */
 
     json_t *pieces;     /* by id; a null where there is none yet */
-    json_t *is_special; /* by text */
+    size_t model_size;  /* of those, before any token is added */
+    json_t *is_special; /* by text: the pieces that the tokenizer's model must not give */
     uint32_t special_ids[SPECIAL_COUNT];
+    struct marker *markers; /* by rising id */
+    size_t marker_count;
 };
 
-/* Given the first three fields, these read the next three and then the rest. Close it even if they
+/* Given the first three fields, these read the next group and then the last. Close it even if they
  * fail. */
 bool tokenizer_source_open(struct tokenizer_source *source);
 bool tokenizer_source_read_pieces(struct tokenizer_source *source);
@@ -27,6 +40,18 @@ void tokenizer_source_close(struct tokenizer_source *source);
 static inline const char *piece_at(const struct tokenizer_source *source, size_t id) {
     return json_string_value(json_array_get(source->pieces, id));
 }
+
+/* Fails if `text` is NULL or the id is impossible. */
+bool tokenizer_source_place(struct tokenizer_source *source, const char *text, json_int_t id);
+
+/* A config names a token by a string, or by an object with its settings. NULL for anything else. */
+static inline const char *token_text(const json_t *token) {
+    return json_text(token, "content", json_string_value(token));
+}
+
+/* Whether it is the key, or a usual text, of one of the five special tokens that have roles. */
+bool tokenizer_is_role_key(const char *key);
+bool tokenizer_is_usual_special(const char *text);
 
 /* Says that the tokenizer has a setting that we cannot run exactly, and is false. */
 bool tokenizer_refuse(const struct tokenizer_source *source, const char *key, const json_t *value);

@@ -12,9 +12,6 @@
 #define SPACE_RUN_PATTERN " {2,}"
 #define OUTER_SPACE_PATTERN "\\A | \\z"
 
-/* Their unigram model looks for every piece in the text, so those that text must not give lose. */
-#define UNREACHABLE_SCORE (-1e4)
-
 static bool matches(const struct tokenizer_source *source) {
     return !json_object_get(source->model, "merges") &&
            json_is_array(json_object_get(source->model, "vocab"));
@@ -23,28 +20,32 @@ static bool matches(const struct tokenizer_source *source) {
 /* What the steps before a unigram model come to. */
 struct steps {
     struct buffer character_map;
-    bool collapses, trims, marks, adds_prefix;
+    bool collapses, trims, splits, marks, adds_prefix;
+    bool prefixes_every_part; /* between added tokens, or between words if it `splits` */
 };
 
 static bool read_step(const struct tokenizer_source *source, const json_t *step,
                       struct steps *steps) {
     const json_t *pattern = json_object_get(step, "pattern");
     if (json_says(step, "type", "Precompiled") && steps->character_map.size == 0 &&
-        !steps->collapses && !steps->trims)
+        !steps->collapses && !steps->trims && !steps->splits)
         return base64_decode(json_text(step, "precompiled_charsmap", ""), &steps->character_map) ||
                tokenizer_refuse(source, "the step", step);
-    if (json_says(step, "type", "WhitespaceSplit"))
-        steps->collapses = steps->trims = true;
-    else if (json_says(pattern, "Regex", SPACE_RUN_PATTERN) && json_says(step, "content", " "))
+    if (json_says(step, "type", "WhitespaceSplit")) {
+        steps->splits = true;
+    } else if (json_says(pattern, "Regex", SPACE_RUN_PATTERN) && json_says(step, "content", " ")) {
         steps->collapses = true;
-    else if (json_says(pattern, "Regex", OUTER_SPACE_PATTERN) && json_says(step, "content", ""))
+    } else if (json_says(pattern, "Regex", OUTER_SPACE_PATTERN) && json_says(step, "content", "")) {
         steps->trims = true;
-    else if (json_says(step, "type", "Metaspace") && json_says(step, "replacement", SPACE_MARK))
-        steps->marks = true,
+    } else if (json_says(step, "type", "Metaspace") && json_says(step, "replacement", SPACE_MARK)) {
+        steps->marks = true;
         steps->adds_prefix = !json_says(step, "prepend_scheme", "never") &&
                              !json_is_false(json_object_get(step, "add_prefix_space"));
-    else
+        steps->prefixes_every_part =
+            steps->adds_prefix && !json_says(step, "prepend_scheme", "first");
+    } else {
         return !step || json_is_null(step) || tokenizer_refuse(source, "the step", step);
+    }
     return true;
 }
 
@@ -58,15 +59,43 @@ static bool read_steps(const struct tokenizer_source *source, struct steps *step
             if (!read_step(source, list ? json_array_get(list, i) : whole, steps))
                 return false;
     }
-    return (steps->collapses && steps->trims && steps->marks) ||
+    bool has_parts = steps->splits || source->marker_count > 0;
+    return (steps->marks && (steps->splits || (steps->collapses && steps->trims)) &&
+            (steps->prefixes_every_part || !has_parts)) ||
            tokenizer_refuse(source, "the spaces of pre_tokenizer",
                             json_object_get(source->tokenizer, "pre_tokenizer"));
 }
 
-static bool store(const struct tokenizer_source *source, struct buffer *stored) {
+/* Unless words are split at their spaces, a space that is left before a normalised marker ends the
+ * text there. SentencePiece would trim it, so it is given its piece apart. */
+static bool read_spaces(const struct tokenizer_source *source, const struct steps *steps,
+                        struct space_rules *spaces) {
+    *spaces = (struct space_rules){steps->collapses, steps->trims};
+    bool is_normalized = false, is_always_alone = true;
+    for (size_t i = 0; i < source->marker_count; i++)
+        is_normalized |= source->markers[i].is_normalized;
+    if (steps->splits || !is_normalized)
+        return true;
+    for (uint32_t id = 0; id < source->model_size; id++) {
+        if (strcmp(piece_at(source, id), SPACE_MARK) == 0) {
+            spaces->is_piece = true;
+            spaces->id = id;
+        } else if (ends_with(piece_at(source, id), SPACE_MARK)) {
+            is_always_alone = false;
+        }
+    }
+    return (spaces->is_piece && is_always_alone) ||
+           fail(source->error,
+                "%s: cannot represent normalized added tokens unless " SPACE_MARK
+                " is a piece, and ends no other",
+                source->folder);
+}
+
+static bool read_unigram(const struct tokenizer_source *source, struct buffer *stored,
+                         struct space_rules *spaces) {
     struct steps steps = {0};
     const json_t *unknown = json_object_get(source->model, "unk_id");
-    bool ok = read_steps(source, &steps) &&
+    bool ok = read_steps(source, &steps) && read_spaces(source, &steps, spaces) &&
               (json_integer_value(unknown) == source->special_ids[SPECIAL_UNKNOWN] ||
                tokenizer_refuse(source, "unk_id", unknown));
     struct unigram unigram = {.character_map = steps.character_map.data,
@@ -79,6 +108,8 @@ static bool store(const struct tokenizer_source *source, struct buffer *stored) 
         const char *text = piece_at(source, id);
         const json_t *score =
             json_array_get(json_array_get(json_object_get(source->model, "vocab"), id), 1);
+        ok =
+            ok && (!score || json_is_number(score) || tokenizer_refuse(source, "the score", score));
         bool is_byte = unigram.has_byte_fallback && strlen(text) == strlen("<0x00>") &&
                        starts_with(text, "<0x") && ends_with(text, ">");
         enum entry_type type = id == source->special_ids[SPECIAL_UNKNOWN]  ? ENTRY_UNKNOWN
@@ -94,34 +125,12 @@ static bool store(const struct tokenizer_source *source, struct buffer *stored) 
     return ok;
 }
 
-/* A SentencePiece model has no list of its special pieces: they go by their usual names. */
-static bool has_specials(const struct vocabulary *vocabulary, const uint32_t ids[SPECIAL_COUNT]) {
-    uint32_t found[SPECIAL_COUNT] = {vocabulary->begin, vocabulary->pad, vocabulary->end,
-                                     vocabulary->unknown, vocabulary->mask};
-    return memcmp(found, ids, sizeof found) == 0;
-}
-
-static struct vocabulary *read_unigram(const struct tokenizer_source *source) {
-    struct buffer stored = {0};
-    struct vocabulary *vocabulary =
-        store(source, &stored) ? vocabulary_import(&stored, source->folder, source->error) : NULL;
-    buffer_free(&stored);
-    if (!vocabulary || has_specials(vocabulary, source->special_ids))
-        return vocabulary;
-    error_set(source->error,
-              "%s: cannot represent a Unigram tokenizer whose special tokens have other names "
-              "than <s>, <pad>, </s> and <mask>",
-              source->folder);
-    vocabulary_free(vocabulary);
-    return NULL;
-}
-
 static json_t *replacement(const char *kind, const char *pattern, const char *content) {
     return json_pack("{s:s,s:{s:s},s:s}", "type", "Replace", "pattern", kind, pattern, "content",
                      content);
 }
 
-static json_t *unigram_normalizer(const struct unigram *unigram) {
+static json_t *unigram_normalizer(const struct unigram *unigram, const struct space_rules *spaces) {
     json_t *steps = json_array();
     struct buffer map = {0};
     base64_encode(unigram->character_map, unigram->map_size, &map);
@@ -129,19 +138,34 @@ static json_t *unigram_normalizer(const struct unigram *unigram) {
         json_array_append_new(
             steps, json_pack("{s:s,s:s}", "type", "Precompiled", "precompiled_charsmap", map.data));
     buffer_free(&map);
-    json_array_append_new(steps, replacement("Regex", SPACE_RUN_PATTERN, " "));
-    json_array_append_new(steps, replacement("Regex", OUTER_SPACE_PATTERN, ""));
+    if (spaces->collapses)
+        json_array_append_new(steps, replacement("Regex", SPACE_RUN_PATTERN, " "));
+    if (spaces->trims)
+        json_array_append_new(steps, replacement("Regex", OUTER_SPACE_PATTERN, ""));
     return json_pack("{s:s,s:o}", "type", "Sequence", "normalizers", steps);
 }
 
-static json_t *unigram_steps(const struct tokenizer_form *form, const struct unigram *unigram) {
+static json_t *unigram_pre_tokenizer(const struct unigram *unigram, bool splits_words) {
     bool pieces_span_words = false;
     for (const struct unigram_entry *entry = unigram->entries;
          entry < unigram->entries + unigram->count; entry++)
         pieces_span_words |=
             memmem(entry->text + 1, entry->size - 1, SPACE_MARK, strlen(SPACE_MARK)) != NULL;
+    json_t *marking = json_pack("{s:s,s:s,s:s,s:b}", "type", "Metaspace", "replacement", SPACE_MARK,
+                                "prepend_scheme", unigram->adds_prefix ? "always" : "never",
+                                "split", !pieces_span_words);
+    return splits_words ? json_pack("{s:s,s:[{s:s},o]}", "type", "Sequence", "pretokenizers",
+                                    "type", "WhitespaceSplit", marking)
+                        : marking;
+}
+
+static json_t *unigram_steps(const struct tokenizer_form *form, const struct unigram *unigram,
+                             const struct markers *markers, size_t size) {
+    struct space_rules spaces = markers ? markers->spaces : (struct space_rules){true, true};
+    bool splits_words = !spaces.collapses || !spaces.trims ||
+                        (markers && markers->normal.count > 0 && !spaces.is_piece);
     json_t *scores = json_array();
-    for (uint32_t id = 0; id < unigram->count; id++) {
+    for (uint32_t id = 0; id < size; id++) {
         const struct unigram_entry *entry = &unigram->entries[exported_id(form, id)];
         json_array_append_new(
             scores, json_pack("[s%f]", entry->text, entry->size,
@@ -149,27 +173,27 @@ static json_t *unigram_steps(const struct tokenizer_form *form, const struct uni
                                   ? unigram_score(unigram, entry)
                                   : UNREACHABLE_SCORE));
     }
-    if (json_array_size(scores) <
-        unigram->count) { /* a piece is not UTF-8, or has no finite score */
+    if (json_array_size(scores) < size) { /* a piece is not UTF-8, or has no finite score */
         json_decref(scores);
         return NULL;
     }
     json_t *decoders = json_pack(
         "[o,{s:s},{s:s},{s:s,s:s,s:i,s:i}]", replacement("String", SPACE_MARK, " "), "type",
         "ByteFallback", "type", "Fuse", "type", "Strip", "content", " ", "start", 1, "stop", 0);
-    return json_pack("{s:o,s:{s:s,s:s,s:s,s:b},s:{s:s,s:o},s:{s:s,s:i,s:b,s:o}}", "normalizer",
-                     unigram_normalizer(unigram), "pre_tokenizer", "type", "Metaspace",
-                     "replacement", SPACE_MARK, "prepend_scheme",
-                     unigram->adds_prefix ? "always" : "never", "split", !pieces_span_words,
-                     "decoder", "type", "Sequence", "decoders", decoders, "model", "type",
-                     "Unigram", "unk_id", exported_id(form, form->vocabulary->unknown),
-                     "byte_fallback", unigram->has_byte_fallback, "vocab", scores);
+    return json_pack("{s:o,s:o,s:{s:s,s:o},s:{s:s,s:i,s:b,s:o}}", "normalizer",
+                     unigram_normalizer(unigram, &spaces), "pre_tokenizer",
+                     unigram_pre_tokenizer(unigram, splits_words), "decoder", "type", "Sequence",
+                     "decoders", decoders, "model", "type", "Unigram", "unk_id",
+                     exported_id(form, form->vocabulary->unknown), "byte_fallback",
+                     unigram->has_byte_fallback, "vocab", scores);
 }
 
-static json_t *write_unigram(const struct tokenizer_form *form, struct error *error) {
+static json_t *write_unigram(const struct tokenizer_form *form, const struct markers *markers,
+                             size_t size, struct error *error) {
     struct unigram unigram = unigram_read(&form->vocabulary->model);
-    json_t *steps =
-        unigram.is_plain && unigram.removes_spaces ? unigram_steps(form, &unigram) : NULL;
+    json_t *steps = unigram.is_plain && unigram.removes_spaces
+                        ? unigram_steps(form, &unigram, markers, size)
+                        : NULL;
     free(unigram.entries);
     if (!steps)
         error_set(error,

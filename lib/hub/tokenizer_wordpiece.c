@@ -1,7 +1,7 @@
 /* WordPiece in a Hugging Face folder: in tokenizer.json, or as vocab.txt with settings beside it.
  */
 #include "base/json.h"
-#include "base/utf8.h"
+#include "hub/tokenizer_class.h"
 #include "hub/tokenizer_kind.h"
 #include "text/wordpiece.h"
 
@@ -14,26 +14,16 @@ static bool matches(const struct tokenizer_source *source) {
 static bool read_switch(const struct tokenizer_source *source, const char *own_key, const char *key,
                         bool usual) {
     const json_t *value = json_object_get(source->config, own_key);
-    if (source->tokenizer &&
-        (!value || json_says(source->config, "tokenizer_class", PLAIN_TOKENIZER_CLASS) ||
-         json_says(source->config, "tokenizer_class", "TokenizersBackend")))
+    if (source->tokenizer && (!value || tokenizer_class_is_plain(source)))
         value = json_object_get(json_object_get(source->tokenizer, "normalizer"), key);
     return json_is_boolean(value) ? json_is_true(value) : usual;
 }
 
 static bool check_steps(const struct tokenizer_source *source) {
-    static const char *const classes[] = {"BertTokenizer", "DistilBertTokenizer",
-                                          "ElectraTokenizer", "MPNetTokenizer"};
     const json_t *normalizer = json_object_get(source->tokenizer, "normalizer"),
                  *splitter = json_object_get(source->tokenizer, "pre_tokenizer");
-    if (!source->tokenizer) {
-        bool is_known = false;
-        for (size_t i = 0; i < COUNT_OF(classes); i++)
-            is_known |=
-                starts_with(json_text(source->config, "tokenizer_class", classes[0]), classes[i]);
-        return is_known || tokenizer_refuse(source, "tokenizer_class",
-                                            json_object_get(source->config, "tokenizer_class"));
-    }
+    if (!source->tokenizer)
+        return true;
     if (!json_says(normalizer, "type", "BertNormalizer") ||
         json_is_false(json_object_get(normalizer, "clean_text")))
         return tokenizer_refuse(source, "normalizer", normalizer);
@@ -47,7 +37,9 @@ static bool check_steps(const struct tokenizer_source *source) {
                             json_object_get(source->model, "continuing_subword_prefix"));
 }
 
-static bool store(const struct tokenizer_source *source, struct buffer *stored) {
+static bool read_wordpiece(const struct tokenizer_source *source, struct buffer *stored,
+                           struct space_rules *spaces) {
+    (void)spaces;
     const json_t *longest = json_object_get(source->model, "max_input_chars_per_word");
     struct wordpiece_rules rules = {
         .lowers = read_switch(source, "do_lower_case", "lowercase", true),
@@ -55,7 +47,7 @@ static bool store(const struct tokenizer_source *source, struct buffer *stored) 
             read_switch(source, "tokenize_chinese_chars", "handle_chinese_chars", true),
         .longest_word = longest ? (size_t)json_integer_value(longest) : 100};
     rules.strips_accents = read_switch(source, "strip_accents", "strip_accents", rules.lowers);
-    if (rules.longest_word > WORDPIECE_MOST_CHARACTERS)
+    if (rules.longest_word > WORDPIECE_MOST_CHARACTERS || (longest && !json_is_integer(longest)))
         return tokenizer_refuse(source, "max_input_chars_per_word", longest);
     json_t *specials = json_array();
     for (size_t id = 0; id < json_array_size(source->pieces); id++)
@@ -66,22 +58,17 @@ static bool store(const struct tokenizer_source *source, struct buffer *stored) 
     return check_steps(source);
 }
 
-static struct vocabulary *read_wordpiece(const struct tokenizer_source *source) {
-    struct buffer stored = {0};
-    struct vocabulary *vocabulary =
-        store(source, &stored) ? vocabulary_import(&stored, source->folder, source->error) : NULL;
-    buffer_free(&stored);
-    return vocabulary;
-}
-
-static json_t *write_wordpiece(const struct tokenizer_form *form, struct error *error) {
+static json_t *write_wordpiece(const struct tokenizer_form *form, const struct markers *markers,
+                               size_t size, struct error *error) {
+    (void)markers;
     (void)error;
     const struct vocabulary *vocabulary = form->vocabulary;
     const struct wordpiece_rules *rules = wordpiece_rules_of(vocabulary);
     json_t *ids = json_object();
     for (uint32_t id = 0; id < vocabulary->size; id++)
-        json_object_set_new(ids, vocabulary_piece(vocabulary, id),
-                            json_size(exported_id(form, id)));
+        if (exported_id(form, id) < size)
+            json_object_set_new(ids, vocabulary_piece(vocabulary, id),
+                                json_size(exported_id(form, id)));
     return json_pack(
         "{s:{s:s,s:b,s:b,s:b,s:b},s:{s:s},s:{s:s,s:s,s:b},s:{s:s,s:s,s:s,s:o,s:o}}", "normalizer",
         "type", "BertNormalizer", "clean_text", true, "handle_chinese_chars", rules->splits_chinese,

@@ -30,21 +30,55 @@ static json_t *post_processor(const struct tokenizer_form *form) {
 }
 
 static json_t *added_tokens(const struct tokenizer_form *form) {
+    static const struct marker own = {.is_special = true};
     json_t *tokens = json_array();
     for (uint32_t id = 0; id < form->vocabulary->size; id++) {
         uint32_t ours = exported_id(form, id);
-        if (!vocabulary_is_word(form->vocabulary, ours))
+        const struct marker *marker = markers_find(markers_of(form->vocabulary), ours);
+        if (!marker && !vocabulary_is_word(form->vocabulary, ours))
+            marker = &own;
+        if (marker)
             json_array_append_new(tokens,
                                   json_pack("{s:i,s:s,s:b,s:b,s:b,s:b,s:b}", "id", id, "content",
                                             vocabulary_piece(form->vocabulary, ours), "single_word",
-                                            false, "lstrip", false, "rstrip", false, "normalized",
-                                            false, "special", true));
+                                            marker->is_single_word, "lstrip", marker->strips_left,
+                                            "rstrip", marker->strips_right, "normalized",
+                                            marker->is_normalized, "special", marker->is_special));
     }
     return tokens;
 }
 
+/* Their model would give any piece that it lists, so it ends before the first that is only a
+ * marker. All from there on are then just added tokens, which take the next ids in turn. */
+static json_t *marked_steps(const struct tokenizer_form *form, const struct markers *markers,
+                            struct error *error) {
+    const struct vocabulary *base = markers->base;
+    size_t size = base->size;
+    for (uint32_t id = 0; id < base->size; id++) {
+        uint32_t ours = exported_id(form, id);
+        bool is_models = vocabulary_is_word(base, ours) || ours == base->unknown;
+        if (!is_models && markers_find(markers, ours))
+            size = size_min(size, id);
+        if (is_models && id > size) {
+            error_set(error,
+                      "its vocabulary has no exact form in " TOKENIZER_FILE
+                      ": the piece %.100s would come after the added tokens",
+                      vocabulary_piece(base, ours));
+            return NULL;
+        }
+    }
+    struct tokenizer_form base_form = *form;
+    base_form.vocabulary = base;
+    return tokenizer_kind_of_vocabulary(base)->write(&base_form, markers, size, error);
+}
+
 json_t *tokenizer_to_json(const struct tokenizer_form *form, struct error *error) {
-    json_t *steps = tokenizer_kind_of_vocabulary(form->vocabulary)->write(form, error);
+    const struct vocabulary *vocabulary = form->vocabulary;
+    const struct markers *markers = markers_of(vocabulary);
+    json_t *steps =
+        markers
+            ? marked_steps(form, markers, error)
+            : tokenizer_kind_of_vocabulary(vocabulary)->write(form, NULL, vocabulary->size, error);
     if (!steps)
         return NULL;
     json_t *tokenizer =
@@ -54,14 +88,29 @@ json_t *tokenizer_to_json(const struct tokenizer_form *form, struct error *error
     return tokenizer;
 }
 
+/* NULL if there are none. */
+static json_t *special_markers(const struct vocabulary *vocabulary) {
+    const struct markers *markers = markers_of(vocabulary);
+    json_t *texts = NULL;
+    for (size_t i = 0; markers && i < markers->count; i++) {
+        if (!markers->items[i].is_special)
+            continue;
+        texts = texts ? texts : json_array();
+        json_array_append_new(texts,
+                              json_string(vocabulary_piece(vocabulary, markers->items[i].id)));
+    }
+    return texts;
+}
+
 json_t *tokenizer_config_to_json(const struct tokenizer_form *form) {
     const struct vocabulary *vocabulary = form->vocabulary;
-    return json_pack("{s:s,s:o,s:[s,s*,s],s:s,s:s,s:s,s:s,s:s}", "tokenizer_class",
+    return json_pack("{s:s,s:o,s:[s,s*,s],s:s,s:s,s:s,s:s,s:s,s:o*}", "tokenizer_class",
                      PLAIN_TOKENIZER_CLASS, "model_max_length", json_size(form->positions),
                      "model_input_names", "input_ids", form->has_types ? "token_type_ids" : NULL,
                      "attention_mask", "cls_token", vocabulary_piece(vocabulary, vocabulary->begin),
                      "sep_token", vocabulary_piece(vocabulary, vocabulary->end), "pad_token",
                      vocabulary_piece(vocabulary, vocabulary->pad), "unk_token",
                      vocabulary_piece(vocabulary, vocabulary->unknown), "mask_token",
-                     vocabulary_piece(vocabulary, vocabulary->mask));
+                     vocabulary_piece(vocabulary, vocabulary->mask), "additional_special_tokens",
+                     special_markers(vocabulary));
 }

@@ -20,5 +20,11 @@ bool character_map_open(struct character_map *map, const char *bytes, size_t siz
 const char *character_map_find(const struct character_map *map, const char *text, size_t size,
                                size_t *matched);
 
+/* How far to go where no rule applies: one character, by its first byte, of the bytes `left`. */
+static inline size_t character_size(char first, size_t left) {
+    unsigned char byte = (unsigned char)first;
+    return size_min(left, byte < 0xc0 ? 1 : byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4);
+}
+
 /* Whether no rule applies at `byte` where ASCII or nothing follows it. */
 bool character_map_keeps_ascii(const struct character_map *map, char byte);

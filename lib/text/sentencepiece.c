@@ -13,6 +13,7 @@
 struct sentencepiece {
     struct spm *spm, *spm_inside_word;
     struct unigram_encoder *encoder; /* NULL where the library must encode */
+    struct character_map map;        /* only once the normaliser is separated */
 };
 
 static uint32_t find_piece(const struct spm *spm, const char *piece) {
@@ -91,6 +92,11 @@ static bool can_encode(const struct vocabulary *vocabulary) {
     return character_map_open(&(struct character_map){0}, unigram.character_map, unigram.map_size);
 }
 
+static const char *word_marking(const struct vocabulary *vocabulary) {
+    (void)vocabulary;
+    return SPACE_MARK " starts";
+}
+
 static const char *piece_of(const struct vocabulary *vocabulary, uint32_t id) {
     const struct sentencepiece *state = vocabulary->state;
     return spm_piece(state->spm, id);
@@ -162,16 +168,41 @@ static void decode_piece(const struct vocabulary *vocabulary, uint32_t id, bool 
     buffer_add_text(text, piece);
 }
 
+static bool separate_normaliser(struct vocabulary *vocabulary, struct buffer *bare) {
+    struct sentencepiece *state = vocabulary->state;
+    struct unigram unigram = unigram_read(&vocabulary->model);
+    bool ok = unigram.is_plain &&
+              character_map_open(&state->map, unigram.character_map, unigram.map_size);
+    unigram.map_size = 0;
+    unigram_write(&unigram, bare);
+    free(unigram.entries);
+    return ok;
+}
+
+static void normalise(const struct vocabulary *vocabulary, const char *text, size_t size,
+                      struct normal_text *normal) {
+    const struct sentencepiece *state = vocabulary->state;
+    for (size_t at = 0, taken; at < size; at += taken) {
+        const char *found = character_map_find(&state->map, text + at, size - at, &taken);
+        if (!found)
+            taken = character_size(text[at], size - at);
+        normal_text_add(normal, found ? found : text + at, found ? strlen(found) : taken, at,
+                        at + taken);
+    }
+}
+
 const struct vocabulary_kind sentencepiece_kind = {
     .shard_code = 1,
-    .word_marking = SPACE_MARK " starts",
     .load = load,
     .free = free_state,
     .can_encode = can_encode,
     .is_same = unigram_is_same,
+    .word_marking = word_marking,
     .piece = piece_of,
     .continues = continues,
     .encode = encode,
     .encode_placed = encode_placed,
     .decode_piece = decode_piece,
+    .separate_normaliser = separate_normaliser,
+    .normalise = normalise,
 };

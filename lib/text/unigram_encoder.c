@@ -72,11 +72,6 @@ static void add_pieces(struct unigram_encoder *encoder) {
     encoder->unknown_score = least - UNKNOWN_PENALTY;
 }
 
-static size_t character_size(char first, size_t left) {
-    unsigned char byte = (unsigned char)first;
-    return size_min(left, byte < 0xc0 ? 1 : byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4);
-}
-
 /* What the first `taken` bytes of a text are normalised to. */
 struct replacement {
     size_t taken, size;

@@ -4,12 +4,14 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "text/markers.h"
 #include "text/sentencepiece.h"
 #include "text/wordpiece.h"
 
 const struct vocabulary_kind *const vocabulary_kinds[] = {
     &sentencepiece_kind,
     &wordpiece_kind,
+    &markers_kind,
     NULL,
 };
 
@@ -83,7 +85,7 @@ bool vocabulary_continues(const struct vocabulary *vocabulary, uint32_t id) {
 }
 
 const char *vocabulary_word_marking(const struct vocabulary *vocabulary) {
-    return vocabulary->kind->word_marking;
+    return vocabulary->kind->word_marking(vocabulary);
 }
 
 bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,

@@ -3,11 +3,11 @@
  * them. */
 #pragma once
 
+#include "text/normal_text.h"
 #include "text/vocabulary.h"
 
 struct vocabulary_kind {
-    uint32_t shard_code;      /* its number in a shard's header */
-    const char *word_marking; /* tells a reader what marks "a word": "## continues" */
+    uint32_t shard_code; /* its number in a shard's header */
 
     /* If `vocabulary->model` is a whole stored form of this kind, sets `state`, `size`,
      * `piece_kinds` and the special ids, and may edit `model` and `added`. If it is not, leaves
@@ -22,6 +22,7 @@ struct vocabulary_kind {
      * of any kind. */
     bool (*is_same)(const struct buffer *other, const struct buffer *own);
 
+    const char *(*word_marking)(const struct vocabulary *vocabulary);
     const char *(*piece)(const struct vocabulary *vocabulary, uint32_t id);
     bool (*continues)(const struct vocabulary *vocabulary, uint32_t id);
     bool (*encode)(struct vocabulary *vocabulary, const char *text, size_t size, bool inside_word,
@@ -30,6 +31,12 @@ struct vocabulary_kind {
                           struct id_list *ids, struct id_list *places);
     void (*decode_piece)(const struct vocabulary *vocabulary, uint32_t id, bool opens_document,
                          struct buffer *text);
+
+    /* For a kind that can be the base of markers. The first appends the stored form of the same
+     * pieces with no normalisation, or is false if there is none; after it, the second may run. */
+    bool (*separate_normaliser)(struct vocabulary *vocabulary, struct buffer *bare);
+    void (*normalise)(const struct vocabulary *vocabulary, const char *text, size_t size,
+                      struct normal_text *normal);
 };
 
 /* In the order of their codes, and ended by NULL. */

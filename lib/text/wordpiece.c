@@ -103,6 +103,11 @@ static bool encode_placed(const struct vocabulary *vocabulary, const char *text,
     return true;
 }
 
+static const char *word_marking(const struct vocabulary *vocabulary) {
+    (void)vocabulary;
+    return WORDPIECE_PREFIX " continues";
+}
+
 static const char *piece_of(const struct vocabulary *vocabulary, uint32_t id) {
     const struct wordpiece *wordpiece = vocabulary->state;
     return wordpiece->pieces[id];
@@ -120,14 +125,30 @@ static void decode_piece(const struct vocabulary *vocabulary, uint32_t id, bool 
     buffer_add_text(text, piece_of(vocabulary, id) + (continues ? strlen(WORDPIECE_PREFIX) : 0));
 }
 
+/* The bare one still drops controls, but normalised text has none. */
+static bool separate_normaliser(struct vocabulary *vocabulary, struct buffer *bare) {
+    const struct wordpiece *wordpiece = vocabulary->state;
+    wordpiece_write(&(struct wordpiece_rules){.longest_word = wordpiece->rules.longest_word},
+                    wordpiece->special_ids, json_object_get(wordpiece->stored, "specials"),
+                    json_object_get(wordpiece->stored, "pieces"), bare);
+    return true;
+}
+
+static void normalise(const struct vocabulary *vocabulary, const char *text, size_t size,
+                      struct normal_text *normal) {
+    wordpiece_normalise(wordpiece_rules_of(vocabulary), text, size, normal);
+}
+
 const struct vocabulary_kind wordpiece_kind = {
     .shard_code = 2,
-    .word_marking = WORDPIECE_PREFIX " continues",
     .load = load,
     .free = free_state,
+    .word_marking = word_marking,
     .piece = piece_of,
     .continues = piece_continues,
     .encode = encode,
     .encode_placed = encode_placed,
     .decode_piece = decode_piece,
+    .separate_normaliser = separate_normaliser,
+    .normalise = normalise,
 };

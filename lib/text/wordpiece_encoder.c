@@ -108,24 +108,6 @@ static void add_character(struct word *word, int32_t code, size_t start, size_t 
         end_word(word);
 }
 
-static void normalise(struct word *word, int32_t code, size_t start, size_t end) {
-    enum { DOTTED_CAPITAL_I = 0x130, DOT_ABOVE = 0x307, MOST_PARTS = 8 };
-    const struct wordpiece_rules *rules = &word->wordpiece->rules;
-    int32_t parts[MOST_PARTS] = {code};
-    bool strips = rules->strips_accents && code >= 0x80;
-    utf8proc_ssize_t count =
-        strips ? utf8proc_decompose_char(code, parts, MOST_PARTS, UTF8PROC_DECOMPOSE, NULL) : 1;
-    for (const int32_t *part = parts; part < parts + count; part++) {
-        if (strips && utf8proc_category(*part) == UTF8PROC_CATEGORY_MN) {
-            word->end = end;
-            continue;
-        }
-        add_character(word, rules->lowers ? utf8proc_tolower(*part) : *part, start, end);
-        if (rules->lowers && *part == DOTTED_CAPITAL_I)
-            add_character(word, DOT_ABOVE, start, end);
-    }
-}
-
 /* The blocks that `tokenizers` takes for Chinese. */
 static bool is_chinese(int32_t code) {
     static const int32_t blocks[][2] = {{0x3400, 0x4dbf},   {0x4e00, 0x9fff},   {0xf900, 0xfaff},
@@ -135,6 +117,50 @@ static bool is_chinese(int32_t code) {
         if (code <= blocks[i][1])
             return true;
     return false;
+}
+
+enum { MOST_PARTS = 8 };
+
+/* One character of the source, and what normalisation makes of it. */
+struct character {
+    size_t size;
+    bool is_space, stands_alone;
+    bool is_accent; /* that is stripped, and leaves nothing */
+    int32_t codes[2 * MOST_PARTS];
+    size_t count; /* 0 for a space, and for what is dropped */
+};
+
+static void fold(const struct wordpiece_rules *rules, int32_t code, struct character *character) {
+    enum { DOTTED_CAPITAL_I = 0x130, DOT_ABOVE = 0x307 };
+    int32_t parts[MOST_PARTS] = {code};
+    bool strips = rules->strips_accents && code >= 0x80;
+    utf8proc_ssize_t count =
+        strips ? utf8proc_decompose_char(code, parts, MOST_PARTS, UTF8PROC_DECOMPOSE, NULL) : 1;
+    for (const int32_t *part = parts; part < parts + count; part++) {
+        if (strips && utf8proc_category(*part) == UTF8PROC_CATEGORY_MN)
+            continue;
+        character->codes[character->count++] = rules->lowers ? utf8proc_tolower(*part) : *part;
+        if (rules->lowers && *part == DOTTED_CAPITAL_I)
+            character->codes[character->count++] = DOT_ABOVE;
+    }
+    character->is_accent = character->count == 0;
+}
+
+static inline void read_character(const struct wordpiece_rules *rules, const char *text,
+                                  size_t size, struct character *character) {
+    enum { REPLACEMENT = 0xfffd };
+    int32_t code;
+    utf8proc_ssize_t bytes = utf8proc_iterate((const uint8_t *)text, (utf8proc_ssize_t)size, &code);
+    utf8proc_category_t category =
+        bytes > 0 && code != REPLACEMENT ? utf8proc_category(code) : UTF8PROC_CATEGORY_CC;
+    character->size = bytes > 0 ? (size_t)bytes : 1;
+    character->stands_alone = rules->splits_chinese && is_chinese(code);
+    character->is_space = code == '\t' || code == '\n' || code == '\r' ||
+                          (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
+    character->is_accent = false;
+    character->count = 0;
+    if (!character->is_space && category < UTF8PROC_CATEGORY_CC) /* the rest are controls */
+        fold(rules, code, character);
 }
 
 /* These need no look-up in Unicode's tables. */
@@ -151,7 +177,6 @@ static bool add_ascii_letter(struct word *word, char byte, size_t start) {
 
 void wordpiece_encode(const struct wordpiece *wordpiece, const char *text, size_t size,
                       struct id_list *ids, struct id_list *places) {
-    enum { REPLACEMENT = 0xfffd };
     char bytes_room[4 * WORDPIECE_MOST_CHARACTERS];
     uint32_t starts_room[4 * WORDPIECE_MOST_CHARACTERS + 1];
     struct word word = {.wordpiece = wordpiece,
@@ -163,22 +188,37 @@ void wordpiece_encode(const struct wordpiece *wordpiece, const char *text, size_
         end = start + 1;
         if (add_ascii_letter(&word, text[start], start))
             continue;
-        int32_t code;
-        utf8proc_ssize_t bytes = utf8proc_iterate((const uint8_t *)text + start,
-                                                  (utf8proc_ssize_t)(size - start), &code);
-        end = start + (bytes > 0 ? (size_t)bytes : 1);
-        utf8proc_category_t category =
-            bytes > 0 && code != REPLACEMENT ? utf8proc_category(code) : UTF8PROC_CATEGORY_CC;
-        bool stands_alone = wordpiece->rules.splits_chinese && is_chinese(code);
-        bool is_space = code == '\t' || code == '\n' || code == '\r' ||
-                        (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
-        if (is_space || stands_alone)
+        struct character character;
+        read_character(&wordpiece->rules, text + start, size - start, &character);
+        end = start + character.size;
+        if (character.is_space || character.stands_alone)
             end_word(&word);
-        if (!is_space &&
-            category < UTF8PROC_CATEGORY_CC) /* the rest are controls, and are dropped */
-            normalise(&word, code, start, end);
-        if (stands_alone)
+        for (size_t i = 0; i < character.count; i++)
+            add_character(&word, character.codes[i], start, end);
+        if (character.is_accent)
+            word.end = end;
+        if (character.stands_alone)
             end_word(&word);
     }
     end_word(&word);
+}
+
+void wordpiece_normalise(const struct wordpiece_rules *rules, const char *text, size_t size,
+                         struct normal_text *normal) {
+    for (size_t start = 0, end; start < size; start = end) {
+        struct character character;
+        read_character(rules, text + start, size - start, &character);
+        end = start + character.size;
+        if (character.is_space || character.stands_alone)
+            normal_text_add(normal, " ", 1, start, end);
+        for (size_t i = 0; i < character.count; i++) {
+            uint8_t bytes[4];
+            size_t count = (size_t)utf8proc_encode_char(character.codes[i], bytes);
+            normal_text_add(normal, (const char *)bytes, count, start, end);
+        }
+        if (character.is_accent)
+            normal_text_absorb(normal, end);
+        if (character.stands_alone)
+            normal_text_add(normal, " ", 1, start, end);
+    }
 }

@@ -22,3 +22,7 @@ bool wordpiece_index(struct wordpiece *wordpiece, const json_t *pieces);
  */
 void wordpiece_encode(const struct wordpiece *wordpiece, const char *text, size_t size,
                       struct id_list *ids, struct id_list *places);
+
+/* Appends the text as it is before it is split into words. */
+void wordpiece_normalise(const struct wordpiece_rules *rules, const char *text, size_t size,
+                         struct normal_text *normal);

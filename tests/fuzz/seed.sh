@@ -9,7 +9,10 @@ mkdir -p {shard,checkpoint,folder,table,conll,squad,config}/corpus
 "$1/mcl-ckpt" export -q --generator "$fixtures/stopped.ckpt.gz" -o unigram
 jq -c 'del(.normalizer.normalizers[0]) | .model.byte_fallback = false | .model.vocab |= .[:5] + .[261:]' unigram/tokenizer.json >short.json
 mv short.json unigram/tokenizer.json
-for kind in wordpiece unigram; do
+cp -r wordpiece markers
+jq -c '.added_tokens += [.model.vocab | to_entries[-2:][] | {id: .value, content: .key, normalized: (.value % 2 == 0), single_word: true, lstrip: true}]' \
+    wordpiece/tokenizer.json >markers/tokenizer.json
+for kind in wordpiece unigram markers; do
     for file in config tokenizer tokenizer_config; do jq -c . "$kind/$file.json" && echo --file--; done |
         cat - "$kind/model.safetensors" >"folder/corpus/$kind"
     mcl-ckpt import "$kind" -o "checkpoint/corpus/$kind"

@@ -21,6 +21,14 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/1
     done
 }
 
+@test "vocabularies with markers give their text and their ids" {
+    assert_equal "$(mcl-tokenize --decode "$FIXTURES/markers.shard.gz")" 'the [E1] kettle Covid'
+    echo 'the [E1] kettle Covid' >line
+    mcl-tokenize -q --vocab "$FIXTURES/markers.shard.gz" --format ids line | same_bytes - <(mcl-tokenize --decode --format ids "$FIXTURES/markers.shard.gz")
+    mcl-ckpt verify "$FIXTURES/markers.ckpt.gz"
+    assert_equal "$(echo 'hello[E1] COVIDworld' | mcl-tokenize -q --vocab "$FIXTURES/markers.ckpt.gz" --format ids)" '5 21 22 7'
+}
+
 @test "a newer version gets a clear message" {
     gunzip <"$FIXTURES/tuned.ckpt.gz" | LC_ALL=C sed '1s/"version":"1"/"version":"2"/' >newer.ckpt
     refused 1 'needs a newer release: it has format version 2' mcl-ckpt info newer.ckpt

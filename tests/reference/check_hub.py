@@ -3,6 +3,7 @@
 
     fetch NAME...                   downloads models, and prints their folders
     make FOLDER CLASS [KEY=JSON]... saves a small random model, with the vocabulary in vocab.txt
+    mark FOLDER OUT                 saves it with markers, more rows, and weights in several files
     ids FOLDER VOCABULARY TEXT      the ids of each line
     states FOLDER CKPT TEXT         the last hidden states of each line, or tab-separated pair
     logits FOLDER CKPT TEXT         a classifier's logits, or a regressor's numbers
@@ -84,6 +85,15 @@ def make(folder, name, *settings):
         tensor.copy_(0.2 * torch.randn_like(tensor) + ("orm.weight" in key))
     model.to(dtype).save_pretrained(folder)
     shutil.copy("vocab.txt", folder)
+
+
+def mark(folder, out):
+    model, tokenizer = load(folder, "")
+    tokenizer.add_special_tokens({"additional_special_tokens": ["[E1]", "[/E1]"]})
+    tokenizer.add_tokens(["Covid", "of the"])
+    model.resize_token_embeddings(len(tokenizer), pad_to_multiple_of=64, mean_resizing=False)
+    model.save_pretrained(out, max_shard_size="20KB")
+    tokenizer.save_pretrained(out)
 
 
 def ids(folder, vocabulary, text):

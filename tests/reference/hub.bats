@@ -19,15 +19,17 @@ same_weights() {
 @test "each family's states and heads come in, and go out again as they were" {
     hub make bert BertForSequenceClassification num_labels=3 + make distil DistilBertForSequenceClassification \
         + make electra ElectraForSequenceClassification embedding_size=16 num_labels=1 + make tagger BertForTokenClassification num_labels=5 \
-        + make half BertModel 'dtype="float16"' type_vocab_size=2 + make brain DistilBertForMaskedLM 'dtype="bfloat16"'
-    for name in bert distil electra tagger half brain; do
+        + make half BertModel 'dtype="float16"' type_vocab_size=2 + make brain DistilBertForMaskedLM 'dtype="bfloat16"' + mark half marked
+    sed 's,\w*,[E1]&[/E1] COVIDs Of the,' pairs >marks
+    for name in bert distil electra tagger half brain marked; do
         mcl-ckpt import -q "$name" -o "$name.ckpt"
         mcl-ckpt export -q "$name.ckpt" -o "$name.out"
         mcl-ckpt import -q "$name.out" | same_weights "$name.ckpt" -
     done
     hub logits bert bert.ckpt pairs + logits bert.out bert.ckpt pairs + logits distil distil.ckpt pairs + logits distil.out distil.ckpt singles \
         + logits electra electra.ckpt pairs + logits electra.out electra.ckpt pairs + tags tagger tagger.ckpt tags.conll \
-        + tags tagger.out tagger.ckpt tags.conll + states half half.ckpt pairs + states brain brain.ckpt singles + states half.out half.ckpt pairs
+        + tags tagger.out tagger.ckpt tags.conll + states half half.ckpt pairs + states brain brain.ckpt singles + states half.out half.ckpt pairs \
+        + states marked marked.ckpt marks + states marked.out marked.ckpt marks
 }
 
 @test "ELECTRA comes with a narrow generator, whose embeddings are shared if they are the same" {

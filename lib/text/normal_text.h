@@ -1,0 +1,26 @@
+/* Normalised text that knows where in its source each byte came from. */
+#pragma once
+
+#include "base/buffer.h"
+
+/* Set the first two fields and zero the rest. */
+struct normal_text {
+    bool collapses_spaces, trims_spaces;
+    struct buffer text;
+    struct id_list sources; /* two numbers for each byte: where its character starts and ends */
+};
+
+/* Appends what the source's bytes from `start` to `end` became. */
+void normal_text_add(struct normal_text *normal, const char *text, size_t size, size_t start,
+                     size_t end);
+
+/* Counts the source's bytes up to `end`, such as a dropped accent, with the last character. */
+void normal_text_absorb(struct normal_text *normal, size_t end);
+
+/* To be called after the last addition. */
+void normal_text_finish(struct normal_text *normal);
+
+/* Turns a start and an end in the text, which must not be empty, into those in the source. */
+void normal_text_locate(const struct normal_text *normal, uint32_t place[2]);
+
+void normal_text_free(struct normal_text *normal);

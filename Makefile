@@ -17,8 +17,10 @@ ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(package_flags) $(CPPFLAGS)
 ALL_CFLAGS = -std=c11 -fopenmp $(WARNINGS) -Wmissing-prototypes $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 $(filter-out -Wshadow,$(WARNINGS)) $(CXXFLAGS)
 ALL_LDFLAGS = -fopenmp -Wl,--as-needed $(LDFLAGS)
+# GCC's OpenMP goes in statically, for the reason in lib/base/threads.c.
+STATIC_OPENMP := $(if $(findstring clang,$(shell $(CC) --version 2>&1)),,-l:libgomp.a)
 LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lsentencepiece_train -lsentencepiece \
-	-lstdc++ -ldl -lm $(LDLIBS)
+	$(STATIC_OPENMP) -lstdc++ -ldl -lm $(LDLIBS)
 
 objects_of = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*.cc lib/device/cpu/*.c lib/task/kinds/*.c)

@@ -186,8 +186,13 @@ comments. A flag needs no value. Options are never abbreviated.
 	Turns colour off.
 
 *OMP_NUM_THREADS*
-	The default for *--threads*. Threads wait for each other by spinning, so
-	programs that share a machine should share out its processors.
+	The default for *--threads*. Without it, that is the processors which the
+	program may run on, or its control group's CPU quota if that is less.
+
+*OMP_WAIT_POLICY*, *GOMP_SPINCOUNT*
+	How an idle thread waits. Without either, it spins 1,000 times and then
+	sleeps, so that jobs can share processors. A build with clang reads
+	*KMP_BLOCKTIME* in place of *GOMP_SPINCOUNT*, and its default is 1 ms.
 
 # SEE ALSO
 

@@ -2,7 +2,6 @@
 
 #include <assert.h>
 #include <getopt.h>
-#include <omp.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -139,6 +138,7 @@ static _Noreturn void print_and_exit(const struct command *command) {
 void command_parse(struct command *command, int argc, char **argv) {
     static const char *const standard_input[] = {"-"};
     program_begin(command->name);
+    threads_begin();
     struct parser parser = {.letters = ":"};
     size_t groups = 0;
     for (; command->groups[groups]; groups++)
@@ -191,8 +191,4 @@ void command_protect_training(const struct command *command, const char *const o
     }
     if (standard > 1)
         program_exit(EXIT_USAGE, "only one of -o, --log and --trace can be standard output");
-}
-
-size_t threads_to_use(size_t requested) {
-    return requested ? requested : (size_t)omp_get_max_threads();
 }

@@ -3,6 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/option.h"
+#include "base/threads.h"
 
 enum { COMMAND_MAX_GROUPS = 14 };
 
@@ -61,6 +62,3 @@ extern const char *const format_names[];
     }
 
 enum { DEFAULT_SEED = 1 };
-
-/* `requested`, or if that is 0 the processors that we may use ($OMP_NUM_THREADS if it is set). */
-size_t threads_to_use(size_t requested);

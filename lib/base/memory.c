@@ -5,6 +5,7 @@
 #include <stdlib.h>
 #include <sys/resource.h>
 
+#include "base/cgroup.h"
 #include "base/numbers.h"
 #include "base/program.h"
 
@@ -53,34 +54,13 @@ static size_t read_figure(const char *path, const char *label, size_t otherwise)
     return figure;
 }
 
-/* The tightest limit on our control group or any above it. Slurm and containers set these. */
-static size_t control_group_limit(void) {
-    size_t limit = read_figure("/sys/fs/cgroup/memory/memory.limit_in_bytes", "", SIZE_MAX);
-    FILE *file = fopen("/proc/self/cgroup", "r");
-    if (!file)
-        return limit;
-    char line[1024];
-    while (fgets(line, sizeof line, file)) {
-        if (strncmp(line, "0::/", 4) != 0)
-            continue;
-        for (char *end = line + strcspn(line, "\n"); end; end = strrchr(line, '/')) {
-            *end = '\0';
-            char *path = string_new("/sys/fs/cgroup%s/memory.max", line + 3);
-            limit = size_min(limit, read_figure(path, "", SIZE_MAX));
-            free(path);
-        }
-    }
-    fclose(file);
-    return limit;
-}
-
 static size_t left_of(size_t limit, const char *usage_label) {
     return limit - size_min(limit, KIB * read_figure("/proc/self/status", usage_label, 0));
 }
 
 size_t memory_available(void) {
     size_t available = KIB * read_figure("/proc/meminfo", "MemAvailable:", SIZE_MAX / KIB);
-    return size_min(available, left_of(control_group_limit(), "VmRSS:"));
+    return size_min(available, left_of(cgroup_memory_bytes(""), "VmRSS:"));
 }
 
 size_t memory_address_space(void) {

@@ -12,7 +12,6 @@ TASK ?= classify
 ADAPTING ?=
 TUNING ?= --epochs 5
 
-.DELETE_ON_ERROR:
 .PHONY: all
 
 all: scores.txt exported/config.json
@@ -20,18 +19,18 @@ all: scores.txt exported/config.json
 
 include $(dir $(lastword $(MAKEFILE_LIST)))model.mk
 
-text.shard: imported.ckpt $(TRAIN)
+text.shard: imported.ckpt $(TRAIN) $(call values,TRAIN TEXT)
 	mcl-tokenize --vocab $< --text $(TEXT) -o $@ $(TRAIN)
-	$(RM) -r adapting
 
-adapted.ckpt: imported.ckpt text.shard
+adapted.ckpt: imported.ckpt text.shard $(call values,ADAPTING)
+	$(call restart_if_stale,adapting)
 	mcl-train --init $< $(ADAPTING) --run-dir adapting -o $@ text.shard
-	$(RM) -r tuning
 
-tuned.ckpt: adapted.ckpt
+tuned.ckpt: adapted.ckpt $(call values,TASK TUNING)
+	$(call restart_if_stale,tuning)
 	mcl-finetune --model $< --task $(TASK) --train $(TRAIN) $(TUNING) --run-dir tuning -o $@
 
-scores.txt: tuned.ckpt $(TEST)
+scores.txt: tuned.ckpt $(TEST) $(call values,TEST)
 	mcl-predict --model $< $(TEST) | mcl-eval --task $(TASK) --gold $(TEST) -o $@
 
 exported/config.json: tuned.ckpt

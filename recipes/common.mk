@@ -1,5 +1,5 @@
 # What every recipe includes. Recipes work in the current folder, are safe under -j, and after an
-# interrupt the same command goes on. Under -j, share the processors out with OMP_NUM_THREADS.
+# interrupt the same command goes on. A variable that has changed remakes what depends on it.
 #
 # SCALE is laptop, paper, or tiny, which only tries a recipe out. Any of these can be set by itself.
 
@@ -58,4 +58,23 @@ part = $(word $(1),$(subst /, ,$*))
 either = $(firstword $(wildcard $(1) $(1).gz) $(1))
 # Ends a command whose output is the target, which is thus whole or absent.
 SAVE = >$@.part && mv $@.part $@
+
+# $(call values,NAMES[,FOLDER]) are prerequisites that change when those variables do: a file for each,
+# in .values/. Put them last, and use $(inputs) for $^.
+values = $(patsubst %,$(2).values/%.value,$(1))
+inputs = $(filter-out %.value,$^)
+
+value_now = $(strip $($(*F)))
+print_value = printf '%s\n' '$(subst ','\'',$(value_now))'
+differ = $(subst x$(1),,x$(2))$(subst x$(2),,x$(1))
+# A first value is dated long ago, so that it outdates nothing that is already there.
+first_value = $(shell [ -e $@ ] || { mkdir -p $(@D) && $(print_value) >$@ && touch -t 198001010000 $@; })
+.PHONY: changed.value
+%.value: $$(first_value) $$(if $$(call differ,$$(strip $$(file <$$@)),$$(value_now)),changed.value)
+	@$(print_value) $(SAVE)
+
+# $(call set_aside,FOLDER) is a command that moves it into replaced/, since runs are too dear to delete.
+set_aside = [ ! -e $(1) ] || { mkdir -p replaced && mv --backup=numbered $(1) replaced/; }
+# $(call restart_if_stale,RUN_DIR) does that to a run that began before one of the prerequisites changed.
+restart_if_stale = @[ ! -e $(1)/.lock ] || [ -z "$$(find -H $^ -newer $(1)/.lock)" ] || $(call set_aside,$(1))
 endif

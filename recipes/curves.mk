@@ -20,5 +20,5 @@ BLOCK = (input_filename | split("/") | .[-2] // .[0]) as $$name | \
 curves.png: curves.dat $(HERE)curves.gp
 	gnuplot $(HERE)curves.gp $(SAVE)
 
-curves.dat: $(LOGS)
-	@for log in $(or $^,$(error there are no LOGS)); do jq -rs '$(BLOCK)' $$log || exit; done $(SAVE)
+curves.dat: $(LOGS) $(call values,LOGS SMOOTH)
+	@for log in $(or $(inputs),$(error there are no LOGS)); do jq -rs '$(BLOCK)' $$log || exit; done $(SAVE)

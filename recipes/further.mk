@@ -18,35 +18,37 @@ TUNING ?= --epochs 5
 KINDS ?= imported within-task $(if $(DOMAIN),in-domain) $(if $(OTHERS),cross-domain)
 .DEFAULT_GOAL := further.txt
 
-task.shard: imported.ckpt $(TASK_TEXT)
+task.shard: imported.ckpt $(TASK_TEXT) $(call values,TASK_TEXT TEXT)
 	mcl-tokenize --vocab $< --text $(TEXT) -o $@ $(TASK_TEXT)
 
-domain.shard: $(DOMAIN)
-others.shard: $(OTHERS)
-domain.shard others.shard: | imported.ckpt
-	mcl-tokenize --vocab imported.ckpt -o $@ $^
+domain.shard: $(DOMAIN) $(call values,DOMAIN)
+others.shard: $(OTHERS) $(call values,OTHERS)
+domain.shard others.shard: imported.ckpt
+	mcl-tokenize --vocab $< -o $@ $(filter-out $<,$(inputs))
 
 within-task.ckpt within-task-electra.ckpt: task.shard
 in-domain.ckpt: task.shard domain.shard
-cross-domain.ckpt: task.shard $(if $(DOMAIN),domain.shard) others.shard
-within-task.ckpt within-task-electra.ckpt in-domain.ckpt cross-domain.ckpt:
+cross-domain.ckpt: task.shard $(if $(DOMAIN),domain.shard) others.shard $(call values,DOMAIN)
+within-task.ckpt within-task-electra.ckpt in-domain.ckpt cross-domain.ckpt: $(call values,ADAPTING)
+	$(call restart_if_stale,runs/$(basename $@))
 	$(LAUNCH) mcl-train --init imported.ckpt $(ADAPTING) $(if $(findstring electra,$@),--losses mlm$(comma)rtd) \
-	    --run-dir runs/$(basename $@) -o $@ $^
+	    --run-dir runs/$(basename $@) -o $@ $(inputs)
 
 comma := ,
 # results/NAME/SEED is NAME.ckpt fine-tuned; or imported.ckpt, with the options in TUNE_NAME.
-results/%.json: $$(if $$(TUNE_$$(call part,1)),imported,$$(call part,1)).ckpt $(TRAIN) $(TEST)
+results/%.json: $$(if $$(TUNE_$$(call part,1)),imported,$$(call part,1)).ckpt $(TRAIN) $(TEST) \
+	$$(call values,TRAIN TEST TASK TUNING TUNE_$$(call part,1))
 	@mkdir -p $(@D)
 	mcl-finetune --quiet --model $< --task $(TASK) --train $(TRAIN) $(TUNING) $(TUNE_$(call part,1)) \
 	    --seed $(call part,2) --log results/$*.log -o results/$*.tuned
 	mcl-predict --quiet --model results/$*.tuned $(TEST) | mcl-eval --task $(TASK) --gold $(TEST) --format json $(SAVE)
 
 # A line of the table: the median, the least and the greatest, and the first seed's rate.
-results/%.row: $(foreach seed,$(SEEDS),results/%/$(seed).json)
-	@mcl-eval --summary --format json $^ | jq -r --slurpfile log $(<:.json=.log) \
+results/%.row: $(foreach seed,$(SEEDS),results/%/$(seed).json) $(call values,SEEDS)
+	@mcl-eval --summary --format json $(inputs) | jq -r --slurpfile log $(<:.json=.log) \
 	    '.tasks[] | ["$*", .median, .least, .greatest, $$log[-1].sequences_per_second] | @tsv' $(SAVE)
 
-further.txt: $(KINDS:%=results/%.row)
+further.txt: $(KINDS:%=results/%.row) $(call values,KINDS)
 	@awk 'BEGIN { printf "%-22s%8s%8s%10s%14s\n", "", "median", "least", "greatest", "sequences/s" } \
-	    { printf "%-22s%8.2f%8.2f%10.2f%14.0f\n", $$1, $$2, $$3, $$4, $$5 }' $^ $(SAVE)
+	    { printf "%-22s%8.2f%8.2f%10.2f%14.0f\n", $$1, $$2, $$3, $$4, $$5 }' $(inputs) $(SAVE)
 	@cat $@

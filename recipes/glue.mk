@@ -19,7 +19,8 @@ files = $(foreach name,$(2),$(call either,$(DATA)/$(call folder,$(1))/$(name)$(i
 devs = $(call files,$(1),$(if $(filter mnli,$(1)),dev_matched dev_mismatched,dev))
 
 comma := ,
-axis = $(subst $(comma), ,$(word $(2),$(GRID_$(if $(filter squad,$(1)),SQUAD,$(if $(filter mnli qqp qnli sst2,$(1)),LARGE,SMALL)))))
+grid_name = GRID_$(if $(filter squad,$(1)),SQUAD,$(if $(filter mnli qqp qnli sst2,$(1)),LARGE,SMALL))
+axis = $(subst $(comma), ,$(word $(2),$($(call grid_name,$(1)))))
 grid = $(foreach e,$(call axis,$(1),1),$(foreach r,$(call axis,$(1),2),$(foreach b,$(call axis,$(1),3),\
 	$(foreach w,$(call axis,$(1),4),search/$(1)/$(e)/$(r)/$(b)/$(w)))))
 
@@ -28,6 +29,7 @@ tune = mcl-finetune --quiet --model $< --task $(1) --train $(call files,$(1),tra
 
 define tune_and_score
 @mkdir -p $(@D)
+$(call restart_if_stale,$@.run)
 $(call tune,$(1),$(2),$@.tuned)
 for dev in $(call devs,$(1)); do \
     mcl-predict --quiet --model $@.tuned $$dev | mcl-eval --task $(1) --gold $$dev --format json || exit; done $(SAVE)
@@ -35,26 +37,31 @@ for dev in $(call devs,$(1)); do \
 endef
 
 # search/TASK/EPOCHS/RATE/BATCH/WARMUP/SEED
-search/%.json: $(SEARCHED).ckpt
+search/%.json: $(SEARCHED).ckpt $(call values,SEARCHED TUNING DATA)
 	$(call tune_and_score,$(call part,1),--epochs $(call part,2) --lr $(call part,3) --batch $(call part,4) \
 	    --warmup $(call part,5)% --seed $(call part,6))
 
-search/%.mean: $(foreach seed,$(SEEDS),search/%/$(seed).json)
-	@mcl-eval --summary --format json $^ | jq -r '"\([.tasks[].mean] | add / length) $*"' $(SAVE)
+search/%.mean: $(foreach seed,$(SEEDS),search/%/$(seed).json) $(call values,SEEDS)
+	@mcl-eval --summary --format json $(inputs) | jq -r '"\([.tasks[].mean] | add / length) $*"' $(SAVE)
 
-best/%.conf: | $$(addsuffix .mean,$$(call grid,$$*))
+# Settings that you wrote stay. Those that were found serve every model and recipe in the folder, until
+# you change the search.
+search_values = $(if $(if $(wildcard best/$(1).conf),$(wildcard search/$(1)),new),\
+	$(call values,$(call grid_name,$(1)) TUNING DATA $(if $(filter-out file,$(origin SEARCHED)),SEARCHED)))
+best/%.conf: $$(call search_values,$$*) | $$(addsuffix .mean,$$(call grid,$$*))
 	@mkdir -p $(@D)
 	sort -gr $| | awk -F/ 'NR == 1 { print "epochs = " $$2 "\nlr = " $$3 "\nbatch = " $$4 "\nwarmup = " $$5 "%" }' $(SAVE)
 
 # results/MODEL/TASK/SEED
-results/%.json: $$(call part,1).ckpt best/$$(call part,2).conf
+results/%.json: $$(call part,1).ckpt best/$$(call part,2).conf $(call values,TUNING DATA)
 	$(call tune_and_score,$(call part,2),--config $(word 2,$^) --seed $(call part,3))
 
-%.table: $(foreach task,$(TASKS),$(foreach seed,$(SEEDS),results/%/$(task)/$(seed).json))
-	mcl-eval --summary -o $@ $^
+%.table: $(foreach task,$(TASKS),$(foreach seed,$(SEEDS),results/%/$(task)/$(seed).json)) $(call values,TASKS SEEDS)
+	mcl-eval --summary -o $@ $(inputs)
 
-submission/%.tuned: $(SEARCHED).ckpt best/%.conf
+submission/%.tuned: $(SEARCHED).ckpt best/%.conf $(call values,SEARCHED TUNING DATA)
 	@mkdir -p $(@D)
+	$(call restart_if_stale,$@.run)
 	$(call tune,$*,--config $(word 2,$^),$@)
 	@$(RM) -r $@.run
 

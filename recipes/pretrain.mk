@@ -14,17 +14,18 @@ TRAINER = $(LAUNCH) mcl-train --valid valid.shard --valid-sequences 2000
 TRAIN_mcl ?= $(PRESET) --steps $(STEPS)
 .DEFAULT_GOAL := mcl.ckpt
 
-vocab.model: $(CORPUS)
-	mcl-tokenize --learn --vocab-size $(PIECES) $(READING) -o $@ $^
+vocab.model: $(CORPUS) $(call values,CORPUS PIECES READING)
+	mcl-tokenize --learn --vocab-size $(PIECES) $(READING) -o $@ $(inputs)
 
 # A run belongs to its shards, so new ones start new runs.
 train.shard valid.shard &: vocab.model
 	mcl-tokenize --vocab $< $(READING) --holdout 0.02 --holdout-output valid.shard -o train.shard $(CORPUS)
-	$(RM) -r runs
+	@$(call set_aside,runs)
 
-%.ckpt: train.shard valid.shard
+%.ckpt: train.shard valid.shard $$(if $$(TRAIN_$$*),$$(call values,TRAIN_$$*))
+	$(call restart_if_stale,runs/$*)
 	$(TRAINER) $(or $(TRAIN_$*),$(error nothing says how to make $@)) --run-dir runs/$* -o $@ train.shard
 
 # A checkpoint's losses on the held-out text, as a line of the log.
-%.held-out: %.ckpt
+%.held-out: %.ckpt $(call values,PRESET)
 	$(TRAINER) --quiet --init $< $(PRESET) --steps 0 --log - -o /dev/null valid.shard | tail -1 $(SAVE)

@@ -148,6 +148,6 @@ on_gpu() {
         for device in cpu cuda; do
             mcl-predict --model model --task "$task" --device "$device" --seq-len 64 --micro-batch 4 few.csv | cut -f2 >"$device"
         done
-        paste cpu cuda | awk '$1 != $2 && ($1 - $2) ^ 2 > 0.003 || $1 != $2 && $1 + 0 == 0 { exit 1 } END { exit NR != 9 }'
+        paste cpu cuda | awk '$1 != $2 && ($1 - $2) ^ 2 > 0.003 || $1 != $2 && $1 + 0 == 0 { wrong++ } END { exit wrong || NR != 9 }'
     done
 }

@@ -144,7 +144,7 @@ much sooner. It depends on the generator too, so it does not rank runs alone.
 
 Data goes to standard output or *-o*, and messages to standard error. An input
 that is *-*, or is not named, is standard input. Any input may be a pipe or
-gzipped; one that must be read at random is first copied to a nameless file in
+compressed with gzip or zstd; one that must be read at random is first copied to a nameless file in
 *TMPDIR*. An output whose name ends in .gz is gzipped. Binary data never goes to
 a terminal.
 

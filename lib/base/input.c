@@ -6,6 +6,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
+#include <zstd.h>
+#include <zstd_errors.h>
 
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -17,8 +19,9 @@ enum { CHUNK = 128 * KIB };
 struct input {
     const char *name;
     int descriptor;
-    bool is_whole_file; /* regular, and read from its start */
-    bool is_gzip, inside_member;
+    bool is_whole_file;          /* regular, and read from its start */
+    bool is_gzip, inside_member; /* or inside a frame of zstd */
+    ZSTD_DCtx *zstd;
     size_t position;
     z_stream stream; /* next_in and avail_in are what is left of `raw`, compressed or not */
     unsigned char raw[CHUNK];
@@ -50,13 +53,31 @@ const char *input_name_of(const char *path) {
     return strcmp(path, "-") == 0 ? "standard input" : path;
 }
 
+/* pzstd and seekable files open with a frame that is to be skipped. */
+static bool is_zstd(const unsigned char *start) {
+    return read_u32(start) == ZSTD_MAGICNUMBER ||
+           (read_u32(start) & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+/* Large corpora are packed with --long=31, which libzstd refuses unless it is told. */
+static bool start_zstd(struct input *input, struct error *error) {
+    input->zstd = ZSTD_createDCtx();
+    if (!input->zstd)
+        return fail(error, "%s: out of memory", input->name);
+    ZSTD_DCtx_setParameter(input->zstd, ZSTD_d_windowLogMax,
+                           ZSTD_dParam_getBounds(ZSTD_d_windowLogMax).upperBound);
+    return true;
+}
+
 static bool start(struct input *input, struct error *error) {
     struct stat status;
     if (input->descriptor < 0 || fstat(input->descriptor, &status) != 0)
         return fail_errno(error, "%s", input->name);
     input->is_whole_file = S_ISREG(status.st_mode) && lseek(input->descriptor, 0, SEEK_CUR) == 0;
-    if (!fill(input, 2, error))
+    if (!fill(input, 4, error))
         return false;
+    if (input->stream.avail_in >= 4 && is_zstd(input->raw))
+        return start_zstd(input, error);
     if (input->stream.avail_in < 2 || input->raw[0] != 0x1f || input->raw[1] != 0x8b)
         return true;
     input->is_gzip = inflateInit2(&input->stream, 16 + MAX_WBITS) == Z_OK;
@@ -80,6 +101,7 @@ void input_close(struct input *input) {
         return;
     if (input->is_gzip)
         inflateEnd(&input->stream);
+    ZSTD_freeDCtx(input->zstd);
     if (input->descriptor >= 0)
         close(input->descriptor);
     free(input);
@@ -91,6 +113,25 @@ const char *input_name(const struct input *input) {
 
 size_t input_position(const struct input *input) {
     return input->position;
+}
+
+static bool advance_zstd(struct input *input, struct error *error) {
+    z_stream *stream = &input->stream;
+    ZSTD_inBuffer from = {stream->next_in, stream->avail_in, 0};
+    ZSTD_outBuffer to = {stream->next_out, stream->avail_out, 0};
+    size_t status = ZSTD_decompressStream(input->zstd, &to, &from);
+    if (ZSTD_isError(status))
+        return fail(error, "%s: the zstd data %s (%s)", input->name,
+                    ZSTD_getErrorCode(status) == ZSTD_error_memory_allocation
+                        ? "has a window too large for the memory"
+                        : "is damaged",
+                    ZSTD_getErrorName(status));
+    input->inside_member = status != 0;
+    stream->next_in += from.pos;
+    stream->avail_in -= (uInt)from.pos;
+    stream->avail_out -= (uInt)to.pos;
+    return from.size > 0 || to.pos > 0 || !input->inside_member ||
+           fail(error, "%s: the zstd data is cut short", input->name);
 }
 
 /* Moves what it can from `raw` to the stream's output. */
@@ -128,7 +169,7 @@ static bool read_past_peeked(struct input *input, char *data, size_t size, size_
         uInt room = (uInt)size_min(size - *got, GIB);
         stream->next_out = (unsigned char *)data + *got;
         stream->avail_out = room;
-        if (!advance(input, error))
+        if (!(input->zstd ? advance_zstd(input, error) : advance(input, error)))
             return false;
         *got += room - stream->avail_out;
     }
@@ -197,7 +238,7 @@ static bool spool(struct seekable *file, struct input *input, struct error *erro
 
 bool seekable_open(struct seekable *file, struct input *input, struct error *error) {
     *file = (struct seekable){.name = input->name, .descriptor = -1};
-    if (!input->is_whole_file || input->is_gzip) {
+    if (!input->is_whole_file || input->is_gzip || input->zstd) {
         if (spool(file, input, error))
             return true;
         seekable_close(file);

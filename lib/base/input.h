@@ -1,4 +1,4 @@
-/* Bytes from a file, a pipe or standard input ("-"), with gzip undone. */
+/* Bytes from a file, a pipe or standard input ("-"), with gzip or zstd undone. */
 #pragma once
 
 #include <stddef.h>

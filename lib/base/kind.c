@@ -34,9 +34,12 @@ static const struct {
     [KIND_VOCABULARY] = {"a vocabulary", ""},
     [KIND_ZIP] = {"a zip archive (as Office and PyTorch files are)", ""},
     [KIND_TAR] = {"a tar archive", "; unpack it first"},
-    [KIND_COMPRESSED] = {"compressed data", "; decompress it first (only gzip is read directly)"},
+    [KIND_COMPRESSED] = {"compressed data",
+                         "; decompress it first (gzip and zstd are read directly)"},
     [KIND_PDF] = {"a PDF document", ""},
-    [KIND_PARQUET] = {"a Parquet table", ""},
+    [KIND_PARQUET] = {"a Parquet table", "; convert it with: python3 -c 'import sys, pandas; "
+                                         "pandas.read_parquet(sys.argv[1]).to_json(sys.stdout, "
+                                         "orient=\"records\", lines=True)' FILE > rows.jsonl"},
 };
 
 static bool has_at(const char *start, size_t size, size_t offset, const void *bytes, size_t count) {
@@ -78,7 +81,9 @@ enum kind kind_of(const void *start, size_t size) {
 
 void kind_refuse(const char *name, enum kind kind, enum kind wanted, struct error *error) {
     const char *remedy = descriptions[kind].remedy;
-    if (kind == KIND_TEXT && wanted == KIND_SHARD)
+    if (kind == KIND_PARQUET && wanted != KIND_TEXT)
+        remedy = "";
+    else if (kind == KIND_TEXT && wanted == KIND_SHARD)
         remedy = "; make one with mcl-tokenize --vocab";
     else if (kind == KIND_TEXT && wanted == KIND_VOCABULARY)
         remedy = "; learn one with mcl-tokenize --learn, or name a Hugging Face model's folder";

@@ -10,7 +10,11 @@
 #include "base/memory.h"
 
 bool path_has_extension(const char *path, const char *extension) {
-    size_t end = strlen(path) - (ends_with(path, ".gz") ? 3 : 0), size = strlen(extension);
+    size_t compression = ends_with(path, ".gz")     ? 3
+                         : ends_with(path, ".zst")  ? 4
+                         : ends_with(path, ".zstd") ? 5
+                                                    : 0;
+    size_t end = strlen(path) - compression, size = strlen(extension);
     return end >= size && strncasecmp(path + end - size, extension, size) == 0;
 }
 

@@ -5,7 +5,7 @@
 
 #include "base/utf8.h"
 
-/* Whether the name ends in `extension`, in any case, with or without ".gz" after it. */
+/* Whether the name ends in `extension`, in any case, with or without ".gz" or ".zst" after it. */
 bool path_has_extension(const char *path, const char *extension);
 
 /* Whether two paths lead to one file, or would once it is made. */

@@ -231,3 +231,23 @@ foreign_vocabulary() {
     refused 1 '\.: Is a directory' encode .
     refused 1 'absent: No such file' encode absent
 }
+
+@test "zstd is read wherever gzip is: in several frames, with a long window, and never in part" {
+    sed -n 1,300p "$TEXT" >text
+    encode --documents line text >expected
+    { printf '\x50\x2a\x4d\x18\x01\0\0\0x' && sed 100q text | zstd && sed 1,100d text | zstd --long=31; } >text.zst
+    encode --documents line text.zst | same_bytes - expected
+    zstd <expected >shard.zst
+    mcl-corrupt --format json shard.zst | same_bytes - <(mcl-corrupt --format json expected)
+    printf 'one, two\nthree, four\n' | zstd >rows.csv.zst
+    says 'a table is read as plain text' encode -o shard rows.csv.zst
+    head -c -1 text.zst >cut.zst
+    refused 1 'cut.zst: the zstd data is cut short' encode -o shard cut.zst
+    cat text.zst text >longer.zst
+    refused 1 'longer.zst: the zstd data is damaged' encode -o shard longer.zst
+}
+
+@test "Parquet is refused with a command that converts it" {
+    printf 'PAR1\x15\x04\x15' >rows.parquet
+    refused 1 'is a Parquet table, not text; convert it with: python3 .*read_parquet' encode -o shard rows.parquet
+}

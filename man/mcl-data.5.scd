@@ -7,34 +7,98 @@ mcl-data - the files of examples that the MCL toolkit reads
 # DESCRIPTION
 
 The task decides the kind of file: CoNLL for *tag*, SQuAD's JSON for *squad*, and
-a table for the rest. Any of them may be gzipped, and have LF, CRLF or CR line
+a table for the rest. Any of them may be compressed with gzip or zstd, and have LF, CRLF or CR line
 ends. It is UTF-8 unless a byte-order mark or *--encoding* says otherwise.
 
 # TABLES
 
-A table is CSV, with commas, semicolons or pipes; TSV; JSON Lines; or one text a
-line. The delimiter and the header are worked out from the first rows, or given
-with *--delimiter* and *--header*. CSV has the usual quoting, with line ends
-inside quotes. TSV has none, as in GLUE, unless every field of its first line is
-quoted or *--delimiter* is quoted-tab; one that looks quoted gets a warning. Excel's sep= line, a title above the
-header and blank rows are passed over; but where there is only one column, a
+A table is CSV, with commas, semicolons or pipes; TSV; JSON objects, one a line or
+in an array; or one text a line. Parquet is refused, with a command that converts
+it.
+
+The options count first, then the file's name, then its first 200 lines. Each
+program says in one line what it read. A guess that another reading would fit as
+well gets a warning, under *--quiet* too, that names the option that settles it.
+
+## The layout
+
+The first of these that applies:
+
+. *--delimiter*, or Excel's sep= line.
+. JSON, if the name ends in .json, .jsonl or .ndjson, or the file opens with an
+  object.
+. Tabs, if it ends in .tsv and there are any.
+. The delimiter that splits a header into columns' names. Only this overrules
+  the file's name.
+. The one that splits most lines alike, if it is a tab, or the name ends in .csv,
+  or the task or an option needs columns.
+. The one that splits nearly all lines alike, unless it stands before spaces or
+  inside numbers as in prose. In a .txt file it must also split off a column of
+  numbers or classes, and in other files such a column is enough.
+. A text a line.
+
+CSV has the usual quoting, with line ends inside quotes. TSV has none, as in GLUE,
+unless every field of its first line is quoted or *--delimiter* is quoted-tab;
+one that looks quoted gets a warning.
+
+JSON may be as Python writes it. NaN and null are empty fields, Infinity and huge
+integers keep their spelling, half a surrogate pair is U+FFFD, and a NUL is a
+space. The columns are the members of the first 200 rows.
+
+## The header
+
+The first of these that applies:
+
+. *--header no*.
+. A row near the top with a name that *--text* or *--label* gives.
+. One with well-known names, or those that the model was trained with.
+. One with a word above a column of numbers.
+. The first row, with *--header yes*; or if its field is the only stray value in
+  a column of classes.
+
+A title above the header, and later copies of the header, are passed over with a
+warning. So are blank rows, in silence; but where there is only one column, a
 blank row is an empty text.
 
-A row with another number of columns, or of JSON Lines with no field for its text,
-is an error, or with *--skip-bad-rows* is counted and skipped. Numbers may have a decimal comma; 1,234 could be either
-kind of comma, and is taken only where the delimiter is a semicolon.
+## The columns
 
 The texts and the label are the first of these that applies. Names match in any
-case. If doubt is left, the error lists the columns.
+case. If doubt is left, the error lists the columns; text in a column that is not
+read gets a warning, unless *--text* is given.
 
 . Those of *--text* and *--label*, by name or by number from 0.
 . A GLUE task's own, by name or, with no header, by number.
 . Those that the model was trained with.
-. Well-known names: text, sentence, review and the like; pairs such as sentence1
-  and sentence2, or premise and hypothesis; label, class, category, score and the
-  like.
+. Well-known names. For a pair: sentence1 and sentence2, text_a and text_b, text
+  and text_pair, premise and hypothesis, query and passage, question and context,
+  and the like. For one text: text, sentence, review and the like. For the label:
+  label, class, category, score and the like.
 . What is left besides an index, if that is just enough. The shortest is the
   label.
+
+## Bad rows
+
+A row with another number of columns or with text after a closing quote, a line
+that is no JSON object, and an object that lacks its text or label are errors.
+With *--skip-bad-rows* they are counted and skipped. A quote or a bracket that is
+never closed is always an error, as it may have swallowed other rows.
+
+## Numbers
+
+A number has a decimal point or comma, and may have the other mark, spaces or
+apostrophes between its thousands. 1.200 and 1,200 can be read both ways. They go
+by *--decimal*, or else by the column's other numbers in the first rows.
+Failing that, the point is a decimal one, and the comma is one only where the
+delimiter is a semicolon. If other numbers or the delimiter speak for a different
+reading, there is a warning.
+
+## Writing
+
+*mcl-predict --append* writes a table back in its own dialect. A column with the
+name of a new one is kept, as old_prediction for instance. In CSV and TSV, a new
+field that a spreadsheet would compute, such as =1+1, gets an apostrophe before
+it, and in plain TSV control characters are escaped. *mcl-eval* knows a label in
+those forms too.
 
 # LABELS
 
@@ -42,6 +106,11 @@ Labels that differ only in case, width or outer spaces are one label, with a not
 and so are 1 and 1.0. A missing label is an error, and so is one in a dev file
 that training did not have. GLUE's 0 and 1 may also go by LABEL_0 and LABEL_1, or
 by their meanings, such as negative and positive.
+
+There is a warning for classes that can hardly be meant: one in the first row
+only, nearly as many as there are rows, lists of labels, and marks of no label
+such as -1, - or NA. *--skip-label* passes over the rows with such a mark, and
+ends that warning even if no row has its label.
 
 # CONLL
 

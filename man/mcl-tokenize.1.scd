@@ -36,7 +36,7 @@ its JSON has *documents*, *tokens* (without separators), *vocab_size*,
 
 # TEXT
 
-Lines may end in LF, CRLF or CR. A file is UTF-8 unless a byte-order mark or
+A file may be compressed with gzip or zstd. Lines may end in LF, CRLF or CR. A file is UTF-8 unless a byte-order mark or
 *--encoding* says otherwise; a byte that does not fit is an error, with its
 line. An encoding's name is one that *iconv -l* lists, in any case. One that it
 lists without punctuation may be given with some, such as latin-1 or utf_16_le.
@@ -50,8 +50,9 @@ A document never runs on into the next file. Each file has one of four layouts:
 	left out.
 
 *jsonl*
-	The name ends in .jsonl, .ndjson or .json, or the first line starts like a
-	JSON object. Each line is a document, from its member *--text* or "text".
+	The name ends in .jsonl, .ndjson or .json, or the file opens with a JSON
+	object or an array of them. Each object is a document, from its member
+	*--text* or "text". *--skip-bad-rows* passes over lines that have none.
 
 *table*
 	Any other file, if *--text* names its column (*mcl-data*(5)). Each row is a

@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <utf8proc.h>
 
 #include "base/memory.h"
 
@@ -46,16 +47,18 @@ void buffer_printf(struct buffer *buffer, const char *format, ...) {
 void buffer_add_escaped(struct buffer *buffer, const char *text, size_t size) {
     const unsigned char *bytes = (const unsigned char *)text;
     buffer_extend(buffer, 0);
-    for (size_t i = 0; i < size; i++) {
-        bool high_control = bytes[i] == 0xc2 && i + 1 < size && (bytes[i + 1] & 0xe0) == 0x80;
-        if (high_control)
-            buffer_printf(buffer, "\\u%04x", bytes[++i]);
-        else if (bytes[i] == '\n' || bytes[i] == '\t')
-            buffer_add_text(buffer, bytes[i] == '\n' ? "\\n" : "\\t");
-        else if (bytes[i] < ' ' || bytes[i] == 0x7f)
-            buffer_printf(buffer, "\\x%02x", bytes[i]);
+    for (size_t i = 0, width; i < size; i += width) {
+        utf8proc_int32_t code;
+        utf8proc_ssize_t read = utf8proc_iterate(bytes + i, (utf8proc_ssize_t)(size - i), &code);
+        width = read > 0 ? (size_t)read : 1;
+        /* Outside a character, a byte from 0x80 to 0x9f is a C1 control to some terminals. */
+        code = read > 0 ? code : bytes[i];
+        if (code == '\n' || code == '\t')
+            buffer_add_text(buffer, code == '\n' ? "\\n" : "\\t");
+        else if (code < ' ' || (code >= 0x7f && code < 0xa0))
+            buffer_printf(buffer, width > 1 ? "\\u%04x" : "\\x%02x", (unsigned)code);
         else
-            buffer_add(buffer, text + i, 1);
+            buffer_add(buffer, text + i, width);
     }
 }
 

@@ -16,7 +16,7 @@ struct decoder {
     struct input *input;
     const char *encoding;
     iconv_t converter;
-    bool has_mark;
+    bool has_mark, can_skip;
     unsigned char bad_byte;
     char raw[CHUNK]; /* read, and not yet decoded */
     size_t raw_size;
@@ -126,9 +126,16 @@ bool decoder_read(struct decoder *decoder, struct buffer *text, enum decoder_sta
     size_t end = start + utf8_within_unicode(text->data + start, text->size - start);
     bool is_bad = end < text->size || decoder->raw_size >= (at_end ? 1 : LONGEST_CHARACTER);
     decoder->bad_byte = (unsigned char)(end < text->size ? text->data[end] : decoder->raw[0]);
+    decoder->can_skip = is_bad && end == text->size && is_utf8(decoder->encoding);
     buffer_cut(text, end);
     *state = is_bad ? DECODER_AT_BAD_BYTE : at_end ? DECODER_AT_END : DECODER_HAS_MORE;
     return true;
+}
+
+bool decoder_skip(struct decoder *decoder) {
+    if (decoder->can_skip)
+        memmove(decoder->raw, decoder->raw + 1, --decoder->raw_size);
+    return decoder->can_skip;
 }
 
 void decoder_refuse(const struct decoder *decoder, size_t line, struct error *error) {

@@ -22,6 +22,9 @@ enum decoder_state {
 bool decoder_read(struct decoder *decoder, struct buffer *text, enum decoder_state *state,
                   struct error *error);
 
+/* Drops the bad byte, if the text can be taken up again after it, as UTF-8 can. */
+bool decoder_skip(struct decoder *decoder);
+
 /* Describes the bad byte, or a NUL in the text, which the caller has found to be on that `line`. */
 void decoder_refuse(const struct decoder *decoder, size_t line, struct error *error);
 void decoder_refuse_nul(const struct decoder *decoder, size_t line, struct error *error);

@@ -7,8 +7,21 @@
 #include "base/numbers.h"
 #include "base/python_json.h"
 
+/* Jansson escapes the C0 controls, but not DEL and the C1 ones, which terminals obey too. Its parts
+ * are whole characters. */
 static int write_part(const char *text, size_t size, void *output) {
-    output_write(output, text, size);
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t written = 0;
+    for (size_t i = 0; i < size; i++) {
+        bool is_c1 = bytes[i] == 0xc2 && i + 1 < size && bytes[i + 1] < 0xa0;
+        if (!is_c1 && bytes[i] != 0x7f)
+            continue;
+        output_write(output, text + written, i - written);
+        i += is_c1;
+        output_printf(output, "\\u%04x", bytes[i]);
+        written = i + 1;
+    }
+    output_write(output, text + written, size - written);
     return 0;
 }
 

@@ -16,7 +16,7 @@ struct lines {
     struct buffer line, whole;
     size_t number;
     struct line held; /* put back, if it has a text */
-    bool has_crlf;
+    bool has_crlf, substitutes;
 };
 
 struct lines *lines_open(const char *path, const char *encoding, struct error *error) {
@@ -80,6 +80,10 @@ bool lines_peek(struct lines *lines, const char **text, struct error *error) {
     }
 }
 
+void lines_substitute(struct lines *lines) {
+    lines->substitutes = true;
+}
+
 void lines_put_back(struct lines *lines, const struct line *line) {
     lines->held = *line;
 }
@@ -108,6 +112,10 @@ bool lines_next(struct lines *lines, struct line *line, struct error *error) {
             line->is_unfinished = true;
             return true;
         }
+        if (size < decoded && text[size] == '\0' && lines->substitutes) {
+            lines->text.data[lines->start + size] = LINE_SUBSTITUTE;
+            continue;
+        }
         if (size < decoded && text[size] == '\0') {
             decoder_refuse_nul(lines->decoder, lines->number, error);
             return false;
@@ -117,6 +125,11 @@ bool lines_next(struct lines *lines, struct line *line, struct error *error) {
             size_t returns = text[size] != '\r' ? 0 : text[size + 1] == '\r' ? 2 : 1;
             take(lines, line, size, text[size + returns] == '\n' ? returns + 1 : 1);
             return true;
+        }
+        if (lines->state == DECODER_AT_BAD_BYTE && lines->substitutes &&
+            decoder_skip(lines->decoder)) {
+            buffer_add(&lines->text, &(char){LINE_SUBSTITUTE}, 1);
+            lines->state = DECODER_HAS_MORE;
         }
         if (lines->state == DECODER_AT_BAD_BYTE) {
             decoder_refuse(lines->decoder, lines->number, error);

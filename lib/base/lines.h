@@ -8,6 +8,8 @@
 /* A longer line comes in parts, cut after a space if there is one and else between characters. */
 #define LINE_PART_BYTES ((size_t)64 << 10)
 
+#define LINE_SUBSTITUTE '\x1a' /* ASCII's SUB */
+
 struct line {
     const char *text; /* NUL-terminated, and good until the next call; NULL after the last line */
     size_t size;
@@ -26,6 +28,10 @@ bool lines_next(struct lines *lines, struct line *line, struct error *error);
 
 /* Extends `line`, which lines_next just gave, to the line's end, unless that is over `limit`. */
 bool lines_finish(struct lines *lines, struct line *line, size_t limit, struct error *error);
+
+/* From now on, a NUL or a byte that cannot be decoded is given as LINE_SUBSTITUTE, and is no error.
+ */
+void lines_substitute(struct lines *lines);
 
 /* Shows a little of the text to come, from its first character that is not white space. It is good
  * until the next call. */

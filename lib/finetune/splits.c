@@ -21,6 +21,8 @@ static bool read_file(struct splits *splits, size_t number, const struct split_o
     if (number == 0) {
         task_spec_take_columns(empty.spec, source);
         dataset_fit_spec(dataset);
+        source_tell_of_labels(source, &empty.spec->labels, warn);
+        source_tell_of_classes(source, &empty.spec->labels, warn);
     }
     dataset_tell_of_cuts(dataset, source, warn);
     splits->digest = dataset_digest(dataset, splits->digest);

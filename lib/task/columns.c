@@ -13,9 +13,15 @@
     "label", "labels", "gold_label", "class", "category", "target", "intent", "sentiment",         \
         "score", "rating"
 #define INDEX_NAMES "index", "id", "idx"
+/* Two by two, in order of preference. */
 #define PAIR_NAMES                                                                                 \
     "sentence1", "sentence2", "text1", "text2", "text_a", "text_b", "question1", "question2",      \
-        "premise", "hypothesis"
+        "premise", "hypothesis", "sentence_1", "sentence_2", "sentence_a", "sentence_b", "sent1",  \
+        "sent2", "text_1", "text_2", "question_1", "question_2", "text", "text_b", "text",         \
+        "text_pair", "text", "text2", "sentence", "sentence2", "query", "passage", "query",        \
+        "document", "query", "doc", "query", "context", "query", "text", "question", "context",    \
+        "question", "passage", "question", "paragraph", "question", "document", "question",        \
+        "sentence", "claim", "evidence", "prompt", "response", "question", "answer"
 
 const char *const known_column_names[] = {TEXT_NAMES, LABEL_NAMES, INDEX_NAMES, PAIR_NAMES, NULL};
 
@@ -92,23 +98,6 @@ static void take_glue_columns(struct source *source) {
         source->label = label;
 }
 
-static void take_named(struct source *source, const struct source_needs *needs) {
-    static const char *const texts[] = {TEXT_NAMES}, *const labels[] = {LABEL_NAMES},
-                             *const pairs[] = {PAIR_NAMES};
-    const struct table *table = source->table;
-    take_texts(source, find_likely(table, needs->likely_texts[0]),
-               find_likely(table, needs->likely_texts[1]), needs->likely_texts[1] ? 2 : 1);
-    if (source->label == NO_COLUMN && !is_taken(source, find_likely(table, needs->likely_label)))
-        source->label = find_likely(table, needs->likely_label);
-    for (size_t i = 0; needs->text_count != 1 && i < COUNT_OF(pairs); i += 2)
-        take_texts(source, table_column_named(table, pairs[i]),
-                   table_column_named(table, pairs[i + 1]), 2);
-    if (needs->text_count != 2)
-        take_texts(source, find_known(source, texts, COUNT_OF(texts)), NO_COLUMN, 1);
-    if (source->label == NO_COLUMN)
-        source->label = find_known(source, labels, COUNT_OF(labels));
-}
-
 static bool is_index(const struct table *table, size_t column) {
     static const char *const names[] = {"", INDEX_NAMES};
     for (size_t i = 0; table->has_header && i < COUNT_OF(names); i++)
@@ -117,19 +106,59 @@ static bool is_index(const struct table *table, size_t column) {
     return false;
 }
 
+static size_t count_left(const struct source *source) {
+    size_t count = 0;
+    for (size_t column = 0; column < source->table->columns; column++)
+        count += !is_taken(source, column) && !is_index(source->table, column);
+    return count;
+}
+
+static const char *const pair_names[] = {PAIR_NAMES};
+
+/* An answer can be a label too, so a pair must leave a column for that. */
+static void take_pair(struct source *source, const struct source_needs *needs) {
+    if (needs->needs_labels && source->label == NO_COLUMN && count_left(source) < 3)
+        return;
+    for (size_t i = 0; i < COUNT_OF(pair_names); i += 2) {
+        size_t first = table_column_named(source->table, pair_names[i]);
+        size_t second = table_column_named(source->table, pair_names[i + 1]);
+        if (!is_taken(source, first) && !is_taken(source, second))
+            take_texts(source, first, second, 2);
+    }
+}
+
+static void take_likely(struct source *source, const struct source_needs *needs) {
+    const struct table *table = source->table;
+    take_texts(source, find_likely(table, needs->likely_texts[0]),
+               find_likely(table, needs->likely_texts[1]), needs->likely_texts[1] ? 2 : 1);
+    if (source->label == NO_COLUMN && !is_taken(source, find_likely(table, needs->likely_label)))
+        source->label = find_likely(table, needs->likely_label);
+}
+
+static void take_named(struct source *source, const struct source_needs *needs) {
+    static const char *const texts[] = {TEXT_NAMES}, *const labels[] = {LABEL_NAMES};
+    if (source->label == NO_COLUMN)
+        source->label = find_known(source, labels, COUNT_OF(labels));
+    if (needs->text_count != 1)
+        take_pair(source, needs);
+    if (needs->text_count != 2)
+        take_texts(source, find_known(source, texts, COUNT_OF(texts)), NO_COLUMN, 1);
+}
+
 /* Texts are longer than labels. */
 static void take_what_is_left(struct source *source, const struct source_needs *needs) {
     const struct table *table = source->table;
     size_t left[3] = {0}, count = 0, shortest = 0;
     for (size_t column = 0; column < table->columns; column++) {
         if (is_taken(source, column) || is_index(table, column) ||
-            (table->columns > 1 && table->mean_sizes[column] == 0))
+            (table->columns > 1 && table->profiles[column].bytes == 0))
             continue;
         if (count == COUNT_OF(left))
             return;
         left[count] = column;
-        shortest =
-            table->mean_sizes[column] <= table->mean_sizes[left[shortest]] ? count : shortest;
+        shortest = table->profiles[column].bytes <= table->profiles[left[shortest]].bytes
+                       ? count
+                       : shortest;
         count++;
     }
     size_t texts = source->text_count > 0 ? 0 : needs->text_count ? needs->text_count : 1;
@@ -142,6 +171,64 @@ static void take_what_is_left(struct source *source, const struct source_needs *
         take_texts(source, left[0], left[count - 1], count);
 }
 
+/* MNLI has sentence1_parse beside sentence1. */
+static bool is_made_from_pair(const struct source *source, size_t column) {
+    const struct record *names = &source->table->names;
+    for (size_t i = 0; source->table->has_header && source->text_count == 2 && i < 2; i++) {
+        const char *text = record_field(names, source->texts[i]);
+        if (starts_with(record_field(names, column), text) &&
+            record_field(names, column)[strlen(text)] == '_')
+            return true;
+    }
+    return false;
+}
+
+/* The other half of a pair of which just one is read; or NO_COLUMN. Here and below, `label` is the
+ * label's column if it is needed or named, and not if it is only the shortest. */
+static size_t find_partner(const struct source *source, size_t label) {
+    for (size_t i = 0; source->text_count == 1 && i < COUNT_OF(pair_names); i++) {
+        size_t partner = table_column_named(source->table, pair_names[i ^ 1]);
+        if (table_column_named(source->table, pair_names[i]) == source->texts[0] &&
+            partner != NO_COLUMN && partner != label)
+            return partner;
+    }
+    return NO_COLUMN;
+}
+
+static size_t find_unread(const struct source *source, size_t label) {
+    const struct table *table = source->table;
+    for (size_t column = 0; column < table->columns; column++) {
+        const struct profile *profile = &table->profiles[column];
+        bool is_read = is_taken(source, column) && column != source->label;
+        if (is_read
+                ? profile->lists > 0
+                : column != label && !profile->lists && 2 * profile->phrases > profile->filled &&
+                      !is_made_from_pair(source, column))
+            return column;
+    }
+    return NO_COLUMN;
+}
+
+/* Columns that the options, GLUE or the training file's header name leave no doubt, unless they
+ * are half of a pair. */
+static void take_columns(struct source *source, const struct source_needs *needs) {
+    if (source->task->label)
+        take_glue_columns(source);
+    bool is_chosen = source->text_count > 0;
+    take_likely(source, needs);
+    bool is_as_trained = source->text_count > 0 && source->table->has_header;
+    take_named(source, needs);
+    size_t named_label = source->table->has_header ? source->label : NO_COLUMN;
+    take_what_is_left(source, needs);
+    if (is_chosen || !needs->needs_texts || source->text_count == 0)
+        return;
+    size_t label = needs->needs_labels ? source->label : named_label;
+    source->unread = find_partner(source, label);
+    if (source->unread == NO_COLUMN && !is_as_trained)
+        source->unread = find_unread(source, label);
+    source->has_unread = source->unread != NO_COLUMN;
+}
+
 bool source_find_columns(struct source *source, const struct source_options *options,
                          const struct source_needs *needs, struct error *error) {
     struct source_needs wanted = *needs;
@@ -149,12 +236,11 @@ bool source_find_columns(struct source *source, const struct source_options *opt
         wanted.text_count = source->task->texts[1] ? 2 : 1;
     if (!take_chosen(source, options, error))
         return false;
-    if (source->task->label)
-        take_glue_columns(source);
-    take_named(source, &wanted);
-    take_what_is_left(source, &wanted);
+    take_columns(source, &wanted);
     for (size_t i = 0; i < source->text_count; i++)
         *id_list_extend(&source->table->needed, 1) = (uint32_t)source->texts[i];
+    if (needs->needs_labels && source->label != NO_COLUMN)
+        *id_list_extend(&source->table->needed, 1) = (uint32_t)source->label;
 
     bool lacks_texts =
         needs->needs_texts &&

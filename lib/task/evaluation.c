@@ -28,6 +28,7 @@ bool evaluation_read(struct evaluation *evaluation, const char *gold,
               kind->match(evaluation, &source, predictions, warn, error);
     if (ok) {
         source_tell_of_skips(&source, warn);
+        source_tell_of_labels(&source, evaluation->labels, warn);
         labels_tell_of_variant(evaluation->labels, warn);
         if (kind->warn_of_outcomes)
             kind->warn_of_outcomes(evaluation, warn);

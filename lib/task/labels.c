@@ -8,6 +8,7 @@
 #include "base/lines.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "text/record.h"
 
 void labels_free(struct labels *labels) {
     for (size_t i = 0; i < labels->count; i++)
@@ -15,6 +16,7 @@ void labels_free(struct labels *labels) {
     free(labels->names);
     free(labels->variant);
     json_decref(labels->numbers);
+    json_decref(labels->written);
     *labels = (struct labels){0};
 }
 
@@ -58,7 +60,32 @@ static bool refuse(const struct labels *labels, const char *name, struct error *
     return false;
 }
 
+bool labels_has(const struct labels *labels, const char *name) {
+    char *tidied = tidy(name), *key = fold(tidied);
+    bool has = json_object_get(labels->numbers, key);
+    free(tidied);
+    free(key);
+    return has;
+}
+
+/* Notes what the name becomes in a TSV or CSV file of ours, if that is something else. */
+static void add_written_forms(struct labels *labels, const char *name) {
+    struct buffer forms[2] = {0};
+    field_write(&forms[0], name, '\t');
+    buffer_printf(&forms[1], "%s%s", field_is_formula(name) ? "'" : "", name);
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (strcmp(forms[i].data, name) != 0) {
+            labels->written = labels->written ? labels->written : json_object();
+            json_object_set_new(labels->written, forms[i].data, json_string(name));
+        }
+        buffer_free(&forms[i]);
+    }
+}
+
 bool labels_find(struct labels *labels, const char *name, uint32_t *number, struct error *error) {
+    const char *original = json_text(labels->written, name, NULL);
+    if (original && !labels_has(labels, name))
+        name = original;
     char *tidied = tidy(name), *key = fold(tidied);
     labels->numbers = labels->numbers ? labels->numbers : json_object();
     const json_t *known = json_object_get(labels->numbers, key);
@@ -70,7 +97,10 @@ bool labels_find(struct labels *labels, const char *name, uint32_t *number, stru
             memory_grow(labels->names, &labels->capacity, labels->count + 1, sizeof *labels->names);
         labels->names[labels->count] = string_new("%s", tidied);
         json_object_set_new(labels->numbers, key, json_size(labels->count++));
+        labels->first = labels->first ? labels->first : labels->names[0];
+        add_written_forms(labels, tidied);
     }
+    labels->first_uses += ok && labels->names[*number] == labels->first;
     if (known && !labels->variant && strcmp(name, labels->names[*number]) != 0) {
         labels->variant = string_new("%s", name);
         labels->variant_of = *number;

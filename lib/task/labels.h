@@ -12,16 +12,21 @@ enum { MAX_LABELS = 65536 };
 struct labels {
     char **names;
     size_t count, capacity;
-    bool is_closed; /* it takes no new names */
-    json_t *numbers;
-    char *variant; /* the first other spelling that was met, for a notice */
+    bool is_closed;            /* it takes no new names */
+    json_t *numbers, *written; /* by folded name; and names by how field_write changes them */
+    char *variant;             /* the first other spelling that was met, for a notice */
     size_t variant_of;
+    const char *first; /* the name that was met first, */
+    size_t first_uses; /* and how often */
 };
 
 void labels_free(struct labels *labels);
 
-/* A label's number, which is new if the name is. The error does not say where the name was. */
+/* A label's number, which is new if the name is. A name is also known as field_write leaves it. The
+ * error does not say where the name was. */
 bool labels_find(struct labels *labels, const char *name, uint32_t *number, struct error *error);
+
+bool labels_has(const struct labels *labels, const char *name);
 
 /* Adds `names`, which end with NULL, and closes the labels if there were any. */
 void labels_fix(struct labels *labels, const char *const *names);

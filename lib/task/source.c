@@ -1,9 +1,11 @@
 #include "task/source.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "base/units.h"
+
+static const char *const decimal_names[] = {"auto", "point", "comma", NULL};
 
 #define AT(field) offsetof(struct source_options, field)
 const struct option_spec source_option_specs[] = {
@@ -12,36 +14,61 @@ const struct option_spec source_option_specs[] = {
      "plain)"},
     {"label", OPTION_TEXT, AT(label), "COLUMN",
      "the label, likewise; in CoNLL, the last column is the default"},
+    {"skip-label", OPTION_TEXT, AT(skip_label), "LABEL",
+     "count and skip a table's rows with this label, such as -1 or - for none"},
+    {.name = "decimal",
+     .kind = OPTION_CHOICE,
+     .offset = AT(decimal),
+     .help = "the decimal mark of a table's labels (default: auto)",
+     .choices = decimal_names},
     {"encoding", OPTION_TEXT, AT(encoding), "NAME",
      "the files' encoding, such as latin1 or cp1252 (default: UTF-8)"},
     {0},
 };
 
 static void add_name(struct buffer *names, const char *name) {
-    if (name && name[strspn(name, "0123456789")])
+    if (name)
         buffer_add(names, &name, sizeof name);
+}
+
+/* What the other options and the task say of a table. `first` is --text up to its comma. */
+static struct table_options table_options_for(const struct source_options *options,
+                                              const struct source_needs *needs, const char *first) {
+    struct table_options table = options->table;
+    const char *comma = options->text ? strchr(options->text, ',') : NULL;
+    const char *const asked[] = {options->text, comma ? first : NULL, comma ? comma + 1 : NULL,
+                                 options->label};
+    for (size_t i = 0, count = 0; i < COUNT_OF(asked); i++)
+        if (asked[i])
+            table.asked[count++] = asked[i];
+    table.wants_columns = table.asked[0] || table.header == HEADER_YES || needs->needs_labels ||
+                          needs->text_count == 2 || needs->task->texts[1];
+    return table;
 }
 
 bool source_open_table(struct source *source, const char *path,
                        const struct source_options *options, const struct source_needs *needs,
                        struct error *error) {
+    source->options = *options;
+    source->reads_texts = needs->needs_texts;
+    source->reads_labels = needs->needs_labels;
     source->lines = lines_open(path, options->encoding, error);
     if (!source->lines)
         return false;
-    const struct task *task = source->task;
-    char *first = string_new("%.*s", options->text ? (int)strcspn(options->text, ",") : 0,
-                             options->text ? options->text : "");
-    const char *const given[] = {
-        first,       options->text,          options->label,     task->texts[0],
-        task->label, needs->likely_texts[0], needs->likely_label};
+    const char *const likely[] = {source->task->texts[0], source->task->texts[1],
+                                  source->task->label,    needs->likely_texts[0],
+                                  needs->likely_texts[1], needs->likely_label};
     struct buffer names = {0};
-    for (size_t i = 0; i < COUNT_OF(given); i++)
-        add_name(&names, given[i]);
+    for (size_t i = 0; i < COUNT_OF(likely); i++)
+        add_name(&names, likely[i]);
     for (const char *const *name = known_column_names; *name; name++)
         add_name(&names, *name);
     buffer_add(&names, &(const char *){NULL}, sizeof(char *));
+    const char *text = options->text ? options->text : "";
+    char *first = string_new("%.*s", (int)strcspn(text, ","), text);
+    struct table_options table = table_options_for(options, needs, first);
     source->table =
-        table_open(source->lines, &options->table, (const char *const *)(void *)names.data, error);
+        table_open(source->lines, &table, (const char *const *)(void *)names.data, error);
     buffer_free(&names);
     free(first);
     return source->table && source_find_columns(source, options, needs, error);
@@ -61,9 +88,33 @@ void source_close(struct source *source) {
     *source = (struct source){0};
 }
 
+static void note_numeral(struct source *source, const char *text) {
+    struct numerals *numerals = &source->numerals;
+    numerals->seen[numeral_mark(text)] = true;
+    if (!numerals->line && numeral_is_ambiguous(text)) {
+        snprintf(numerals->ambiguous, sizeof numerals->ambiguous, "%s", text + strspn(text, " "));
+        numerals->line = source->table->line;
+    }
+}
+
+static bool next_row(struct source *source, bool *has_row, struct error *error) {
+    const char *skipped = source->options.skip_label;
+    for (; table_next(source->table, has_row, error); source->unlabelled++) {
+        if (!*has_row || source->label == NO_COLUMN)
+            return true;
+        const char *label = source_field(source, source->label);
+        if (skipped && field_matches(label, skipped))
+            continue;
+        if (source->reads_labels && source->task->kind->is_scaled)
+            note_numeral(source, label);
+        return true;
+    }
+    return false;
+}
+
 bool source_next(struct source *source, bool *has_example, struct error *error) {
     if (source->table)
-        return table_next(source->table, has_example, error);
+        return next_row(source, has_example, error);
     if (source->lines)
         return source_next_sentence(source, has_example, error);
     *has_example = source_next_question(source);
@@ -86,16 +137,13 @@ bool source_fail_here(const struct source *source, size_t word, struct error *er
                                      : (size_t)source->conll.numbers.ids[word]);
 }
 
-void source_tell_of_skips(const struct source *source, tell_fn *warn) {
-    const struct table *table = source->table;
-    if (table && table->title_lines)
-        warn("%s: took %s above the header for a title", source->name,
-             units_of(table->title_lines, "row").text);
-    if (table && table->looks_quoted && !source->task->label)
-        warn("%s: took its quotes for text, as TSV has them; if a spreadsheet saved it, use "
-             "--delimiter quoted-tab",
-             source->name);
-    if (table && table->skipped)
-        warn("%s: skipped %s with the wrong number of columns", source->name,
-             units_of(table->skipped, "row").text);
+/* 1.200 and 1,200 go by the column's first rows, if those show just one decimal mark. */
+bool source_number(const struct source *source, const char *text, double *number) {
+    const bool *has_mark = source->table->profiles[source->label].has_mark;
+    enum decimal decimal = source->options.decimal;
+    if (decimal == DECIMAL_AUTO && has_mark[DECIMAL_POINT] != has_mark[DECIMAL_COMMA] &&
+        numeral_is_ambiguous(text))
+        decimal = has_mark[DECIMAL_POINT] ? DECIMAL_POINT : DECIMAL_COMMA;
+    return decimal == DECIMAL_AUTO ? field_number(text, source->table->delimiter == ';', number)
+                                   : numeral_read(text, decimal, number);
 }

@@ -1,6 +1,7 @@
 /* A task's file of examples, whether that is a table, CoNLL or SQuAD. */
 #pragma once
 
+#include "task/labels.h"
 #include "task/tasks.h"
 #include "text/conll.h"
 #include "text/squad.h"
@@ -8,7 +9,8 @@
 
 /* Zeroed, these are the defaults. */
 struct source_options {
-    const char *text, *label, *encoding;
+    const char *text, *label, *encoding, *skip_label;
+    enum decimal decimal;
     struct table_options table;
 };
 
@@ -32,6 +34,18 @@ struct source {
     size_t texts[2], text_count, label; /* columns; the label may be NO_COLUMN */
     size_t taken;                       /* questions, or sentences */
     bool has_read_ahead;                /* the first sentence, which opening had to read */
+
+    /* The rest is for a table. */
+    struct source_options options;
+    bool reads_texts, reads_labels;
+    bool has_unread;   /* text that the user may have meant to be read, */
+    size_t unread;     /* in this column; or lists, if it is one of `texts` */
+    size_t unlabelled; /* rows that --skip-label passed over */
+    struct numerals {
+        bool seen[DECIMAL_COMMA + 1]; /* decimal marks, in labels that can be read in one way */
+        char ambiguous[16];           /* the first that can be read in two, */
+        size_t line;                  /* or 0 */
+    } numerals;
 };
 
 /* Opens the file in the form that the task's kind reads. Close it after a failure too. */
@@ -52,8 +66,20 @@ const struct question *source_question(const struct source *source);
  */
 bool source_fail_here(const struct source *source, size_t word, struct error *error);
 
-/* Says what was skipped, if anything was. */
+/* The number that the text of a label stands for. */
+bool source_number(const struct source *source, const char *text, double *number);
+
+/* source_doubts.c, for when all is read. Says in one line how a table was read. */
+void source_tell_of_reading(const struct source *source, tell_fn *note);
+
+/* Warns of what was skipped, left unread or guessed in doubt. */
 void source_tell_of_skips(const struct source *source, tell_fn *warn);
+
+/* Warns of a table's labels that are hardly meant for classes: by their names; and by how often
+ * they came up, if this table alone has given them. */
+void source_tell_of_labels(const struct source *source, const struct labels *labels, tell_fn *warn);
+void source_tell_of_classes(const struct source *source, const struct labels *labels,
+                            tell_fn *warn);
 
 /* The forms, for a kind to choose from. */
 bool source_open_table(struct source *source, const char *path,

@@ -24,23 +24,81 @@ void writer_add_column(struct writer *writer, char *name) {
     writer->columns[writer->column_count++] = name;
 }
 
+/* The table whose rows are written again, or NULL. */
+static const struct table *appended_table(const struct writer *writer) {
+    return writer->options->appends ? writer->source->table : NULL;
+}
+
+static bool appends_to_array(const struct writer *writer) {
+    return appended_table(writer) && appended_table(writer)->json.is_array;
+}
+
+/* Where a header's text, or an object's, has that name; or NULL. */
+static const char *find_name(const struct table *table, const char *raw, const char *name) {
+    if (table->is_json)
+        return jsonl_find_name(raw, name);
+    size_t column = table_column_named(table, name);
+    if (column == NO_COLUMN || strcmp(record_field(&table->names, column), name) != 0)
+        return NULL;
+    const char *field = field_find(raw, column, table->delimiter, table_has_quoting(table));
+    return table_has_quoting(table) && field[strspn(field, " ")] == '"' ? strchr(field, '"') + 1
+                                                                        : field;
+}
+
+/* A column with the name of a new one, as an earlier run leaves, is kept as old_NAME. That may have
+ * to make way in its turn. The places are found first, since the table knows only the old text. */
+static void rename_old_columns(const struct writer *writer, struct buffer *raw) {
+    static const char prefix[] = "old_";
+    struct id_list places = {0};
+    for (size_t i = 0; i < writer->column_count; i++) {
+        char *name = string_new("%s", writer->columns[i]);
+        for (const char *at; (at = find_name(writer->source->table, raw->data, name));) {
+            *id_list_extend(&places, 1) = (uint32_t)(at - raw->data);
+            char *older = string_new("%s%s", prefix, name);
+            free(name);
+            name = older;
+        }
+        free(name);
+    }
+    for (size_t i = 0, size = strlen(prefix); i < places.count; i++) {
+        size_t place = places.ids[i];
+        buffer_extend(raw, size);
+        memmove(raw->data + place + size, raw->data + place, raw->size - size - place);
+        memcpy(raw->data + place, prefix, size);
+        for (size_t j = i + 1; j < places.count; j++)
+            places.ids[j] += places.ids[j] > place ? (uint32_t)size : 0;
+    }
+    id_list_free(&places);
+}
+
 struct row row_begin(const struct writer *writer, const char *start) {
-    const struct table *table = writer->options->appends ? writer->source->table : NULL;
+    const struct table *table = appended_table(writer);
     struct row row = {.writer = writer,
                       .delimiter = (char)(table && table->delimiter ? table->delimiter : '\t'),
+                      .quotes_texts = table && table->quotes_tabs,
+                      .quotes_numbers = table && table->quotes_tabs && !table->has_header,
                       .members = table && table->is_json ? json_object() : NULL};
-    if (table && !table->delimiter && !table->is_json)
+    if (table && !table->delimiter && !table->is_json) {
         field_write(&row.text, start, '\t');
-    else
-        buffer_add_text(&row.text, start);
+        return row;
+    }
+    /* Empty fields past the last column would push the new ones from under their names. */
+    const char *extra =
+        table && !table->is_json
+            ? field_find(start, table->columns, table->delimiter, table_has_quoting(table))
+            : NULL;
+    buffer_add(&row.text, start, extra ? (size_t)(extra - 1 - start) : strlen(start));
+    if (row.members)
+        rename_old_columns(writer, &row.text);
     return row;
 }
 
 struct row row_for_example(const struct writer *writer, size_t example) {
-    if (writer->options->appends)
-        return row_begin(writer, writer_text(writer, example));
-    struct row row = row_begin(writer, "");
-    buffer_printf(&row.text, "%zu", origin_of(writer, example)->row);
+    struct row row =
+        row_begin(writer, writer->options->appends ? writer_text(writer, example) : "");
+    row.follows_row = writer->rows_written + example > 0;
+    if (!writer->options->appends)
+        buffer_printf(&row.text, "%zu", origin_of(writer, example)->row);
     return row;
 }
 
@@ -54,7 +112,12 @@ void row_add_text(struct row *row, const char *text) {
         return;
     }
     buffer_add(&row->text, &row->delimiter, 1);
-    field_write(&row->text, text, row->delimiter);
+    if (row->quotes_texts)
+        field_write_quoted(&row->text, text);
+    else if (row->writer->source->table)
+        field_write(&row->text, text, row->delimiter);
+    else /* a tag such as -LRB- is no formula, as CoNLL is no spreadsheet */
+        buffer_add_escaped(&row->text, text, strlen(text));
 }
 
 /* Those who part their columns with semicolons write decimal commas. */
@@ -64,7 +127,8 @@ void row_add_number(struct row *row, double number) {
         return;
     }
     size_t start = row->text.size;
-    buffer_printf(&row->text, "%c%.7g", row->delimiter, number);
+    buffer_printf(&row->text, row->quotes_numbers ? "%c\"%.7g\"" : "%c%.7g", row->delimiter,
+                  number);
     char *point = row->delimiter == ';' ? strchr(row->text.data + start, '.') : NULL;
     if (point)
         *point = ',';
@@ -86,8 +150,12 @@ void row_end(struct row *row) {
         buffer_add_escaped(&shown, at, strcspn(at, "\t"));
         buffer_add_text(&shown, strchr(at, '\t') ? "\t" : "");
     }
-    output_printf(writer->output, "%s%s", writer->on_terminal ? shown.data : row->text.data,
-                  writer->options->appends ? lines_line_end(writer->source->lines) : "\n");
+    const char *line_end = writer->options->appends ? lines_line_end(writer->source->lines) : "\n";
+    const char *text = writer->on_terminal ? shown.data : row->text.data;
+    if (appends_to_array(writer))
+        output_printf(writer->output, "%s%s  %s", row->follows_row ? "," : "", line_end, text);
+    else
+        output_printf(writer->output, "%s%s", text, line_end);
     buffer_free(&shown);
     buffer_free(&row->text);
 }
@@ -99,9 +167,13 @@ static void write_header(const struct writer *writer) {
         output_printf(writer->output, "\ufeff");
     if (appends && table->has_sep_line)
         output_printf(writer->output, "sep=%c%s", table->delimiter, lines_line_end(table->lines));
+    if (appends_to_array(writer))
+        output_printf(writer->output, "[");
     if (appends && (table->is_json || !table->has_header))
         return;
     struct row row = row_begin(writer, appends ? table->raw.data : "index");
+    if (appends)
+        rename_old_columns(writer, &row.text);
     for (size_t i = 0; i < writer->column_count; i++)
         row_add_text(&row, writer->columns[i]);
     row_end(&row);
@@ -138,11 +210,16 @@ void writer_remember(struct writer *writer) {
 void writer_flush(struct writer *writer) {
     for (size_t example = 0; example < writer->dataset->example_count; example++)
         dataset_kind(writer->dataset)->write_example(writer, example);
+    writer->rows_written += writer->dataset->example_count;
     buffer_cut(&writer->origins, 0);
     buffer_cut(&writer->texts, 0);
 }
 
 void writer_end(struct writer *writer) {
+    if (appends_to_array(writer)) {
+        const char *line_end = lines_line_end(writer->source->lines);
+        output_printf(writer->output, "%s]%s", line_end, line_end);
+    }
     if (dataset_kind(writer->dataset)->write_end)
         dataset_kind(writer->dataset)->write_end(writer);
     for (size_t i = 0; i < writer->column_count; i++)

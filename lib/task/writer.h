@@ -22,6 +22,7 @@ struct writer {
     struct output *output, *null_output; /* the second is for null scores, or NULL */
 
     bool on_terminal;
+    size_t rows_written;
     char **columns; /* the names of those that it adds to a table */
     size_t column_count, column_capacity;
     /* For each example in the dataset, its row's number and where its text starts in `texts`. */
@@ -54,8 +55,10 @@ struct row {
     const struct writer *writer;
     struct buffer text;
     char delimiter;
-    json_t *members; /* for a row of JSON Lines */
+    bool quotes_texts, quotes_numbers; /* always, so that quoted TSV is known for that again */
+    json_t *members;                   /* for a row of JSON Lines */
     size_t added;
+    bool follows_row;
 };
 
 /* Starts a line with that text, or with an example's index or own row. */

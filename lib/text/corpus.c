@@ -47,7 +47,7 @@ struct corpus {
     const char *const *paths;
     size_t count, current;
     const struct corpus_options *options;
-    tell_fn *warn;
+    tell_fn *note, *warn;
     size_t file_bytes_before, file_bytes_in_all, text_bytes;
 
     /* The current file. */
@@ -58,7 +58,7 @@ struct corpus {
     enum layout layout;
     size_t lines_with_text, blank_breaks;
     bool inside_line;
-    size_t skipped; /* rows of JSON */
+    size_t rows, skipped; /* of JSON */
     struct error first_fault;
 
     /* Text that has been read and not yet given: a line, or a JSON record's. */
@@ -69,9 +69,10 @@ struct corpus {
 };
 
 struct corpus *corpus_new(const char *const *paths, size_t count,
-                          const struct corpus_options *options, tell_fn *warn) {
+                          const struct corpus_options *options, tell_fn *note, tell_fn *warn) {
     struct corpus *corpus = memory_new(1, sizeof *corpus);
-    *corpus = (struct corpus){.paths = paths, .count = count, .options = options, .warn = warn};
+    *corpus = (struct corpus){
+        .paths = paths, .count = count, .options = options, .note = note, .warn = warn};
     for (size_t i = 0; i < count; i++) {
         struct stat status;
         if (stat(paths[i], &status) != 0 || !S_ISREG(status.st_mode)) {
@@ -109,12 +110,14 @@ static bool open_file(struct corpus *corpus, struct error *error) {
     const char *path = corpus->paths[corpus->current];
     corpus->lines = lines_open(path, corpus->options->encoding, error);
     corpus->layout = corpus->options->layout;
-    corpus->lines_with_text = corpus->blank_breaks = corpus->skipped = 0;
+    corpus->lines_with_text = corpus->blank_breaks = corpus->rows = corpus->skipped = 0;
     corpus->opens_document = true;
     if (!corpus->lines || !jsonl_open(&corpus->json, corpus->lines, error))
         return false;
     if (corpus->layout == LAYOUT_AUTO && corpus->json.is_json)
         corpus->layout = LAYOUT_JSONL;
+    if (corpus->layout == LAYOUT_JSONL && corpus->options->table.skips_bad_rows)
+        jsonl_outlast_bad_bytes(&corpus->json);
     if (corpus->layout == LAYOUT_AUTO && !corpus->options->field &&
         (path_has_extension(path, ".csv") || path_has_extension(path, ".tsv")))
         corpus->warn("%s: a table is read as plain text, with all its columns; choose one with "
@@ -123,18 +126,30 @@ static bool open_file(struct corpus *corpus, struct error *error) {
     return true;
 }
 
+static const char *field_name(const struct corpus *corpus) {
+    return corpus->options->field ? corpus->options->field : "text";
+}
+
+static void tell_of_rows(const struct corpus *corpus) {
+    if (corpus->table) {
+        table_tell_of_reading(corpus->table, &corpus->column, 1, NO_COLUMN, corpus->note);
+        table_tell_of_doubts(corpus->table, corpus->warn);
+    }
+    if (corpus->rows)
+        corpus->note("%s: %s, %s; text: %s", current_name(corpus), jsonl_layout(&corpus->json),
+                     units_of(corpus->rows, "row").text, field_name(corpus));
+    if (corpus->skipped)
+        corpus->warn("%s: skipped %s, the first at %s", current_name(corpus),
+                     units_of(corpus->skipped, "row").text, corpus->first_fault.message);
+}
+
 static void close_file(struct corpus *corpus) {
     if (corpus->layout == LAYOUT_PLAIN && corpus->options->documents == DOCUMENTS_BY_LAYOUT &&
         corpus->lines_with_text >= LINES_THAT_NEED_A_BLANK && corpus->blank_breaks == 0)
         corpus->warn("%s: no blank line parts its %s, so it is one document; if each line is one, "
                      "use --documents line",
                      current_name(corpus), units_of(corpus->lines_with_text, "line").text);
-    if (corpus->table && corpus->table->skipped)
-        corpus->warn("%s: skipped %s with the wrong number of columns", current_name(corpus),
-                     units_of(corpus->table->skipped, "row").text);
-    if (corpus->skipped)
-        corpus->warn("%s: skipped %s, the first at %s", current_name(corpus),
-                     units_of(corpus->skipped, "row").text, corpus->first_fault.message);
+    tell_of_rows(corpus);
     jsonl_close(&corpus->json);
     table_close(corpus->table);
     corpus->table = NULL;
@@ -159,17 +174,15 @@ static enum layout detect_layout(const struct corpus *corpus, const struct line 
     return is_wikiextractor_tag(first) ? LAYOUT_WIKIEXTRACTOR : LAYOUT_PLAIN;
 }
 
-static const char *field_name(const struct corpus *corpus) {
-    return corpus->options->field ? corpus->options->field : "text";
-}
-
 /* The table takes the file over, from its `first` line. */
 static bool open_table(struct corpus *corpus, const struct line *first, struct error *error) {
     lines_put_back(corpus->lines, first);
     const char *field = field_name(corpus);
-    const char *names[] = {"text", "label", "id", field[strspn(field, "0123456789")] ? field : NULL,
-                           NULL};
-    corpus->table = table_open(corpus->lines, &corpus->options->table, names, error);
+    struct table_options options = corpus->options->table;
+    options.asked[0] = corpus->options->field;
+    options.wants_columns = true;
+    corpus->table =
+        table_open(corpus->lines, &options, (const char *[]){"text", "label", "id", NULL}, error);
     return corpus->table && table_column(corpus->table, field, "text", &corpus->column, error);
 }
 
@@ -190,6 +203,7 @@ static bool take_row(struct corpus *corpus, struct error *error) {
 
 /* A row that is skipped leaves no text. */
 static bool take_record(struct corpus *corpus, struct line *line, struct error *error) {
+    corpus->rows++;
     if (!jsonl_read_text(line->text, line->size, field_name(corpus), &corpus->record, error)) {
         if (!corpus->options->table.skips_bad_rows)
             return fail_within(error, "%s:%zu: ", current_name(corpus), line->number);

@@ -29,10 +29,10 @@ struct passage {
 
 struct corpus;
 
-/* Opens each file in its turn. The arguments must outlive the corpus. `warn` is told of files that
- * may not have been read as their owner meant. */
+/* Opens each file in its turn. The arguments must outlive the corpus. `note` is told how each table
+ * was read, and `warn` of files that may not have been read as their owner meant. */
 struct corpus *corpus_new(const char *const *paths, size_t count,
-                          const struct corpus_options *options, tell_fn *warn);
+                          const struct corpus_options *options, tell_fn *note, tell_fn *warn);
 void corpus_free(struct corpus *corpus);
 
 bool corpus_next(struct corpus *corpus, struct passage *passage, struct error *error);

@@ -27,6 +27,10 @@ bool jsonl_open(struct jsonl *reader, struct lines *lines, struct error *error) 
     return true;
 }
 
+void jsonl_outlast_bad_bytes(struct jsonl *reader) {
+    lines_substitute(reader->lines);
+}
+
 void jsonl_close(struct jsonl *reader) {
     buffer_free(&reader->row);
 }
@@ -57,6 +61,16 @@ static size_t scan_value(struct scan *scan, const char *text, size_t size) {
         }
     }
     return i;
+}
+
+const char *jsonl_find_name(const char *line, const char *name) {
+    struct scan scan = {0};
+    size_t size = strlen(name);
+    for (const char *at = line; *at && !scan.is_whole; at += scan_value(&scan, at, 1))
+        if (*at == '"' && scan.depth == 1 && !scan.inside_string && starts_with(at + 1, name) &&
+            at[1 + size] == '"' && *after_spaces(at + 2 + size) == ':')
+            return at + 1;
+    return NULL;
 }
 
 static void pass_over(struct line *rest, size_t size) {
@@ -122,7 +136,10 @@ json_t *jsonl_read_object(const char *line, size_t size, struct error *error) {
     if (json_is_object(object))
         return object;
     error_set(error, "expected one JSON object on the line (%s)",
-              object ? "found an array" : problem.text);
+              object ? "found an array"
+              : memchr(line, LINE_SUBSTITUTE, size)
+                  ? "found bytes that are not text; see --encoding"
+                  : problem.text);
     json_decref(object);
     return NULL;
 }

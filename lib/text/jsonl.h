@@ -23,8 +23,18 @@ struct jsonl {
 bool jsonl_open(struct jsonl *reader, struct lines *lines, struct error *error);
 void jsonl_close(struct jsonl *reader);
 
+static inline const char *jsonl_layout(const struct jsonl *reader) {
+    return reader->is_array ? "a JSON array" : "JSON Lines";
+}
+
+/* From now on, bytes that are not text spoil only their own line. */
+void jsonl_outlast_bad_bytes(struct jsonl *reader);
+
 /* The next row's text as one line, with the number of its first. It may be blank, or no JSON. */
 bool jsonl_next(struct jsonl *reader, struct line *row, struct error *error);
+
+/* Where the name of a member of the object on `line` starts, within its quotes; or NULL. */
+const char *jsonl_find_name(const char *line, const char *name);
 
 /* Errors here do not say which line it was. The caller releases the object. */
 json_t *jsonl_read_object(const char *line, size_t size, struct error *error);

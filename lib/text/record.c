@@ -1,11 +1,10 @@
 #include "text/record.h"
 
-#include <math.h>
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-#include "base/lines.h"
+#include "base/utf8.h"
+#include "text/numeral.h"
 
 void record_clear(struct record *record) {
     buffer_cut(&record->text, 0);
@@ -76,33 +75,50 @@ size_t record_filled(const struct record *record) {
     return filled;
 }
 
+bool field_is_formula(const char *text) {
+    double number;
+    text += strspn(text, " \t\r\n");
+    return *text && strchr("=+-@", *text) && text[1] && text[strspn(text, "+-")] &&
+           !field_number(text, true, &number);
+}
+
+void field_write_quoted(struct buffer *line, const char *text) {
+    buffer_add_text(line, field_is_formula(text) ? "\"'" : "\"");
+    for (; *text; text++)
+        buffer_printf(line, *text == '"' ? "\"%c" : "%c", *text);
+    buffer_add_text(line, "\"");
+}
+
 void field_write(struct buffer *line, const char *text, char delimiter) {
-    if (delimiter == '\t') {
-        buffer_add_escaped(line, text, strlen(text));
-    } else if (!strchr(text, delimiter) && !strpbrk(text, "\"\r\n")) {
-        buffer_add_text(line, text);
-    } else {
-        buffer_add_text(line, "\"");
-        for (; *text; text++)
-            buffer_printf(line, *text == '"' ? "\"%c" : "%c", *text);
-        buffer_add_text(line, "\"");
+    if (delimiter != '\t' && (strchr(text, delimiter) || strpbrk(text, "\"\r\n"))) {
+        field_write_quoted(line, text);
+        return;
     }
+    buffer_add_text(line, field_is_formula(text) ? "'" : "");
+    if (delimiter == '\t')
+        buffer_add_escaped(line, text, strlen(text));
+    else
+        buffer_add_text(line, text);
+}
+
+const char *field_find(const char *raw, size_t i, char delimiter, bool has_quoting) {
+    for (; i > 0; i--) {
+        raw += strspn(raw, " ");
+        /* A doubled quote closes, and opens again. */
+        while (has_quoting && *raw == '"' && strchr(raw + 1, '"'))
+            raw = strchr(raw + 1, '"') + 1;
+        raw = strchrnul(raw, delimiter);
+        if (!*raw++)
+            return NULL;
+    }
+    return raw;
 }
 
 bool field_number(const char *text, bool has_decimal_commas, double *number) {
-    char copy[64], *end;
-    text += strspn(text, " ");
-    size_t size = strlen(text);
-    if (size >= sizeof copy || strpbrk(text, "xX"))
-        return false;
-    char *comma = strchr(memcpy(copy, text, size + 1), ',');
-    if (comma && !has_decimal_commas && strspn(comma + 1, "0123456789") == 3 &&
-        copy[*copy == '-'] != '0')
-        return false;
-    if (comma)
-        *comma = '.';
-    *number = strtod(copy, &end);
-    return end != copy && text_is_blank(end, strlen(end)) && isfinite(*number);
+    enum decimal mark = numeral_mark(text);
+    if (mark != DECIMAL_AUTO || !strchr(text, ','))
+        return numeral_read(text, mark == DECIMAL_AUTO ? DECIMAL_POINT : mark, number);
+    return has_decimal_commas && numeral_read(text, DECIMAL_COMMA, number);
 }
 
 bool field_matches(const char *text, const char *name) {

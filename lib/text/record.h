@@ -30,9 +30,19 @@ static inline const char *record_field(const struct record *record, size_t i) {
 /* How many fields hold more than white space. */
 size_t record_filled(const struct record *record);
 
-/* Appends `text` to a line as one field: quoted in CSV, and in TSV with control characters escaped.
- */
+/* Appends `text` to a line as one field that a spreadsheet takes for text: what would be a formula
+ * gets an apostrophe before it. It is quoted if need be in CSV, and in TSV has its control
+ * characters escaped. */
 void field_write(struct buffer *line, const char *text, char delimiter);
+
+/* The same, always in quotes. */
+void field_write_quoted(struct buffer *line, const char *text);
+
+/* Whether a spreadsheet would compute it. Numbers and bare signs are safe. */
+bool field_is_formula(const char *text);
+
+/* Where field `i` of a whole record's text starts, or NULL if it has no such field. */
+const char *field_find(const char *raw, size_t i, char delimiter, bool has_quoting);
 
 /* A finite number, with a decimal point or comma. "1,234" could be either kind of comma, and is
  * taken only if `has_decimal_commas`. */

@@ -1,14 +1,16 @@
 #include "text/table.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "text/table_rows.h"
 
 enum { LINES_AHEAD = 200 };
 
-static const char *const delimiter_names[] = {"auto", "tab",  "comma",      "semicolon",
-                                              "pipe", "none", "quoted-tab", NULL};
+const char *const delimiter_names[] = {"auto", "tab",  "comma",      "semicolon",
+                                       "pipe", "none", "quoted-tab", NULL};
 static const char *const header_names[] = {"auto", "yes", "no", NULL};
 
 #define AT(field) offsetof(struct table_options, field)
@@ -57,6 +59,17 @@ static bool read_json_record(struct table *table, bool *has_record, struct error
     return true;
 }
 
+/* A record of several lines may be a stray quote that has swallowed rows, so it cannot be skipped.
+ */
+static bool mark_bad_quote(struct table *table, size_t line, struct error *error) {
+    table->is_bad = true;
+    error_set(
+        &table->fault,
+        "text follows a closing quote; inside quotes, write a quote twice, or see --delimiter");
+    return line == table->line || fail(error, "%s:%zu: the quote opens on line %zu, and %s",
+                                       table->name, line, table->line, table->fault.message);
+}
+
 bool table_read_record(struct table *table, bool *has_record, struct error *error) {
     buffer_cut(&table->raw, 0);
     table->is_bad = false;
@@ -80,14 +93,24 @@ bool table_read_record(struct table *table, bool *has_record, struct error *erro
         table->looks_quoted |= is_plain_tsv && !table->only_ahead &&
                                (*line.text == '"' || strstr(line.text, "\t\"")) &&
                                strstr(line.text, "\"\"");
-        if (!record_add_line(&table->row, line.text, table->delimiter,
-                             table->delimiter && !is_plain_tsv))
-            return fail(error,
-                        "%s:%zu: text follows a closing quote; inside quotes, write a quote twice, "
-                        "or see --delimiter",
-                        table->name, line.number);
+        if (!record_add_line(&table->row, line.text, table->delimiter, table_has_quoting(table)))
+            return mark_bad_quote(table, line.number, error);
     } while (table->row.inside_quotes);
     return true;
+}
+
+/* Scripts that have no spaces have characters of three bytes or more. */
+void profile_add(struct profile *profile, const char *field) {
+    size_t size = strlen(field), words = 0, wide = 0;
+    for (size_t i = 0; i < size; i++) {
+        words +=
+            (i == 0 || field[i - 1] == ' ') && field[i] != ' ' && !isdigit((unsigned char)field[i]);
+        wide += (unsigned char)field[i] >= 0xe0;
+    }
+    profile->bytes += size;
+    profile->filled += size > 0;
+    profile->phrases += words > 2 || wide > 6;
+    profile->has_mark[numeral_mark(field)] = true;
 }
 
 static bool read_ahead(struct table *table, struct error *error) {
@@ -111,11 +134,15 @@ struct table *table_open(struct lines *lines, const struct table_options *option
     struct table *table = memory_new(1, sizeof *table);
     *table = (struct table){.name = input_name(lines_input(lines)),
                             .lines = lines,
+                            .by_name = json_object(),
+                            .by_plain_name = json_object(),
                             .skips_bad_rows = options->skips_bad_rows};
     bool ok = jsonl_open(&table->json, lines, error);
     if (options->delimiter != DELIMITER_AUTO)
         table->json = (struct jsonl){.lines = lines};
     table->is_json = table->json.is_json;
+    if (table->is_json && options->skips_bad_rows)
+        jsonl_outlast_bad_bytes(&table->json);
     ok = ok && read_ahead(table, error);
     table->only_ahead = true;
     ok = ok && (table->is_json ? table_find_members(table, error)
@@ -133,13 +160,14 @@ void table_close(struct table *table) {
     for (size_t i = 0; i < table->ahead_count; i++)
         free(table->ahead[i].text);
     free(table->ahead);
-    free(table->mean_sizes);
+    free(table->profiles);
+    record_free(&table->doubts);
     id_list_free(&table->needed);
     id_list_free(&table->json_filled);
     jsonl_close(&table->json);
     json_decref(table->object);
-    json_decref(table->json_columns);
-    json_decref(table->json_lower_columns);
+    json_decref(table->by_name);
+    json_decref(table->by_plain_name);
     record_free(&table->names);
     record_free(&table->row);
     buffer_free(&table->raw);
@@ -154,12 +182,34 @@ static size_t count_columns(const struct table *table) {
     return count;
 }
 
+static bool is_header_again(const struct table *table) {
+    if (table->is_json || !table->has_header || table->columns == 1)
+        return false;
+    return buffer_equals(&table->row.text, &table->names.text);
+}
+
+static bool refuse_row(const struct table *table, struct error *error) {
+    bool may_be_lines = !table->has_header && table->delimiter && !table->is_bad;
+    bool may_be_quoted = table->delimiter == '\t' && !table->quotes_tabs &&
+                         (*table->raw.data == '"' || strstr(table->raw.data, "\t\""));
+    return fail(error, "%s:%zu: %s; --skip-bad-rows passes over such rows%s", table->name,
+                table->line, table->fault.message,
+                may_be_quoted  ? ", and --delimiter quoted-tab reads a spreadsheet's quotes"
+                : may_be_lines ? ", and --delimiter none reads a text a line"
+                               : "");
+}
+
 bool table_next(struct table *table, bool *has_row, struct error *error) {
     while (table_read_record(table, has_row, error)) {
         if (!*has_row)
             return true;
-        if (!table->is_json && table->columns > 1 && record_filled(&table->row) == 0)
+        if (!table->is_json && !table->is_bad && table->columns > 1 &&
+            record_filled(&table->row) == 0)
             continue;
+        if (is_header_again(table)) {
+            table->repeated_headers++;
+            continue;
+        }
         table->rows++;
         if (!table->is_bad && count_columns(table) == table->columns)
             return true;
@@ -167,22 +217,40 @@ bool table_next(struct table *table, bool *has_row, struct error *error) {
             error_set(&table->fault, "expected %zu columns, found %zu", table->columns,
                       count_columns(table));
         if (!table->skips_bad_rows)
-            return fail(error, "%s:%zu: %s; --skip-bad-rows passes over such rows", table->name,
-                        table->line, table->fault.message);
+            return refuse_row(table, error);
         if (table->skipped++ == 0)
             error_set(&table->first_fault, "line %zu: %s", table->line, table->fault.message);
     }
     return false;
 }
 
+static char *plain_name(const char *name) {
+    char *plain = string_new("%s", name + strspn(name, " ")), *end = plain;
+    for (; *end; end++)
+        *end = (char)tolower((unsigned char)*end);
+    while (end > plain && isspace((unsigned char)end[-1]))
+        *--end = '\0';
+    return plain;
+}
+
+/* Of columns with one name, the first counts. */
+void table_index_name(struct table *table, const char *name, size_t column) {
+    char *plain = plain_name(name);
+    if (!json_object_get(table->by_name, name))
+        json_object_set_new(table->by_name, name, json_size(column));
+    if (!json_object_get(table->by_plain_name, plain))
+        json_object_set_new(table->by_plain_name, plain, json_size(column));
+    free(plain);
+}
+
 size_t table_column_named(const struct table *table, const char *name) {
-    for (size_t i = 0; i < table->names.starts.count; i++)
-        if (strcmp(record_field(&table->names, i), name) == 0)
-            return i;
-    for (size_t i = 0; i < table->names.starts.count; i++)
-        if (field_matches(record_field(&table->names, i), name))
-            return i;
-    return NO_COLUMN;
+    const json_t *column = json_object_get(table->by_name, name);
+    if (!column) {
+        char *plain = plain_name(name);
+        column = json_object_get(table->by_plain_name, plain);
+        free(plain);
+    }
+    return column ? (size_t)json_integer_value(column) : NO_COLUMN;
 }
 
 bool table_column(const struct table *table, const char *choice, const char *option, size_t *column,
@@ -205,7 +273,7 @@ char *table_column_name(const struct table *table, size_t column) {
 
 void table_explain_columns(const struct table *table, const char *option, struct error *error) {
     struct buffer names = {0};
-    for (size_t i = 0; i < table->columns; i++) {
+    for (size_t i = 0; i < table->columns && names.size < 300; i++) {
         char *name = table_column_name(table, i);
         buffer_printf(&names, "%s%s", i ? ", " : "", name);
         free(name);

@@ -1,39 +1,20 @@
 /* A table's rows from JSON objects. A row costs what its own members do, however many columns the
  * other rows have made. */
-#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/json.h"
 #include "base/memory.h"
 #include "text/table_rows.h"
 
-static char *lower_case(const char *name) {
-    char *lower = string_new("%s", name);
-    for (char *at = lower; *at; at++)
-        *at = (char)tolower((unsigned char)*at);
-    return lower;
-}
-
 /* A member goes under its own name, or one that differs in case and that this row does not use. */
 static size_t column_of(const struct table *table, const char *name) {
-    const json_t *column = json_object_get(table->json_columns, name);
-    if (column)
-        return (size_t)json_integer_value(column);
-    char *lower = lower_case(name);
-    column = json_object_get(table->json_lower_columns, lower);
-    free(lower);
-    size_t number = (size_t)json_integer_value(column);
-    return column && !json_object_get(table->object, record_field(&table->names, number))
-               ? number
-               : NO_COLUMN;
+    size_t column = table_column_named(table, name);
+    const char *found = column == NO_COLUMN ? name : record_field(&table->names, column);
+    return strcmp(found, name) == 0 || !json_object_get(table->object, found) ? column : NO_COLUMN;
 }
 
 static size_t add_column(struct table *table, const char *name) {
-    char *lower = lower_case(name);
-    json_object_set_new(table->json_columns, name, json_size(table->columns));
-    if (!json_object_get(table->json_lower_columns, lower))
-        json_object_set_new(table->json_lower_columns, lower, json_size(table->columns));
-    free(lower);
+    table_index_name(table, name, table->columns);
     record_add_field(&table->names, name, strlen(name));
     record_add_field(&table->row, "", 0);
     table->row.starts.ids[table->columns] = 0;
@@ -81,31 +62,34 @@ void table_split_json(struct table *table, const char *text, size_t size) {
     }
 }
 
+static void profile_row(struct table *table) {
+    for (size_t i = 0; i < table->json_filled.count; i++) {
+        size_t column = table->json_filled.ids[i];
+        const char *field = record_field(&table->row, column);
+        profile_add(&table->profiles[column], field);
+        table->profiles[column].lists +=
+            (*field == '[' || *field == '{') &&
+            !json_is_string(json_object_get(table->object, record_field(&table->names, column)));
+    }
+    table->profiled++;
+}
+
 bool table_find_members(struct table *table, struct error *error) {
-    table->json_columns = json_object();
-    table->json_lower_columns = json_object();
     table->has_header = true;
     error_set(error, "%s: is empty", table->name);
-    size_t capacity = 0, measured = 0, rows = 0;
-    for (size_t i = 0; i < table->ahead_count; i++) {
+    for (size_t i = 0, capacity = 0; i < table->ahead_count; i++) {
         const struct table_line *line = &table->ahead[i];
         if (text_is_blank(line->text, strlen(line->text)))
             continue;
+        size_t old = table->columns;
         table_split_json(table, line->text, strlen(line->text));
-        if (table->is_bad && rows == 0)
+        if (table->is_bad && table->profiled == 0)
             error_set(error, "%s:%zu: %s", table->name, line->number, table->fault.message);
-        rows++;
-        table->mean_sizes =
-            memory_grow(table->mean_sizes, &capacity, table->columns + 1, sizeof(double));
-        while (measured < table->columns)
-            table->mean_sizes[measured++] = 0;
-        for (size_t j = 0; j < table->json_filled.count; j++) {
-            size_t column = table->json_filled.ids[j];
-            table->mean_sizes[column] += (double)strlen(record_field(&table->row, column));
-        }
+        table->profiles =
+            memory_grow(table->profiles, &capacity, table->columns + 1, sizeof *table->profiles);
+        memset(table->profiles + old, 0, (table->columns - old) * sizeof *table->profiles);
+        profile_row(table);
     }
-    for (size_t column = 0; column < table->columns; column++)
-        table->mean_sizes[column] /= (double)rows;
     table->next_ahead = 0;
     return table->columns > 0;
 }

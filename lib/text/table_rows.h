@@ -1,13 +1,19 @@
-/* Between table.c, which reads rows, and dialect.c, which works out how from the lines read ahead.
- */
+/* Between table.c, which reads rows, and the files that work out how from the lines read ahead. */
 #pragma once
 
 #include "text/table.h"
 
-/* Reads the next record, blank or not, into `row` and `raw`. */
+/* Reads the next record, blank or bad or not, into `row` and `raw`. */
 bool table_read_record(struct table *table, bool *has_record, struct error *error);
 
-/* Sets the delimiter, the columns and the header, and leaves the table before its first row. */
+/* Keeps a warning for table_tell_of_doubts. */
+void table_doubt(struct table *table, const char *format, ...) PRINTF_LIKE(2);
+
+/* Adds a column's field of a row that was read ahead to its profile. */
+void profile_add(struct profile *profile, const char *field);
+
+/* dialect.c: sets the delimiter, the columns and the header, and leaves the table before its first
+ * row. */
 bool table_find_dialect(struct table *table, const struct table_options *options,
                         const char *const *names, struct error *error);
 
@@ -16,3 +22,6 @@ void table_split_json(struct table *table, const char *text, size_t size);
 
 /* Makes a column of each member of the rows read ahead, and leaves the table before the first. */
 bool table_find_members(struct table *table, struct error *error);
+
+/* Enters the name of a column, for table_column_named. */
+void table_index_name(struct table *table, const char *name, size_t column);

@@ -7,13 +7,11 @@
 static void tell_of_data(const struct finetuning *job) {
     const struct task_spec *spec = &job->spec;
     const struct split *train = &job->splits.train;
+    for (size_t i = 0; i <= job->options.data.devs.count; i++)
+        source_tell_of_reading(&job->splits.sources[i], program_note);
     struct buffer text = {0};
     buffer_printf(&text, "%s from %s", units_of(train->examples.count, "example").text,
                   train->name);
-    if (spec->label)
-        buffer_printf(&text, " (text: %s%s%s; label: %s)", spec->texts[0],
-                      spec->texts[1] ? ", " : "", spec->texts[1] ? spec->texts[1] : "",
-                      spec->label);
     if (spec->labels.count)
         buffer_printf(&text, ", with %s", units_of(spec->labels.count, "label").text);
     program_note("%s", text.data);

@@ -140,6 +140,7 @@ static void predict_all(struct ensemble *ensemble, struct source *source, struct
         }
     }
     progress_end();
+    source_tell_of_reading(source, program_note);
     dataset_tell_of_cuts(dataset, source, program_warn);
 }
 

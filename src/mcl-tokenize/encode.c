@@ -30,7 +30,7 @@ static struct sample draw_sample(const struct command *command, const struct opt
     struct corpus_options reading = options->corpus;
     reading.documents = DOCUMENTS_FILE;
     struct corpus *corpus =
-        corpus_new(command->operands, command->operand_count, &reading, program_warn);
+        corpus_new(command->operands, command->operand_count, &reading, program_note, program_warn);
     struct sample sample = sample_new(options->sample_bytes, options->seed);
     struct progress progress = progress_begin(0);
     struct error error;
@@ -159,8 +159,8 @@ void encode(const struct command *command, const struct options *options) {
     *kept = destination_open(options->output, &encoding);
     if (options->holdout_output)
         *held = destination_open(options->holdout_output, &encoding);
-    encoding.corpus =
-        corpus_new(command->operands, command->operand_count, &options->corpus, program_warn);
+    encoding.corpus = corpus_new(command->operands, command->operand_count, &options->corpus,
+                                 program_note, program_warn);
     encoding.progress = progress_begin(0);
     program_check(corpus_tokenize(encoding.corpus, encoding.vocabulary, options->threads, receive,
                                   &encoding, &error),

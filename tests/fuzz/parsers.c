@@ -102,7 +102,7 @@ static void read_folder(const char *data, size_t size) {
     output_abandon(output);
 }
 
-static void read_examples(const char *task) {
+static void read_examples(const char *task, bool skips_bad_rows) {
     static const char pieces[] =
         "{\"kind\":\"wordpiece\",\"lowercase\":true,\"strip_accents\":true,\"split_chinese\":true,"
         "\"longest_word\":9,"
@@ -113,8 +113,13 @@ static void read_examples(const char *task) {
         .vocabulary = vocabulary_new(&(struct buffer){(char *)pieces, strlen(pieces)}, "", &error)};
     struct source_needs needs = task_spec_needs(&spec, true);
     struct source source;
-    if (source_open(&source, INPUT, &(struct source_options){0}, &needs, &error))
-        dataset_add_all(&dataset, &source, &error);
+    struct source_options options = {.table.skips_bad_rows = skips_bad_rows};
+    if (source_open(&source, INPUT, &options, &needs, &error) &&
+        dataset_add_all(&dataset, &source, &error)) {
+        source_tell_of_reading(&source, ignore);
+        source_tell_of_skips(&source, ignore);
+        source_tell_of_labels(&source, &spec.labels, ignore);
+    }
     source_close(&source);
     vocabulary_free(dataset.vocabulary);
     dataset_free(&dataset);
@@ -143,9 +148,9 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
         read_folder(data, size);
     else if (strcmp(target, "config") == 0)
         read_config();
+    else if (strcmp(target, "table") == 0) /* the size chooses, so that every way is tried */
+        read_examples(size & 2 ? "regress" : "classify", size & 1);
     else
-        read_examples(strcmp(target, "table") == 0   ? "classify"
-                      : strcmp(target, "conll") == 0 ? "tag"
-                                                     : "squad");
+        read_examples(strcmp(target, "conll") == 0 ? "tag" : "squad", size & 1);
     return 0;
 }

@@ -24,6 +24,14 @@ mcl-finetune -q --model checkpoint/corpus/unigram --task classify --train "$fixt
 cp "$fixtures/rows.tsv" table/corpus
 printf 'sep=;\r\nA title;\r\nid;Text;label\r\n1;"a ""b""\r\nc";1,5\r\n' >table/corpus/csv
 printf '{"text1": "a", "text2": "e", "label": 1.0}\n' >table/corpus/jsonl
+printf '[\n  {"text": "a ]\\"", "label": [0, 1]},\n  {"Text": "e",\n   "label": -1}\n]\n' >table/corpus/array
+printf '%s\n' '{"text": "\ud83d\u0000", "label": NaN, "id": 123456789012345678901234567890}' '{"text": -Infinity, "label": 1e999' >table/corpus/python
+printf 'Orders, March\n\nquery,passage,score\n"a, e",ae,"1.200,5"\ne,a,1.200\n' >table/corpus/titled
+cat <(zstd -c table/corpus/jsonl) <(zstd -c table/corpus/python) >table/corpus/zstd
+printf '# text = ae\n1-2\tae\t_\t_\t_\t_\t_\t_\t_\t_\n1\ta\ta\tDET\t_\t_\t2\tdet\t_\t_\n1.1\te\te\tAUX\t_\t_\t_\t_\t_\t_\n2\te\te\tNOUN\t_\t_\t0\troot\t_\t_\n\n' \
+    >conll/corpus/conllu
+echo '{"id": "0", "tokens": ["a", "ae"], "ner_tags": [1, 0]}' >conll/corpus/jsonl
+printf '{"id": "%s", "context": "a é ae", "question": "a", "answers": {"text": [%s], "answer_start": [%s]}}\n' q '"ae"' 4 r '' '' >squad/corpus/lines
 printf -- '-DOCSTART- O\n\n# id = 1\na B-X\ne\tI-X\n\t\nae O\n' >conll/corpus/tags
 echo '{"data":[{"paragraphs":[{"context":"a é ae a e a e a e a e a e","qas":[{"id":"q","question":"a","answers":[{"text":"ae","answer_start":4}]}]}]}]}' \
     >squad/corpus/one

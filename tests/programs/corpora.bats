@@ -46,7 +46,7 @@ load helpers
 }
 
 @test "JSON Lines give a document a line, from text or a named field" {
-    printf '%s\n' '{"text": "a\n\nb \u00f6", "body": "x", "id": 123456789012345678901}' '' \
+    printf '%s\n' '{"text": "a\n\nb \u00f6", "body": "x", "id": 1}' '' \
         '{"body": "y", "Text": "c"}' >records
     assert_equal "$(documents records)" $'a b ö\nc'
     assert_equal "$(documents --text body <records)" $'x\ny'
@@ -54,8 +54,8 @@ load helpers
     refused 1 "records:1: field 'id' is not text" encode --text id records
     echo '{"text": "cut' >>records
     refused 1 'records:4: expected one JSON object' encode records
-    echo '[{"text": "a"}]' >array
-    refused 1 'array:1: .*found an array' encode array
+    echo '["a"]' >array.jsonl
+    refused 1 'array.jsonl:1: .*found an array' encode array.jsonl
 }
 
 @test "Latin-1 is an error that names the line and --encoding, which then works" {

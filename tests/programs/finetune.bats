@@ -89,7 +89,7 @@ fits() {
     printf 'text,label\na,"=x, ""y"""\nb,"=x, ""y"""\nc,z\n' >train.csv
     tune --task classify --train train.csv --epochs 20 --lr 0.01 -o model
     printf '\xef\xbb\xbfn;text\r\n1;"a\r\n"\r\n' >rows.csv
-    assert_equal "$(mcl-predict --model model --append rows.csv)" $'\xef\xbb\xbfn;text;prediction\r\n1;"a\n";"=x, ""y"""\r'
+    assert_equal "$(mcl-predict --model model --append rows.csv)" $'\xef\xbb\xbfn;text;prediction\r\n1;"a\n";"\'=x, ""y"""\r'
     echo '{"n": [1], "text": "a"} ' | mcl-predict --model model --append | holds '. == [{n: [1], text: "a", prediction: "=x, \"y\""}]'
 }
 

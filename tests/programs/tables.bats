@@ -30,7 +30,7 @@ weights() {
 
 @test "TSV has no quoting" {
     printf '"hi\t1\nbye\t0\n' >rows.tsv
-    says '2 examples .*text: 0; label: 1' mcl-finetune --model "$MODEL" --task classify --train rows.tsv -o model
+    says '2 rows; text: 0; label: 1' mcl-finetune --model "$MODEL" --task classify --train rows.tsv -o model
     printf 'text\tlabel\n"say ""hi"" now"\t1\nbye\t0\n' >saved.tsv
     says 'took its quotes for text.*--delimiter quoted-tab' tune --task classify --train saved.tsv -o model
     weights classify saved.tsv --delimiter quoted-tab | same_bytes - <(weights classify <(printf 'text\tlabel\nsay "hi" now\t1\nbye\t0\n'))

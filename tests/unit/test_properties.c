@@ -2,6 +2,7 @@
 #include <math.h>
 #include <stdlib.h>
 
+#include "base/memory.h"
 #include "base/random.h"
 #include "score/auc.h"
 #include "score/classes.h"
@@ -34,7 +35,9 @@ static void write_random_table(const char *path, struct record *fields) {
     for (size_t i = 0, count = COLUMNS * (1 + draw(MOST_ROWS)); i < count; i++) {
         buffer_cut(&text, 0);
         add_awkward_text(&text);
-        record_add_field(fields, text.data, text.size);
+        char *guarded = string_new("%s%s", field_is_formula(text.data) ? "'" : "", text.data);
+        record_add_field(fields, guarded, strlen(guarded));
+        free(guarded);
         buffer_add_text(&file, i % COLUMNS ? (char[]){delimiter, 0} : end);
         field_write(&file, text.data, delimiter);
     }

@@ -27,8 +27,9 @@ static bool read_number(const struct source *source, double greatest, double *nu
     const char *text = source_field(source, source->label);
     if (text_is_blank(text, strlen(text)))
         error_set(error, "the label is missing");
-    else if (!field_number(text, source->table->delimiter == ';', number))
-        error_set(error, "expected a number such as 1234.5, not '%.60s'", text);
+    else if (!source_number(source, text, number))
+        error_set(error, "expected a number such as 1234.5, not '%.60s'%s", text,
+                  strpbrk(text, ".,") ? "; see --decimal" : "");
     else if (greatest > 0 && (*number < 0 || *number > greatest))
         error_set(error, "expected a score from 0 to %g, not %s", greatest, text);
     else

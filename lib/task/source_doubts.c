@@ -1,0 +1,136 @@
+/* Warnings about a table that was read in a way that its owner may not have meant. */
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/units.h"
+#include "task/source.h"
+
+static void tell_of_unread_text(const struct source *source, tell_fn *warn) {
+    const struct table *table = source->table;
+    char *unread = table_column_name(table, source->unread),
+         *first = table_column_name(table, source->texts[0]);
+    if (table->profiles[source->unread].lists > 0)
+        warn("%s: took the lists or objects in '%.60s' for text; choose with --text", source->name,
+             unread);
+    else
+        warn("%s: the text in column '%.60s' is not read; choose with --text, as in --text %s or "
+             "--text %s,%s%s",
+             source->name, unread, first, first, unread,
+             table->has_header ? "" : ", or see --delimiter");
+    free(unread);
+    free(first);
+}
+
+static void tell_of_same_names(const struct source *source, size_t column, const char *option,
+                               tell_fn *warn) {
+    const struct table *table = source->table;
+    const char *name = record_field(&table->names, column);
+    for (size_t other = column + 1; *name && other < table->columns; other++)
+        if (strcmp(record_field(&table->names, other), name) == 0)
+            warn("%s: columns %zu and %zu are both '%.60s', and the first is read; choose by "
+                 "number with --%s",
+                 source->name, column, other, name, option);
+}
+
+static void tell_of_numbers(const struct source *source, tell_fn *warn) {
+    const struct numerals *numerals = &source->numerals;
+    bool has_point = strchr(numerals->ambiguous, '.');
+    enum decimal own = has_point ? DECIMAL_POINT : DECIMAL_COMMA;
+    enum decimal other = has_point ? DECIMAL_COMMA : DECIMAL_POINT;
+    bool is_usual = has_point != (source->table->delimiter == ';');
+    double number;
+    if (numerals->line && (numerals->seen[other] || (!numerals->seen[own] && !is_usual)) &&
+        source_number(source, numerals->ambiguous, &number))
+        warn("%s:%zu: took %s for %.9g; say --decimal point or --decimal comma", source->name,
+             numerals->line, numerals->ambiguous, number);
+}
+
+void source_tell_of_skips(const struct source *source, tell_fn *warn) {
+    const struct table *table = source->table;
+    if (!table)
+        return;
+    table_tell_of_doubts(table, warn);
+    if (table->looks_quoted && !source->task->label)
+        warn("%s: took its quotes for text, as TSV has them; if a spreadsheet saved it, use "
+             "--delimiter quoted-tab",
+             source->name);
+    if (source->has_unread)
+        tell_of_unread_text(source, warn);
+    const struct source_options *options = &source->options;
+    for (size_t i = 0; table->has_header && !options->text && i < source->text_count; i++)
+        tell_of_same_names(source, source->texts[i], "text", warn);
+    if (table->has_header && !options->label && source->reads_labels)
+        tell_of_same_names(source, source->label, "label", warn);
+    if (options->decimal == DECIMAL_AUTO)
+        tell_of_numbers(source, warn);
+    if (source->unlabelled)
+        warn("%s: skipped %s with the label '%s'", source->name,
+             units_of(source->unlabelled, "row").text, options->skip_label);
+}
+
+/* The usual marks of a row that nobody labelled. Minus and -1 can be the opposite of a class. */
+static const char *find_placeholder(const struct labels *labels) {
+    static const char *const marks[] = {"-1", "-100", "-", "?", "NA", "N/A", "#N/A", "NaN", "null"};
+    bool has_opposite_of_one =
+        labels_has(labels, "-2") ||
+        (!labels_has(labels, "0") && (labels_has(labels, "1") || labels_has(labels, "+1")));
+    for (size_t i = 0; i < COUNT_OF(marks); i++)
+        if (labels_has(labels, marks[i]) && !(strcmp(marks[i], "-1") == 0 && has_opposite_of_one) &&
+            !(strcmp(marks[i], "-") == 0 && labels_has(labels, "+")))
+            return marks[i];
+    return NULL;
+}
+
+/* A list in brackets, or names that are labels on their own too, with marks between them. */
+static bool is_list(const struct labels *labels, const char *name) {
+    if (*name == '[' && ends_with(name, "]"))
+        return strchr(name, ',') || strcmp(name, "[]") == 0;
+    size_t parts = 0, known = 0;
+    char *copy = string_new("%s", name), *rest = copy;
+    for (const char *part; (part = strsep(&rest, ",;|")); parts++)
+        known += *part && labels_has(labels, part);
+    free(copy);
+    return parts > 1 && (known == parts || (known > 0 && !strchr(name, ' ')));
+}
+
+void source_tell_of_labels(const struct source *source, const struct labels *labels,
+                           tell_fn *warn) {
+    if (!source->table || source->task->label)
+        return;
+    const char *placeholder = source->options.skip_label ? NULL : find_placeholder(labels);
+    if (placeholder)
+        warn("%s: took '%s' for a class; if it marks rows with no label, use --skip-label %s, and "
+             "if not, --skip-label none",
+             source->name, placeholder, placeholder);
+    for (size_t i = 0; i < labels->count; i++) {
+        if (is_list(labels, labels->names[i])) {
+            warn("%s: took the list '%.60s' for one class; this task is not multi-label, so give a "
+                 "row one class, or see --task and --label",
+                 source->name, labels->names[i]);
+            break;
+        }
+    }
+}
+
+void source_tell_of_classes(const struct source *source, const struct labels *labels,
+                            tell_fn *warn) {
+    const struct table *table = source->table;
+    if (!table || source->task->label || labels->count == 0)
+        return;
+    size_t rows = table->rows - table->skipped - source->unlabelled;
+    if (rows > 2 && 10 * labels->count > 9 * rows)
+        warn("%s: has %zu classes in %s; is --label the right column, and --task the right task?",
+             source->name, labels->count, units_of(rows, "row").text);
+    else if (labels->first_uses == 1 && rows > labels->count && !table->has_header &&
+             !table->doubts_first_row && source->options.table.header == HEADER_AUTO)
+        warn("%s: only the first row has the class '%.60s'; say --header no, or --header yes if it "
+             "names the columns",
+             source->name, labels->first);
+}
+
+void source_tell_of_reading(const struct source *source, tell_fn *note) {
+    if (source->table)
+        table_tell_of_reading(source->table, source->texts,
+                              source->reads_texts ? source->text_count : 0,
+                              source->reads_labels ? source->label : NO_COLUMN, note);
+}

@@ -1,0 +1,55 @@
+#!/usr/bin/env bats
+# What is written into a user's table stays text, and can be read back.
+
+load helpers
+
+# Makes a model that gives text a the first label, and c the second; and gold.csv, which agrees.
+model_of() {
+    printf 'text,label\na,"%s"\nc,"%s"\n' "${1//\"/\"\"}" "$2" >gold.csv
+    tune --task classify --train gold.csv --epochs 40 --lr 0.01 -o model
+}
+
+predict() {
+    mcl-predict -q --model model --threads 1 --device cpu "$@"
+}
+
+is_right() {
+    assert_equal "$(mcl-eval -q --task classify --gold gold.csv --metric accuracy 2>&1)" 100
+}
+
+@test "a label like a formula stays text and still scores, and a number stays a number" {
+    model_of =1+1 -2
+    assert_equal "$(predict --append gold.csv)" $'text,label,prediction\na,"=1+1",\'=1+1\nc,"-2",-2'
+    predict --append gold.csv | is_right
+    predict gold.csv | is_right
+    assert_regex "$(echo '@SUM(A1)' | predict --append)" $'^\'@SUM\\(A1\\)\t'
+}
+
+@test "a label with a C1 control is shown escaped, and still scores" {
+    model_of $'x\xc2\x9by' z
+    assert_equal "$(predict gold.csv | sed -n 2p)" $'0\tx\\u009by'
+    predict gold.csv | is_right
+    mcl-ckpt info --format json model >info
+    lacks $'\xc2\x9b' info
+    holds '.[0].task.labels == ["x\u009by", "z"]' info
+    refused 1 'no\\x9bfile' predict $'no\x9bfile'
+}
+
+@test "new fields are quoted in a quoted TSV, and stay under their names" {
+    model_of '"so" so' z
+    printf '"n"\t"text"\n1\t"a"\t\t\n2\t"c"\n' >rows.tsv
+    assert_equal "$(predict --append rows.tsv)" $'"n"\t"text"\t"prediction"\n1\t"a"\t"""so"" so"\n2\t"c"\t"z"'
+    predict --append rows.tsv | is_right
+}
+
+@test "a second --append keeps the old column under another name" {
+    model_of x z
+    printf 'text,"prediction"\na,z\nc,x\n' >old.csv
+    predict --append old.csv | is_right
+    assert_equal "$(predict --append old.csv | predict --append | xargs)" 'text,old_old_prediction,old_prediction,prediction a,z,x,x c,x,z,z'
+    echo '{"n": {"prediction": 1}, "prediction": "z", "text": "a"}' | predict --append |
+        holds '. == [{n: {prediction: 1}, old_prediction: "z", text: "a", prediction: "x"}]'
+    echo '[{"text": "a"}, {"text": "c"}]' | predict --append >rows.json
+    holds '. == [[{text: "a", prediction: "x"}, {text: "c", prediction: "z"}]]' rows.json
+    is_right <rows.json
+}

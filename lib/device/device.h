@@ -74,6 +74,7 @@ struct device_operations {
     void (*cross_entropy)(struct device *device, const struct cross_entropy *loss);
     void (*detection)(struct device *device, const struct detection *detection);
     void (*sum_squares)(struct device *device, double *sum, const float *values, size_t count);
+    void (*combine)(struct device *device, const struct combination *combination);
     void (*adamw)(struct device *device, const struct adamw *adamw);
 
     /* Moves `to` that fraction of the way to `from`. The count is a multiple of 64. */

@@ -23,13 +23,16 @@ struct matmul {
     struct tensor bias;
 };
 
-/* out[r] = the sum of table[rows[r]] over up to three lookups, whose tables share a type. */
+enum { MOST_LOOKUPS = 5 };
+
+/* out[r] = the sum of table[rows[r]] over the lookups up to the first with no table. Their tables
+ * share a type. */
 struct gather {
     struct tensor out;
     struct lookup {
         struct tensor table;
         const uint32_t *rows;
-    } lookups[3];
+    } lookups[MOST_LOOKUPS];
 };
 
 /* Rows sorted by where they go, so that they can be added up in a fixed order with no atomics. */
@@ -151,6 +154,20 @@ struct detection {
     struct tensor x_gradient; /* written */
     float *weight_gradient, *bias_gradient;
 };
+
+/* out = x_factor·x + y_factor·y + diagonal·I. Each tensor is float32 or of the working type, and
+ * `out` may be either of the others. With `x_squares`, x is first divided by its root plus 1e-7. */
+struct combination {
+    struct tensor out, x, y;
+    float x_factor, y_factor, diagonal;
+    const double *x_squares;
+};
+
+ON_ANY_DEVICE float combination_x_factor(const struct combination *combination) {
+    if (!combination->x_squares)
+        return combination->x_factor;
+    return combination->x_factor / (sqrtf((float)*combination->x_squares) + 1e-7f);
+}
 
 /* One step of AdamW on flat arrays. It leaves the gradients zero. */
 struct adamw {

@@ -30,6 +30,14 @@ static inline struct tensor tensor_take(struct arena *arena, size_t rows, size_t
     return tensor;
 }
 
+/* A tensor of another shape in the same memory. */
+static inline struct tensor tensor_reuse(struct tensor room, size_t rows, size_t columns) {
+    assert(rows * columns <= room.rows * room.columns);
+    room.rows = rows;
+    room.columns = room.stride = columns;
+    return room;
+}
+
 static inline struct tensor tensor_rows(struct tensor tensor, size_t first, size_t count) {
     assert(first + count <= tensor.rows);
     tensor.data = pointer_advance(tensor.data, first * tensor.stride * element_size(tensor.type));

@@ -4,13 +4,6 @@ struct tensor tensor_new(const struct pass_context *context, size_t rows, size_t
     return tensor_take(context->arena, rows, columns, context->device->working_type);
 }
 
-struct tensor tensor_reuse(struct tensor room, size_t rows, size_t columns) {
-    assert(rows * columns <= room.rows * room.columns);
-    room.rows = rows;
-    room.columns = room.stride = columns;
-    return room;
-}
-
 struct affine linear_declare(struct scope scope, size_t outputs, size_t inputs) {
     struct affine affine = {parameter_declare(scope, "weight", PARAMETER_MATRIX, outputs, inputs)};
     affine.bias = parameter_declare(scope, "bias", PARAMETER_BIAS, 0, outputs);

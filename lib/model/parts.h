@@ -29,9 +29,6 @@ struct pass_context {
 /* An activation in the working type. */
 struct tensor tensor_new(const struct pass_context *context, size_t rows, size_t columns);
 
-/* A tensor of another shape in the same memory. */
-struct tensor tensor_reuse(struct tensor room, size_t rows, size_t columns);
-
 /* The parameters of a linear layer, whose weight is [out, in], or of a norm. */
 struct affine {
     const struct parameter *weight, *bias;

@@ -16,6 +16,7 @@ void case_maximum(struct trial *trial, const struct operation_case *shape);
 void case_cross_entropy(struct trial *trial, const struct operation_case *shape);
 void case_detection(struct trial *trial, const struct operation_case *shape);
 void case_call(struct trial *trial, const struct operation_case *shape);
+void case_combine(struct trial *trial, const struct operation_case *shape);
 void case_adamw(struct trial *trial, const struct operation_case *shape);
 
 /* Reserves scratch for the shape, and returns the working type. */

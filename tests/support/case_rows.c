@@ -45,7 +45,9 @@ void case_gather(struct trial *trial, const struct operation_case *shape) {
     device->run->gather(device, &(struct gather){y,
                                                  {{table, picks},
                                                   {other, case_picks(trial, rows, 3)},
-                                                  {other, case_picks(trial, rows, 2)}}});
+                                                  {other, case_picks(trial, rows, 2)},
+                                                  {other, case_picks(trial, rows, 1)},
+                                                  {other, case_picks(trial, rows, 3)}}});
     device->run->gather(device, &(struct gather){selected, {{states, picks}}});
     device->run->scatter(device, &(struct scatter){d_table, dy, groups});
     device->run->scatter(device, &(struct scatter){states, dy, groups});

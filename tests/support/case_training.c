@@ -65,6 +65,29 @@ void case_detection(struct trial *trial, const struct operation_case *shape) {
         trial->objective += detection.scale * detection_loss(values[row], case_pick(row, 2));
 }
 
+/* In place and not, between both types, and with a norm. */
+void case_combine(struct trial *trial, const struct operation_case *shape) {
+    struct device *device = trial->device;
+    enum element type = case_begin(trial, shape);
+    size_t rows = shape->rows, width = shape->columns;
+    struct tensor wide = trial_input(trial, "wide", rows, width, ELEMENT_F32, 1),
+                  working = trial_input(trial, "working", rows, width, type, 1),
+                  mixed = trial_output(trial, rows, width, type);
+    const double *squares = trial_upload(trial, &(double){9}, sizeof(double));
+    device->run->combine(device, &(struct combination){.out = mixed,
+                                                       .x = wide,
+                                                       .y = working,
+                                                       .x_factor = 2,
+                                                       .y_factor = -0.5f,
+                                                       .x_squares = squares});
+    device->run->combine(
+        device,
+        &(struct combination){
+            .out = wide, .x = wide, .y = working, .x_factor = 0.75f, .y_factor = 3, .diagonal = 4});
+    trial_result(trial, "mixed", mixed);
+    trial_result(trial, "in place", wide);
+}
+
 void case_adamw(struct trial *trial, const struct operation_case *shape) {
     struct device *device = trial->device;
     enum element type = case_begin(trial, shape);

@@ -73,6 +73,8 @@ const struct operation_case operation_cases[] = {
     {"detection, odd", case_detection, CASE_SMALL, .rows = 13, .columns = 21},
     {"detection, many rows", case_detection, CASE_LARGE, .rows = 517, .columns = 264},
     {"host function", case_call, CASE_SMALL, .rows = 1, .columns = 21},
+    {"combine, odd", case_combine, CASE_SMALL, .rows = 13, .columns = 21},
+    {"combine, tall", case_combine, CASE_LARGE, .rows = 300, .columns = 264},
     {"adamw, short", case_adamw, CASE_SMALL, .rows = 3, .columns = 64},
     {"adamw, long", case_adamw, CASE_LARGE, .rows = 4099, .columns = 64},
 

@@ -45,6 +45,7 @@ struct kernels {
     /* Partial sums: weight, bias. */
     void (*detection)(const struct detection *detection, struct thread_work work);
     double (*sum_squares)(const float *values, size_t count);
+    void (*combine)(const struct combination *combination, struct thread_work work);
     void (*adamw)(const struct adamw *adamw, size_t first, size_t last);
     void (*blend)(float *to, const float *from, float fraction, size_t count);
 };

@@ -239,6 +239,11 @@ static void sum_squares(struct device *device, double *sum, const float *values,
     }
 }
 
+static void combine(struct device *device, const struct combination *combination) {
+#pragma omp parallel num_threads(team_over(device, &combination->out))
+    kernels_of(device)->combine(combination, work_of_thread(device, combination->out.rows, 0));
+}
+
 static void adamw(struct device *device, const struct adamw *adamw) {
 #pragma omp parallel num_threads(team_for(device, adamw->count))
     {
@@ -282,6 +287,7 @@ void team_add_operations(struct device_operations *operations) {
     operations->cross_entropy = cross_entropy;
     operations->detection = detection;
     operations->sum_squares = sum_squares;
+    operations->combine = combine;
     operations->adamw = adamw;
     operations->blend = blend;
 }

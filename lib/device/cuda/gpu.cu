@@ -198,6 +198,7 @@ static const struct device_operations operations = {
     .cross_entropy = gpu_cross_entropy,
     .detection = gpu_detection,
     .sum_squares = gpu_sum_squares,
+    .combine = gpu_combine,
     .adamw = gpu_adamw,
     .blend = gpu_blend,
 };

@@ -135,5 +135,6 @@ void gpu_pool_backward(struct device *device, const struct pool *pool, const str
 void gpu_cross_entropy(struct device *device, const struct cross_entropy *loss);
 void gpu_detection(struct device *device, const struct detection *detection);
 void gpu_sum_squares(struct device *device, double *sum, const float *values, size_t count);
+void gpu_combine(struct device *device, const struct combination *combination);
 void gpu_adamw(struct device *device, const struct adamw *adamw);
 void gpu_blend(struct device *device, float *to, const float *from, float fraction, size_t count);

@@ -95,7 +95,7 @@ static __global__ void gather_kernel(struct gather gather) {
     for (size_t row = blockIdx.x; row < gather.out.rows; row += gridDim.x) {
         Vector values = table_row<T>(gather.lookups[0].table, gather.lookups[0].rows[row], columns);
         UNROLLED
-        for (int i = 1; i < 3; i++)
+        for (int i = 1; i < MOST_LOOKUPS; i++)
             if (gather.lookups[i].table.columns)
                 values +=
                     table_row<T>(gather.lookups[i].table, gather.lookups[i].rows[row], columns);
@@ -106,6 +106,28 @@ static __global__ void gather_kernel(struct gather gather) {
 void gpu_gather(struct device *device, const struct gather *gather) {
     launch(device, over_strips("gather", gather->out), FOR_TYPE(gather->out.type, gather_kernel),
            *gather);
+}
+
+template <typename T>
+static __global__ void combine_kernel(struct combination combination) {
+    Columns columns = strip_columns(combination.out.columns);
+    float x_factor = combination_x_factor(&combination);
+    for (size_t row = blockIdx.x; row < combination.out.rows; row += gridDim.x) {
+        Vector values = table_row<T>(combination.x, row, columns) * x_factor;
+        values += table_row<T>(combination.y, row, columns) * combination.y_factor;
+        UNROLLED
+        for (int i = 0; i < 8; i++)
+            values.at[i] += columns.first + i == static_cast<int>(row) ? combination.diagonal : 0;
+        if (combination.out.type == ELEMENT_F32)
+            columns.put(row_of<float>(combination.out, row), values);
+        else
+            columns.put(row_of<T>(combination.out, row), values);
+    }
+}
+
+void gpu_combine(struct device *device, const struct combination *combination) {
+    launch(device, over_strips("combine", combination->out),
+           FOR_TYPE(device->working_type, combine_kernel), *combination);
 }
 
 /* A block takes some columns of one group. Its threads divide the rows too, since the group of

@@ -35,3 +35,17 @@ static void scatter(const struct scatter *scatter, struct thread_work work) {
             add_row(row_of(&scatter->table, groups->targets[group]),
                     row_of(&scatter->source, groups->rows[i]), scatter->source.columns);
 }
+
+static void combine(const struct combination *combination, struct thread_work work) {
+    float x_factor = combination_x_factor(combination), y_factor = combination->y_factor;
+    size_t columns = combination->out.columns;
+    for (size_t row = work.first; row < work.last; row++) {
+        const float *x = row_of(&combination->x, row), *y = row_of(&combination->y, row);
+        float *out = row_of(&combination->out, row);
+        for (size_t i = 0; i < columns; i += LANES)
+            store(out + i, columns - i,
+                  load(x + i, columns - i) * x_factor + load(y + i, columns - i) * y_factor);
+        if (row < columns)
+            out[row] += combination->diagonal;
+    }
+}

@@ -28,6 +28,7 @@ const struct kernels KERNEL_TABLE = {
     .cross_entropy = cross_entropy,
     .detection = detection,
     .sum_squares = sum_squares,
+    .combine = combine,
     .adamw = adamw,
     .blend = blend,
 };

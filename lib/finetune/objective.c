@@ -58,7 +58,8 @@ static bool begin_step(void *self, struct step *step, struct error *error) {
     for (size_t i = 0; i < job->batch.count; i++)
         job->loss_terms += loss_terms(dataset, &dataset->features[job->batch.ids[i]]);
     step->sequences = ranks_slice(&job->run.ranks, job->batch.count).count;
-    step->rate = scheduled_rate(recipe->lr, recipe->warmup, recipe->steps, step->number);
+    step->rate = scheduled_rate((struct schedule){recipe->lr, recipe->warmup, recipe->steps, 1},
+                                step->number);
     step->last_stack = &job->run.engine->model->discriminator;
     return true;
 }

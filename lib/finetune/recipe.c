@@ -22,7 +22,7 @@ static const struct option_spec learning_specs[] = {
      "the most tokens in a sequence (default: all the model's positions)", SHORTEST_SEQUENCE,
      MAX_POSITIONS},
     {"dropout", OPTION_REAL, AT(dropout), "X", "the dropout rate (default 0.1)", 0, 0.99},
-    WEIGHT_DECAY_OPTION(AT(optimizer)),
+    WEIGHT_DECAY_OPTION(AT(optimizer), "AdamW's decay (default 0.01)"),
     CLIP_OPTION(AT(optimizer), "the greatest gradient norm (default 0: no limit)"),
     BETA2_OPTION(AT(optimizer)),
     EPSILON_OPTION(AT(optimizer)),
@@ -92,13 +92,19 @@ static bool parse_warmup(const char *text, struct recipe *recipe, struct error *
     return true;
 }
 
-/* The default rate goes from 3e-5 at a width of 768 to 4.4e-4 at 128, which needs that much. A
- * small data set needs more epochs, for the new head to be learned at all. */
-bool recipe_settle_schedule(struct recipe_options *options, size_t features, size_t hidden,
-                            struct error *error) {
+/* It goes from 3e-5 at a width of 768 to 4.4e-4 at 128, which needs that much. Muon's larger
+ * weights need more again. */
+static double usual_rate(const struct architecture *model) {
+    double for_width = 30 * pow(fmax(1, 768 / (double)model->discriminator.hidden), 1.5);
+    return round(model->provenance.is_from_muon ? 2.5 * for_width : for_width) / 1e6;
+}
+
+/* A small data set needs more epochs, for the new head to be learned at all. */
+bool recipe_settle_schedule(struct recipe_options *options, size_t features,
+                            const struct architecture *model, struct error *error) {
     struct recipe *recipe = &options->values;
     if (!option_is_given(&options->learning, "lr"))
-        recipe->lr = round(30 * pow(fmax(1, 768 / (double)hidden), 1.5)) / 1e6;
+        recipe->lr = usual_rate(model);
     recipe->epoch_steps = divide_up(features, recipe->batch);
     if (!option_is_given(&options->learning, "epochs"))
         recipe->epochs = size_max(

@@ -31,9 +31,9 @@ void recipe_options_init(struct recipe_options *options);
 /* Fails on methods that do not go together, and gives the others their defaults. */
 bool recipe_settle_methods(struct recipe_options *options, struct error *error);
 
-/* Settles the rate and the steps, for that many features and a model that is `hidden` wide. */
-bool recipe_settle_schedule(struct recipe_options *options, size_t features, size_t hidden,
-                            struct error *error);
+/* Settles the rate and the steps, for that many features and that model. */
+bool recipe_settle_schedule(struct recipe_options *options, size_t features,
+                            const struct architecture *model, struct error *error);
 
 /* Every option that is recorded, in lists that end with NULL. */
 extern const struct option_spec *const recipe_spec_lists[];

@@ -166,7 +166,7 @@ bool finetuning_set_up(struct finetuning *job, struct error *error) {
     return check_head_options(&job->options, error) && recipe_settle_methods(&job->recipe, error) &&
            open_origin(job, error) && read_data(job, error) &&
            recipe_settle_schedule(&job->recipe, job->splits.train.features.count,
-                                  job->run.original.discriminator.hidden, error) &&
+                                  &job->run.original, error) &&
            settle_architecture(job, &architecture, error) &&
            (!job->run.resumes || check_resumed(job, &architecture.heads.pooling, error)) &&
            plan_memory(job, &architecture, error);

@@ -39,10 +39,11 @@ static bool take_metadata(struct checkpoint *checkpoint, json_t *entries, struct
                           "takes its folder",
                           checkpoint->name);
     const char *version = checkpoint_text(checkpoint, "version");
-    if (version && strcmp(version, CHECKPOINT_VERSION) != 0)
+    if (version && strcmp(version, CHECKPOINT_VERSION_1) != 0 &&
+        strcmp(version, CHECKPOINT_VERSION_2) != 0)
         return fail(error,
                     "%s: is damaged, or needs a newer release: it has format version %.20s, and "
-                    "this release reads version " CHECKPOINT_VERSION,
+                    "this release reads up to version " CHECKPOINT_VERSION_2,
                     checkpoint->name, version);
     return (version && read_number(checkpoint, "step", 10, &checkpoint->step) &&
             checkpoint->step <= INT64_MAX &&

@@ -6,7 +6,10 @@
 #include "text/vocabulary.h"
 
 #define CHECKPOINT_FORMAT "mcl"
-#define CHECKPOINT_VERSION "1"
+/* A file has the lowest version whose readers understand it. Version 2 adds options of
+ * pre-training. */
+#define CHECKPOINT_VERSION_1 "1"
+#define CHECKPOINT_VERSION_2 "2"
 #define OPTIMIZER_PREFIX "optimizer."
 
 struct checkpoint {

@@ -19,7 +19,7 @@ struct checkpoint_writer {
 
 json_t *metadata_new(size_t step, uint64_t lineage) {
     return json_pack("{s:s,s:s,s:o,s:s}", "format", CHECKPOINT_FORMAT, "version",
-                     CHECKPOINT_VERSION, "step", json_sprintf("%zu", step), "lineage",
+                     CHECKPOINT_VERSION_1, "step", json_sprintf("%zu", step), "lineage",
                      digest_text(lineage).text);
 }
 

@@ -76,7 +76,9 @@ static bool write_tensor(const struct export *export, const struct link *link,
     size_t count = stored_tensor_count(ours);
     float *zeros = memory_new(link->skipped + count, sizeof *zeros),
           *values = zeros + link->skipped;
-    bool ok = checkpoint_read(export->checkpoint, ours, 0, values, count, export->error);
+    bool ok = export->stack->embeddings.tables.token_delta
+                  ? weights_read_with_delta(export->checkpoint, ours, values, export->error)
+                  : checkpoint_read(export->checkpoint, ours, 0, values, count, export->error);
     adjust(export, link->ours, values);
     for (size_t i = 0; link->is_negated && i < count; i++)
         values[i] = -values[i];

@@ -1,5 +1,8 @@
 #include "model/architecture.h"
 
+static const char *const network_names[] = {"two", "one", NULL};
+static const char *const sharing_names[] = {"shared", "disentangled", NULL};
+
 #define AT(field) offsetof(struct architecture, field)
 const struct option_spec architecture_option_specs[] = {
     {"hidden", OPTION_COUNT, AT(discriminator.hidden), "N", "the width of both encoders", 2,
@@ -14,6 +17,14 @@ const struct option_spec architecture_option_specs[] = {
      MAX_LAYERS},
     {"positions", OPTION_COUNT, AT(embeddings.positions), "N",
      "the longest input that the model will ever take (default 512)", 3, MAX_POSITIONS},
+    {"networks", OPTION_CHOICE, AT(networks), NULL,
+     "a generator and a discriminator, as in the paper; or one encoder that takes every course as "
+     "both",
+     .choices = network_names},
+    {"embeddings", OPTION_CHOICE, AT(sharing), NULL,
+     "whether the discriminator trains the generator's tables (the default), or only its own "
+     "differences from them",
+     .choices = sharing_names},
     {0},
 };
 
@@ -45,16 +56,23 @@ size_t pooling_layer_count(const struct pooling *pooling) {
 struct architecture architecture_for_task(struct architecture architecture,
                                           enum task_head_kind head, size_t outputs) {
     architecture.generator = (struct stack_sizes){0};
+    architecture.networks = NETWORKS_TWO;
+    architecture.sharing = EMBEDDINGS_SHARED;
     architecture.has_generator_embeddings = architecture.provenance.is_imported = false;
     architecture.heads = (struct head_choices){.task = head, .outputs = outputs};
     return architecture;
 }
 
-struct architecture architecture_for_courses(struct architecture architecture) {
-    if (architecture.generator.layers == 0)
+struct architecture architecture_for_courses(struct architecture architecture,
+                                             enum networks networks) {
+    bool is_one = networks == NETWORKS_ONE, has_pooler = architecture.heads.has_pooler;
+    if (is_one)
+        architecture = architecture_for_task(architecture, HEAD_NONE, 0);
+    else if (architecture.generator.layers == 0)
         architecture.generator.layers = divide_up(architecture.discriminator.layers, 3);
+    architecture.networks = networks;
     architecture.provenance.is_imported = false;
-    architecture.heads = (struct head_choices){.has_pooler = architecture.heads.has_pooler};
+    architecture.heads = (struct head_choices){.has_word_head = is_one, .has_pooler = has_pooler};
     return architecture;
 }
 
@@ -68,8 +86,15 @@ bool architecture_check(const struct architecture *architecture, struct error *e
         if (sizes->ffn == 0 || stacks->layers == 0 || architecture->embeddings.positions == 0)
             return fail(error, "one of its sizes is missing");
     }
+    bool is_one = architecture->networks == NETWORKS_ONE;
+    if (is_one && architecture->generator.layers)
+        return fail(error, "--networks one has no generator, and so takes no --generator-layers");
+    if (architecture->sharing == EMBEDDINGS_DISENTANGLED &&
+        (!architecture->generator.layers || architecture->has_generator_embeddings))
+        return fail(error, "--embeddings disentangled needs two networks that share their tables");
     const struct head_choices *heads = &architecture->heads;
-    return ((heads->task == HEAD_NONE) == (heads->outputs == 0) &&
+    return ((!is_one || (heads->has_word_head && heads->task == HEAD_NONE)) &&
+            (heads->task == HEAD_NONE) == (heads->outputs == 0) &&
             (heads->task == HEAD_NONE || !architecture->generator.layers) &&
             !heads->pooling.kind == !pooling_layer_count(&heads->pooling) &&
             (!heads->pooling.kind || heads->task == HEAD_SEQUENCE)) ||

@@ -7,6 +7,13 @@
 
 enum { MAX_POSITIONS = 16384, MAX_LAYERS = 256, FAMILY_NAME_BYTES = 32 };
 
+/* One network takes every course, as both generator and discriminator. */
+enum networks { NETWORKS_TWO, NETWORKS_ONE };
+
+/* A disentangled discriminator reads the generator's tables of tokens and positions plus deltas of
+ * its own, and trains only those. */
+enum embedding_sharing { EMBEDDINGS_SHARED, EMBEDDINGS_DISENTANGLED };
+
 struct embedding_sizes {
     size_t vocab_size; /* the vocabulary's, and so no option */
     size_t positions, token_types;
@@ -50,17 +57,21 @@ struct head_choices {
     enum task_head_kind task; /* a model that has one has no generator */
     size_t outputs;
     struct pooling pooling;
-    bool has_word_head, has_detector, has_pooler; /* of an imported model */
+    bool has_word_head;            /* on the discriminator: in one network, or an imported model */
+    bool has_detector, has_pooler; /* of an imported model */
 };
 
 /* Where a model came from. Nothing that it computes depends on the family's name. */
 struct provenance {
     char family[FAMILY_NAME_BYTES];
-    bool is_imported; /* and not trained since, so that it may lack heads */
+    bool is_imported;  /* and not trained since, so that it may lack heads */
+    bool is_from_muon; /* which leaves larger weights, that need higher rates later */
 };
 
 struct architecture {
     struct embedding_sizes embeddings;
+    enum networks networks;
+    enum embedding_sharing sharing;
     struct stack_sizes discriminator;
     struct stack_sizes generator; /* none if it has no layers; no widths are the discriminator's */
     struct design design;
@@ -73,9 +84,11 @@ struct architecture {
 
 extern const struct option_spec architecture_option_specs[];
 
-/* Whether it has all that pre-training needs: a generator with its head, and three detectors. */
+/* Whether it has all that pre-training needs: a generator or one network, a word head and three
+ * detectors. */
 static inline bool architecture_has_courses(const struct architecture *architecture) {
-    return architecture->generator.layers > 0 && !architecture->provenance.is_imported;
+    return (architecture->generator.layers > 0 || architecture->networks == NETWORKS_ONE) &&
+           !architecture->provenance.is_imported;
 }
 
 /* Members, with what their zeros stand for. */
@@ -89,7 +102,9 @@ size_t pooling_layer_count(const struct pooling *pooling);
 struct architecture architecture_for_task(struct architecture architecture,
                                           enum task_head_kind head, size_t outputs);
 
-/* The same model with the courses. A generator that it lacks gets a third of its layers. */
-struct architecture architecture_for_courses(struct architecture architecture);
+/* The same model with the courses, in that many networks. A generator that it lacks gets a third of
+ * its layers. */
+struct architecture architecture_for_courses(struct architecture architecture,
+                                             enum networks networks);
 
 bool architecture_check(const struct architecture *architecture, struct error *error);

@@ -15,6 +15,23 @@ struct embedding_tables embedding_tables_declare(struct scope scope,
     return tables;
 }
 
+struct embedding_tables embedding_deltas_declare(struct scope scope,
+                                                 struct embedding_tables tables) {
+    size_t width = tables.token->columns;
+    tables.token_delta =
+        parameter_pad(parameter_declare(scope, "token" DELTA_SUFFIX, PARAMETER_DELTA,
+                                        tables.token->stored.shape[0], width),
+                      PARAMETER_ALIGNMENT);
+    tables.position_delta = parameter_declare(scope, "position" DELTA_SUFFIX, PARAMETER_DELTA,
+                                              tables.position->rows, width);
+    return tables;
+}
+
+/* One row of types is added to every token, as a bias. */
+static bool looks_up_types(const struct embedding_tables *tables) {
+    return tables->type && tables->type->rows > 1;
+}
+
 struct embeddings embeddings_declare(struct scope scope, struct embedding_tables tables,
                                      size_t hidden) {
     struct embeddings embeddings = {tables};
@@ -36,12 +53,17 @@ struct tensor embeddings_lay_out(const struct pass_context *context,
         (struct gather){tensor_new(context, tokens, width),
                         {{parameter_matrix(weights, tables->token), feed->ids},
                          {parameter_matrix(weights, tables->position), feed->tokens.positions}}};
-    if (tables->type && tables->type->rows > 1)
-        state->lookup.lookups[2] =
-            (struct lookup){parameter_matrix(weights, tables->type), feed->types};
+    struct lookup *more = &state->lookup.lookups[2];
+    if (looks_up_types(tables))
+        *more++ = (struct lookup){parameter_matrix(weights, tables->type), feed->types};
+    if (tables->token_delta) {
+        more[0] = (struct lookup){parameter_matrix(weights, tables->token_delta), feed->ids};
+        more[1] = (struct lookup){parameter_matrix(weights, tables->position_delta),
+                                  feed->tokens.positions};
+    }
     state->norm = norm_lay_out(context, &tables->norm, state->lookup.out);
     state->norm.after = layer_dropout(context, &feed->tokens, 0, SITE_EMBEDDINGS);
-    if (tables->type && tables->type->rows == 1) /* every token has it, so it is a bias */
+    if (!looks_up_types(tables))
         state->norm.x_bias = parameter_in(weights, tables->type);
     struct affine projection = embeddings->projection;
     if (!projection.weight)
@@ -73,9 +95,12 @@ void embeddings_backward(const struct pass_context *context, const struct embedd
         return;
     norm_backward(context, &tables->norm, &state->norm, state->norm.x_bias ? tables->type : NULL,
                   dy, dy);
-    const struct parameter *const looked_up[] = {tables->token, tables->position, tables->type};
+    const struct parameter *const looked_up[] = {
+        tables->token_delta ? tables->token_delta : tables->token,
+        tables->position_delta ? tables->position_delta : tables->position,
+        looks_up_types(tables) ? tables->type : NULL};
     const struct groups groups[] = {feed->by_id, feed->by_position, feed->by_type};
-    for (size_t i = 0; i < COUNT_OF(groups) && state->lookup.lookups[i].table.columns; i++)
+    for (size_t i = 0; i < COUNT_OF(groups) && looked_up[i]; i++)
         context->device->run->scatter(
             context->device,
             &(struct scatter){parameter_matrix(context->gradients, looked_up[i]), dy, groups[i]});

@@ -2,13 +2,15 @@
  *
  *     x = dropout(norm(token[id] + position[i] + type[t]))
  *
- * and then a projection, if the stack is of another width. */
+ * Disentangled tables have deltas, which are added too and take the gradients in their place. Then
+ * comes a projection, if the stack is of another width. */
 #pragma once
 
 #include "model/sublayer.h"
 
 struct embedding_tables {
-    const struct parameter *token, *position, *type; /* `type` may be NULL */
+    const struct parameter *token, *position, *type;      /* `type` may be NULL */
+    const struct parameter *token_delta, *position_delta; /* or NULL */
     struct layer_norm norm;
 };
 
@@ -27,6 +29,9 @@ struct embeddings_state {
 
 struct embedding_tables embedding_tables_declare(struct scope scope,
                                                  const struct architecture *architecture);
+/* The same tables, with deltas. */
+struct embedding_tables embedding_deltas_declare(struct scope scope,
+                                                 struct embedding_tables tables);
 struct embeddings embeddings_declare(struct scope scope, struct embedding_tables tables,
                                      size_t hidden);
 

@@ -42,7 +42,8 @@ static double first_value(const struct distribution *from, const struct paramete
         return local_bias(i / parameter->columns, i % parameter->columns);
     if (parameter->kind == PARAMETER_VOCABULARY_BIAS && from->is_quick)
         return log((double)from->histogram[i] + 1) - from->log_total;
-    if (parameter_decays(parameter) || parameter->kind == PARAMETER_RELATIVE_BIAS)
+    if (parameter->kind == PARAMETER_TABLE || parameter->kind == PARAMETER_MATRIX ||
+        parameter->kind == PARAMETER_RELATIVE_BIAS)
         return from->deviation * random_normal(random_at(key, i));
     return parameter->kind == PARAMETER_GAIN;
 }

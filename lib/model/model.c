@@ -49,6 +49,8 @@ static void declare(struct model *model) {
         *attach(model, 1) = word_head_declare(top, architecture, &model->discriminator,
                                               architecture->discriminator.hidden, shared.token);
     }
+    if (architecture->sharing == EMBEDDINGS_DISENTANGLED)
+        shared = embedding_deltas_declare(scope_in(bottom, "embeddings"), shared);
     model->discriminator = stack_declare(&model->parameters, "discriminator",
                                          architecture->discriminator, architecture, shared);
     declare_discriminator_heads(model, top);

@@ -28,6 +28,7 @@ struct parameter *parameter_declare(struct scope scope, const char *name, enum p
         .rows = size_max(rows, 1),
         .columns = columns,
         .depth = scope.depth,
+        .layer_matrices = kind == PARAMETER_MATRIX ? scope.layer_matrices : 0,
         .ancestor = scope.ancestor,
         .lr_scale = 1,
     };

@@ -15,6 +15,7 @@ enum { PARAMETER_ALIGNMENT = 64 };
 /* What a parameter is for decides how it starts and how it is optimised. */
 enum parameter_kind {
     PARAMETER_TABLE,  /* of embeddings */
+    PARAMETER_DELTA,  /* added to such a table, and named as it is with DELTA_SUFFIX */
     PARAMETER_MATRIX, /* of a linear layer */
     PARAMETER_BIAS,
     PARAMETER_GAIN,
@@ -22,13 +23,16 @@ enum parameter_kind {
     PARAMETER_VOCABULARY_BIAS,
 };
 
+#define DELTA_SUFFIX "_delta"
+
 struct parameter {
     struct stored_tensor stored; /* its name and unpadded shape */
     enum parameter_kind kind;
     size_t rows, columns; /* padded; a vector is one row */
     size_t offset;
-    size_t depth;         /* 0 below the layers, n + 1 in layer n, and above those in a head */
-    const char *ancestor; /* in a task's head, the pre-trained layer that it starts as, or NULL */
+    size_t depth;          /* 0 below the layers, n + 1 in layer n, and above those in a head */
+    size_t layer_matrices; /* in a layer, how many matrices its rows are; elsewhere 0 */
+    const char *ancestor;  /* in a task's head, the pre-trained layer that it starts as, or NULL */
 
     double lr_scale;   /* its share of the learning rate; at 0 it is frozen */
     size_t idle_steps; /* the first steps of the run, which it sits out */
@@ -45,7 +49,8 @@ struct parameters {
 };
 
 static inline bool parameter_decays(const struct parameter *parameter) {
-    return parameter->kind == PARAMETER_TABLE || parameter->kind == PARAMETER_MATRIX;
+    return parameter->kind == PARAMETER_TABLE || parameter->kind == PARAMETER_DELTA ||
+           parameter->kind == PARAMETER_MATRIX;
 }
 
 static inline bool parameter_is_frozen(const struct parameter *parameter) {
@@ -56,7 +61,7 @@ static inline bool parameter_is_frozen(const struct parameter *parameter) {
 struct scope {
     struct parameters *parameters;
     char name[TENSOR_NAME_BYTES];
-    size_t depth;
+    size_t depth, layer_matrices;
     const char *ancestor;
 };
 

@@ -2,9 +2,10 @@
 
 struct self_attention self_attention_declare(struct scope scope, const struct layer_spec *spec,
                                              const struct parameter *relative_bias) {
-    struct self_attention sublayer = {
-        *spec, relative_bias,
-        linear_declare(scope_in(scope, "qkv"), 3 * spec->hidden, spec->hidden)};
+    struct scope qkv = scope_in(scope, "qkv");
+    qkv.layer_matrices = 3;
+    struct self_attention sublayer = {*spec, relative_bias,
+                                      linear_declare(qkv, 3 * spec->hidden, spec->hidden)};
     sublayer.out = residual_norm_declare(scope, "out", spec, spec->hidden);
     return sublayer;
 }

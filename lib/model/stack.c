@@ -23,6 +23,7 @@ struct stack stack_declare(struct parameters *parameters, const char *name,
                                   .activation = ACTIVATION_GELU,
                                   .epsilon = architecture_epsilon(architecture)};
         scope.depth = i + 1;
+        scope.layer_matrices = 1;
         stack.layers[i].attention = self_attention_declare(
             scope_in(scope, "layers.%zu.attention", i), &spec, stack.relative_bias);
         stack.layers[i].feed_forward =

@@ -34,7 +34,6 @@ static const char *const activation_names[] = {"tanh", "relu", "gelu", NULL};
  * after the first list. */
 #define AT(field) offsetof(struct architecture, field)
 static const struct option_spec head_specs[] = {
-    {"generator-layers", OPTION_COUNT, AT(generator.layers), .most = MAX_LAYERS},
     {"task-head", OPTION_CHOICE, AT(heads.task), .choices = head_names},
     {"task-outputs", OPTION_COUNT, AT(heads.outputs), .most = 65536},
     {"pool", OPTION_CHOICE, AT(heads.pooling.kind), .choices = pool_names},
@@ -54,6 +53,7 @@ static const struct option_spec import_specs[] = {
     {"imported", OPTION_FLAG, AT(provenance.is_imported)},
     {"word-head", OPTION_FLAG, AT(heads.has_word_head)},
     {"detector", OPTION_FLAG, AT(heads.has_detector)},
+    {"muon", OPTION_FLAG, AT(provenance.is_from_muon)},
     {0},
 };
 
@@ -105,7 +105,8 @@ static void add_differences(json_t *object, const struct option_spec *specs,
 
 json_t *architecture_to_json(const struct architecture *architecture) {
     const struct pooling *pooling = &architecture->heads.pooling;
-    json_t *object = options_to_json(architecture_option_specs, architecture);
+    json_t *object = json_object();
+    add_differences(object, architecture_option_specs, architecture);
     json_object_set_new(object, "vocab_size", json_size(architecture->embeddings.vocab_size));
     add_differences(object, head_specs, architecture);
     if (*architecture->provenance.family)
@@ -166,6 +167,10 @@ char *architecture_describe(const struct architecture *architecture) {
         buffer_printf(&text, "%zu + %zu layers", sizes->layers, architecture->generator.layers);
     else
         buffer_add_text(&text, units_of(sizes->layers, "layer").text);
+    if (architecture->networks == NETWORKS_ONE)
+        buffer_add_text(&text, " in one network");
+    if (architecture->sharing == EMBEDDINGS_DISENTANGLED)
+        buffer_add_text(&text, ", disentangled");
     buffer_printf(&text, ", %s", units_of(architecture->embeddings.vocab_size, "piece").text);
     return text.data;
 }

@@ -1,6 +1,9 @@
 #include "model/weights.h"
 
 #include <stdio.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
 
 bool weights_send(const struct model *model, const float *staging, float *to, size_t count,
                   struct error *error) {
@@ -30,17 +33,44 @@ bool weights_check(const struct model *model, const struct checkpoint *checkpoin
     return true;
 }
 
+static const struct stored_tensor *find_delta(const struct checkpoint *checkpoint,
+                                              const struct stored_tensor *tensor) {
+    char name[2 * TENSOR_NAME_BYTES];
+    snprintf(name, sizeof name, "%s" DELTA_SUFFIX, tensor->name);
+    const struct stored_tensor *delta = checkpoint_find(checkpoint, name);
+    return delta && stored_tensor_same_shape(delta, tensor) ? delta : NULL;
+}
+
+bool weights_read_with_delta(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
+                             float *values, struct error *error) {
+    const struct stored_tensor *delta = find_delta(checkpoint, tensor);
+    size_t size = stored_tensor_count(tensor);
+    float *added = delta ? memory_new(size, sizeof *added) : NULL;
+    bool ok = checkpoint_read(checkpoint, tensor, 0, values, size, error) &&
+              (!delta || checkpoint_read(checkpoint, delta, 0, added, size, error));
+    for (size_t i = 0; ok && delta && i < size; i++)
+        values[i] += added[i];
+    free(added);
+    return ok;
+}
+
 bool weights_load_tensor(const struct model *model, float *staging, float *to,
                          struct checkpoint *checkpoint, const struct stored_tensor *tensor,
                          struct error *error) {
     size_t size = stored_tensor_count(tensor);
-    for (size_t first = 0; first < size; first += CHECKPOINT_PART) {
+    bool takes_sum =
+        model->architecture.sharing == EMBEDDINGS_SHARED && find_delta(checkpoint, tensor);
+    float *sum = takes_sum ? memory_new(size, sizeof *sum) : NULL;
+    bool ok = !sum || weights_read_with_delta(checkpoint, tensor, sum, error);
+    for (size_t first = 0; ok && first < size; first += CHECKPOINT_PART) {
         size_t count = size_min(CHECKPOINT_PART, size - first);
-        if (!checkpoint_read(checkpoint, tensor, first, staging, count, error) ||
-            !weights_send(model, staging, to + first, count, error))
-            return false;
+        if (sum)
+            memcpy(staging, sum + first, count * sizeof *staging);
+        ok = (sum || checkpoint_read(checkpoint, tensor, first, staging, count, error)) &&
+             weights_send(model, staging, to + first, count, error);
     }
-    return true;
+    free(sum);
+    return ok;
 }
 
 bool weights_load(const struct model *model, float *staging, float *flat,

@@ -19,7 +19,11 @@ const struct stored_tensor *weights_find(const struct checkpoint *checkpoint, co
 bool weights_check(const struct model *model, const struct checkpoint *checkpoint,
                    const char *prefix, struct error *error);
 
-/* Reads one tensor, and all of those into `flat`. */
+/* Reads a whole tensor on the host, and adds its delta if the checkpoint has one. */
+bool weights_read_with_delta(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
+                             float *values, struct error *error);
+
+/* Reads one tensor, and all of those into `flat`. A model that has no deltas gets the sums. */
 bool weights_load_tensor(const struct model *model, float *staging, float *to,
                          struct checkpoint *checkpoint, const struct stored_tensor *tensor,
                          struct error *error);

@@ -98,7 +98,7 @@ static json_t *note_step(void *self, const struct step *step) {
     struct error warning;
     job->tokens += tally->counts[PASS_RTD];
     job->unlogged.tokens += tally->counts[PASS_RTD];
-    job->unlogged.flops += tally->flops;
+    job->unlogged.flops += tally->flops + job->run.engine->optimizer.flops;
     if (watch_step(&job->watch, settings, step->number, tally, &warning))
         job->run.listener.warn("%s", warning.message);
     if (!step->is_logged)
@@ -131,6 +131,8 @@ static struct state state(void *self, bool is_result) {
     whole.metadata = state_metadata(job->run.engine, settings_to_json(&job->trainer->settings));
     json_object_set_new(whole.metadata, "corpus",
                         json_string(digest_text(job->train.shards->digest).text));
+    if (settings_need_version_2(&job->trainer->settings))
+        json_object_set_new(whole.metadata, "version", json_string(CHECKPOINT_VERSION_2));
     return whole;
 }
 

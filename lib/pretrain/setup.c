@@ -36,18 +36,27 @@ static bool open_origin(struct pretraining *job, struct error *error) {
                 run->origin->name);
 }
 
+/* A new run may change the count of networks and the sharing of their tables, and no more. */
 static bool settle_architecture(struct pretraining *job, struct error *error) {
     const struct run *run = &job->run;
-    struct architecture *given = &job->architecture;
-    struct architecture defaults = run->origin ? architecture_for_courses(run->original)
-                                               : preset_architecture(job->settings.values.preset);
+    struct architecture *given = &job->architecture,
+                        preset = preset_architecture(job->settings.values.preset);
+    struct architecture defaults = run->origin ? run->original : preset;
+    bool chooses = !run->resumes && option_is_given(&job->architecture_group, "networks");
+    bool has_own = run->origin && (defaults.generator.layers || defaults.networks == NETWORKS_ONE);
+    defaults = architecture_for_courses(defaults, chooses   ? given->networks
+                                                  : has_own ? defaults.networks
+                                                            : preset.networks);
     options_default_to(&job->architecture_group, &defaults);
     given->embeddings.vocab_size = job->train.shards->vocabulary->size;
+    given->heads = defaults.heads;
     if (!run->origin)
         return true;
-    if (run->original.generator.layers == 0)
+    if (!run->resumes && (run->original.generator.layers == 0 || given->networks == NETWORKS_ONE))
         defaults.generator.layers =
             size_min(given->generator.layers, defaults.discriminator.layers);
+    if (!run->resumes)
+        defaults.sharing = given->sharing;
     for (const struct option_spec *spec = architecture_option_specs; spec->name; spec++)
         if (!option_is_equal(spec, given, &defaults))
             return fail(error, "%s: has --%s %s, not %s; the architecture is the checkpoint's",
@@ -58,13 +67,15 @@ static bool settle_architecture(struct pretraining *job, struct error *error) {
 }
 
 static bool settle_resumed_settings(struct pretraining *job, struct error *error) {
-    static const char *const branch_options[] = {"losses", "lr", "clip", "seed", NULL};
+    static const char *const branch_options[] = {"losses", "lr",   "muon-lr", "table-lr",
+                                                 "clip",   "seed", NULL};
     static const struct resume_rules rules = {branch_options,
                                               "--init from it into a new --run-dir"};
     struct run *run = &job->run;
     struct settings_options *settings = &job->settings;
     struct settings recorded;
-    return settings_default_to_checkpoint(settings, run->origin, &recorded, error) &&
+    return settings_default_to_checkpoint(settings, run->origin, &run->original, &recorded,
+                                          error) &&
            run_check_options(run, &rules, settings->batches.specs, &settings->values, &recorded,
                              error) &&
            run_check_options(run, &rules, settings->learning.specs, &settings->values, &recorded,
@@ -80,15 +91,21 @@ static bool settle_settings(struct pretraining *job, struct error *error) {
     struct run *run = &job->run;
     if (run->resumes && !settle_resumed_settings(job, error))
         return false;
-    if (!run->origin)
-        settings_default_to_preset(&job->settings);
-    else if (!run->resumes)
-        settings_default_for_init(&job->settings, run->origin, &run->original);
+    if (run->origin && !run->resumes)
+        settings_take_preset(&job->settings, run->origin);
+    if (!settle_architecture(job, error))
+        return false;
+    if (!run->origin) {
+        settings_default_to_preset(&job->settings, &job->architecture);
+        job->architecture.provenance.is_from_muon =
+            job->settings.values.optimizer.type == OPTIMIZER_MUON;
+    } else if (!run->resumes) {
+        settings_default_for_init(&job->settings, &run->original, &job->architecture);
+    }
     size_t often = size_min(size_max(job->settings.values.steps / 10, 100), 1000);
     run->options.save_every = run->options.save_every ? run->options.save_every : often;
     job->options.valid_every = job->options.valid_every ? job->options.valid_every : often;
-    return settle_architecture(job, error) &&
-           (settings_check(&job->settings.values, &job->architecture, error) || blame_usage(error));
+    return settings_check(&job->settings.values, &job->architecture, error) || blame_usage(error);
 }
 
 static bool cut(struct cut_corpus *corpus, const struct settings *settings, struct error *error) {

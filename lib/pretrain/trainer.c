@@ -48,11 +48,14 @@ bool trainer_draw(struct trainer *trainer, const uint64_t *histogram, struct err
            weights_finish(engine->model, engine->staging, engine->vocabulary, error);
 }
 
-/* While the generator learns alone, all that is not its own is frozen: shared embeddings too. */
-static void freeze_for_warmup(struct model *model, size_t alone, size_t step) {
+/* While the generator learns alone, all that is not its own is frozen: shared embeddings too. A
+ * pooler always is, since it never runs and would only decay. */
+static void set_lr_scales(struct model *model, const struct settings *settings, size_t step) {
     for (struct parameter *each = model->parameters.first; each; each = each->next) {
-        each->idle_steps = starts_with(each->stored.name, "generator.") ? 0 : alone;
-        each->lr_scale = step > each->idle_steps;
+        const char *name = each->stored.name;
+        each->idle_steps = starts_with(name, "generator.") ? 0 : settings->generator_warmup;
+        bool learns = step > each->idle_steps && !starts_with(name, POOLER_SCOPE);
+        each->lr_scale = learns ? settings_lr_scale(settings, each) : 0;
     }
 }
 
@@ -60,11 +63,13 @@ bool trainer_begin(struct trainer *trainer, const struct batch *batch, enum trai
                    struct tally *tally, struct error *error) {
     const struct settings *settings = &trainer->settings;
     size_t step = trainer->engine.step + 1;
-    if (!trainer->lessons) /* with all the losses, and now that the micro-batch is settled */
+    if (!trainer->lessons) /* for the greatest pick rate, and now that the micro-batch is settled */
         trainer->lessons = lessons_new(&trainer->syllabus, settings->micro_batch);
     trainer->syllabus.losses = tally->losses =
         mode == TRAINER_LEARN ? settings_losses(settings, step) : settings->losses;
-    freeze_for_warmup(trainer->engine.model, settings->generator_warmup, step);
+    trainer->syllabus.pick_rate =
+        mode == TRAINER_VALIDATE ? settings->final_pick_rate : settings_pick_rate(settings, step);
+    set_lr_scales(trainer->engine.model, settings, step);
     batch_count(batch, &trainer->syllabus, tally->counts);
     return mode != TRAINER_LEARN ||
            ranks_add_counts(trainer->engine.ranks, tally->counts, LOSS_COUNT, error);

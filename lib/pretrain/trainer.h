@@ -23,7 +23,7 @@ bool trainer_draw(struct trainer *trainer, const uint64_t *histogram, struct err
 enum trainer_mode {
     TRAINER_LEARN,    /* with dropout, adding up gradients */
     TRAINER_REHEARSE, /* the same forward passes, and no more */
-    TRAINER_VALIDATE, /* with no dropout either */
+    TRAINER_VALIDATE, /* with no dropout either, and at the last pick rate */
 };
 
 /* Adds what this rank's part of the next step's batch is counted as to the tally. To learn, the

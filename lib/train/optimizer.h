@@ -4,11 +4,14 @@
 
 #include "model/model.h"
 
-enum { MAX_OPTIMIZER_ARRAYS = 2 };
+enum { MAX_OPTIMIZER_ARRAYS = 2, MAX_OPTIMIZER_ROOMS = 5 };
+
+enum optimizer_kind { OPTIMIZER_ADAMW, OPTIMIZER_MUON };
+extern const char *const optimizer_names[];
 
 struct optimizer_settings {
-    unsigned type; /* in optimizer_types */
-    double clip;   /* 0 for no limit */
+    enum optimizer_kind type;
+    double clip; /* 0 for no limit */
     double weight_decay, beta1, beta2, epsilon;
 };
 
@@ -17,9 +20,8 @@ struct optimizer_settings {
 #define OPTIMIZER_FIELD(at, field) ((at) + offsetof(struct optimizer_settings, field))
 #define CLIP_OPTION(at, help) \
     {"clip", OPTION_REAL, OPTIMIZER_FIELD(at, clip), "X", help}
-#define WEIGHT_DECAY_OPTION(at) \
-    {"weight-decay", OPTION_REAL, OPTIMIZER_FIELD(at, weight_decay), "X", \
-     "AdamW's decay (default 0.01)"}
+#define WEIGHT_DECAY_OPTION(at, help) \
+    {"weight-decay", OPTION_REAL, OPTIMIZER_FIELD(at, weight_decay), "X", help}
 #define BETA1_OPTION(at) \
     {"beta1", OPTION_REAL, OPTIMIZER_FIELD(at, beta1), "X", "AdamW's first beta (default 0.9)", \
      .most = 0.999999}
@@ -35,11 +37,14 @@ struct optimizer_settings {
 struct optimizer {
     const struct optimizer_settings *settings;
     float *gradients;
-    float *arrays[MAX_OPTIMIZER_ARRAYS]; /* its type's state, laid out like the weights */
+    float *arrays[MAX_OPTIMIZER_ARRAYS];      /* its type's state, laid out like the weights */
+    struct tensor rooms[MAX_OPTIMIZER_ROOMS]; /* for it to work in */
+    double flops;                             /* of a step's products */
     double *squares, *host_squares;
 };
 
-/* Parameters of which all or none decay, at one rate and with one count of steps. None is frozen.
+/* Parameters of which all or none decay, and all or none are layers' matrices, at one rate and with
+ * one count of steps. None is frozen.
  */
 struct parameter_group {
     struct parameter_range range;
@@ -54,9 +59,12 @@ struct optimizer_type {
     /* Steps the group, brings its working weights up to date, and leaves its gradients zero. */
     void (*update)(const struct optimizer *optimizer, const struct model *model,
                    const struct parameter_group *group);
+
+    /* Optional: takes its rooms, and returns its FLOPs. */
+    double (*lay_out)(struct optimizer *optimizer, const struct model *model, struct arena *arena);
 };
 
-extern const struct optimizer_type adamw_optimizer;
+extern const struct optimizer_type adamw_optimizer, muon_optimizer;
 extern const struct optimizer_type *const optimizer_types[]; /* ends with NULL */
 
 /* The arrays must then be cleared. */
@@ -64,7 +72,7 @@ struct optimizer optimizer_lay_out(const struct optimizer_settings *settings,
                                    const struct model *model, struct arena *device_arena,
                                    struct arena *host_arena);
 
-/* The gradient's norm. This waits for the device. */
+/* The norm of the gradient of all that is not frozen. This waits for the device. */
 bool optimizer_measure(const struct optimizer *optimizer, const struct model *model, double *norm,
                        struct error *error);
 
@@ -72,5 +80,13 @@ bool optimizer_measure(const struct optimizer *optimizer, const struct model *mo
 void optimizer_step(const struct optimizer *optimizer, const struct model *model, size_t step,
                     double rate, double norm);
 
-/* The rate at `step`, from 1: it rises linearly over the warm-up, and then falls linearly. */
-double scheduled_rate(double peak, size_t warmup, size_t steps, size_t step);
+/* The rate rises linearly over the warm-up, and holds until it falls linearly over the last
+ * `cooldown` of the steps that remain: a fraction, above 0. */
+struct schedule {
+    double peak;
+    size_t warmup, steps;
+    double cooldown;
+};
+
+/* At `step`, from 1. */
+double scheduled_rate(struct schedule schedule, size_t step);

@@ -27,11 +27,12 @@ static size_t count_parameters(const struct checkpoint *checkpoint) {
 static void info_as_json(const struct request *request, const struct architecture *architecture) {
     const struct checkpoint *checkpoint = request->checkpoints[0];
     json_t *report = json_pack(
-        "{s:s,s:o,s:s,s:o,s:o?,s:s?,s:o,s:o,s:b,s:o}", "version", CHECKPOINT_VERSION, "step",
-        json_size(checkpoint->step), "lineage", digest_text(checkpoint->lineage).text,
-        "architecture", architecture_to_json(architecture), "options",
-        checkpoint_object(checkpoint, "options"), "corpus", checkpoint_text(checkpoint, "corpus"),
-        "vocab_size", json_size(checkpoint->vocabulary->size), "parameters",
+        "{s:s,s:o,s:s,s:o,s:o?,s:s?,s:o,s:o,s:b,s:o}", "version",
+        checkpoint_text(checkpoint, "version"), "step", json_size(checkpoint->step), "lineage",
+        digest_text(checkpoint->lineage).text, "architecture", architecture_to_json(architecture),
+        "options", checkpoint_object(checkpoint, "options"), "corpus",
+        checkpoint_text(checkpoint, "corpus"), "vocab_size",
+        json_size(checkpoint->vocabulary->size), "parameters",
         json_size(count_parameters(checkpoint)), "optimizer", checkpoint_has_optimizer(checkpoint),
         "bytes", json_size(checkpoint->file.size));
     json_object_update_new(report,
@@ -90,11 +91,12 @@ static void info_as_text(const struct request *request, const struct architectur
                   "step        %s\n"
                   "optimiser   %s\n"
                   "lineage     %s\n"
-                  "size        %s, in format version " CHECKPOINT_VERSION "\n",
+                  "size        %s, in format version %s\n",
                   description, units_count(count_parameters(checkpoint)).text,
                   options ? step : "none taken here",
                   checkpoint_has_optimizer(checkpoint) ? "saved, for --resume" : "not saved",
-                  digest_text(checkpoint->lineage).text, units_bytes(checkpoint->file.size).text);
+                  digest_text(checkpoint->lineage).text, units_bytes(checkpoint->file.size).text,
+                  checkpoint_text(checkpoint, "version"));
     json_t *soup = checkpoint_object(checkpoint, "soup");
     if (soup)
         output_printf(

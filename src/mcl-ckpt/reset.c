@@ -39,6 +39,7 @@ void reset(const struct request *request) {
     struct architecture architecture;
     struct error error;
     program_check(architecture_read(&architecture, checkpoint, &error), &error);
+    architecture.provenance.is_from_muon = false;
     struct model *model = model_new(&architecture);
     program_check(weights_check(model, checkpoint, "", &error), &error);
     struct device *cpu = device_open(&(struct device_options){DEVICE_CPU}, &only_rank, &error);

@@ -82,6 +82,7 @@ static void show_without_model(struct showing *showing, struct shard_set *shards
                                const struct architecture *architecture) {
     struct syllabus syllabus = settings_syllabus(settings, architecture, shards->vocabulary);
     struct batch batch = read_batch(shards, settings, showing->step, showing->first, showing->last);
+    syllabus.pick_rate = settings_pick_rate(settings, showing->step);
     struct lesson *lesson = lessons_new(&syllabus, 1);
     for (size_t i = 0; i < batch.count; i++) {
         lesson_begin(lesson, &syllabus, &batch, i);
@@ -101,6 +102,7 @@ static void show_with_model(struct showing *showing, struct shard_set *shards,
                       engine_load(&trainer->engine, checkpoint, false, &error),
                   &error);
     const struct settings *settings = &trainer->settings;
+    trainer->engine.step = showing->step - 1;
     size_t unit = settings->micro_batch;
     struct batch batch = read_batch(shards, settings, showing->step, showing->first / unit * unit,
                                     size_min(round_up(showing->last, unit), settings->batch));
@@ -127,7 +129,8 @@ static struct checkpoint *settle(const struct options *options, struct settings_
                                                 &checkpoint->vocabulary->model, checkpoint->name,
                                                 &error) &&
                           architecture_read(architecture, checkpoint, &error) &&
-                          settings_default_to_checkpoint(settings, checkpoint, &recorded, &error),
+                          settings_default_to_checkpoint(settings, checkpoint, architecture,
+                                                         &recorded, &error),
                       &error);
         if (!architecture_has_courses(architecture))
             program_die("%s: is not ready for the courses; mcl-train --init gives it a generator "
@@ -135,7 +138,7 @@ static struct checkpoint *settle(const struct options *options, struct settings_
                         checkpoint->name);
     }
     if (!checkpoint || settings->values.preset != recorded.preset)
-        settings_default_to_preset(settings);
+        settings_default_to_preset(settings, architecture);
     if (!settings_check(&settings->values, architecture, &error))
         program_exit(EXIT_USAGE, "%s", error.message);
     return checkpoint;

@@ -9,10 +9,14 @@
 
 static void tell_what_was_made(const struct pretraining *job) {
     const struct architecture *original = &job->run.original;
-    if (original->generator.layers == 0)
+    if (job->architecture.generator.layers && !original->generator.layers)
         program_note("made a generator from the embeddings, the lowest %s and %s masked-word head",
                      units_of(job->architecture.generator.layers, "layer").text,
                      original->heads.has_word_head ? "the" : "a fresh");
+    else if (!original->generator.layers && !original->heads.has_word_head)
+        program_note("the masked-word head starts fresh");
+    if (architecture_has_courses(original))
+        return;
     program_note("the %sstd and itd heads start fresh%s",
                  original->heads.has_detector ? "" : "rtd, ",
                  original->heads.task != HEAD_NONE ? ", and the task's head is dropped" : "");
@@ -31,7 +35,7 @@ static void introduce(const struct pretraining *job) {
                  units_of(settings->steps, "step").text, settings->batch, settings->seq_len,
                  share_of(settings->steps * settings->batch, sequences),
                  units_bytes(plan_bytes(&run->plan)).text, run->device->description);
-    if (run->origin && !architecture_has_courses(&run->original))
+    if (run->origin && !run->resumes)
         tell_what_was_made(job);
     if (run->engine->step < settings->generator_warmup)
         program_note("the generator learns alone up to step %zu", settings->generator_warmup);

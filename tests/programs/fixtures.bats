@@ -30,8 +30,8 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/1
 }
 
 @test "a newer version gets a clear message" {
-    gunzip <"$FIXTURES/tuned.ckpt.gz" | LC_ALL=C sed '1s/"version":"1"/"version":"2"/' >newer.ckpt
-    refused 1 'needs a newer release: it has format version 2' mcl-ckpt info newer.ckpt
+    gunzip <"$FIXTURES/tuned.ckpt.gz" | LC_ALL=C sed '1s/"version":"1"/"version":"9"/' >newer.ckpt
+    refused 1 'needs a newer release: it has format version 9' mcl-ckpt info newer.ckpt
     gunzip <"$FIXTURES/corpus.shard.gz" >newer.shard
     printf '\2' | dd of=newer.shard bs=1 seek=8 conv=notrunc status=none
     refused 1 'needs a newer release: it has format version 2' mcl-tokenize --info newer.shard

@@ -118,3 +118,8 @@ load helpers
 @test "--device cuda without a GPU is an error" {
     CUDA_VISIBLE_DEVICES='' refused 1 '--device cuda: ' train --device cuda -o model "$SHARD"
 }
+
+@test "the first weights are the same on any number of threads" {
+    for threads in 1 3; do mcl-train -q --preset mini --steps 0 --device cpu --threads $threads --micro-batch 1 -o $threads "$SHARD"; done
+    same_bytes 1 3
+}

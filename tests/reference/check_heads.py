@@ -91,6 +91,8 @@ def check(run):
         for tensor in weights.values():
             tensor.grad = torch.zeros_like(tensor)
         (total / count).backward()
+        norm = torch.nn.utils.get_total_norm([weights[name].grad for name in paces]).item()
+        require(abs(logged["grad_norm"] / norm - 1) < TOLERANCE, f"{run}: norm {step} is {logged['grad_norm']}, not {norm}")
         for group, pace in zip(optimizer.param_groups, paces.values()):
             group["lr"] = pace * model.learning_rate(step, options["lr"], options["warmup"], options["steps"])
         optimizer.step()

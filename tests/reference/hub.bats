@@ -62,6 +62,7 @@ same_weights() {
     mcl-train -q "${options[@]}" --generator-layers 2 --stop-at 0 shard | mcl-ckpt diff --format json - warm |
         holds '.[0].tensors | keys | length > 20 and all(test("generator\\."))'
     mcl-train -q --resume warm --device cpu shard | same_bytes - whole
+    mcl-ckpt diff --format json bert.ckpt whole | holds '.[0].tensors | keys | length > 20 and all(test("pooler") | not)'
 }
 
 @test "our models go out as MPNet with the same ids and outputs, and come back with the same weights" {

@@ -2,21 +2,26 @@ REFERENCE=$(realpath "$(dirname "${BASH_SOURCE[0]}")")
 
 # replay [--NAME VALUE]...: takes three steps from $MODEL on $SHARD, and has check_steps.py replay
 # them in PyTorch. $LAUNCH goes before mcl-train.
-# --losses and --clip go to both, --tolerance to the replay, the rest to mcl-train.
+# --tolerance is for the replay alone.
 replay() {
-    local both=(--warmup 1 --lr 1e-3) ours=() theirs=()
+    local both=(--warmup 1 --lr 1e-3) ours=() theirs=() shape=() before=$MODEL
     while (($#)); do
         case $1 in
-        --losses | --clip) both+=("$1" "$2") ;;
+        --networks | --embeddings) shape+=("$1" "$2") ;;&
+        --losses | --clip | --networks | --optimizer | --pick-rate | --final-pick-rate | --cooldown) both+=("$1" "$2") ;;
         --tolerance) theirs+=("$1" "$2") ;;
         *) ours+=("$1" "$2") ;;
         esac
         shift 2
     done
-    ${LAUNCH:-} mcl-train -q --init "$MODEL" --dropout 0 --steps 3 --seq-len 32 --batch 6 "${both[@]}" "${ours[@]}" \
+    if ((${#shape[@]})); then
+        before=before
+        mcl-train -q --init "$MODEL" "${shape[@]}" --steps 0 --device cpu -o before "$SHARD" || return
+    fi
+    ${LAUNCH:-} mcl-train -q --init "$before" --dropout 0 --steps 3 --seq-len 32 --batch 6 "${both[@]}" "${ours[@]}" \
         --log log --log-every 1 --trace trace -o after "$SHARD" &&
         "${PYTHON:-python3}" "$REFERENCE/check_steps.py" "${both[@]}" "${theirs[@]}" \
-            "$MODEL" after trace log
+            "$before" after trace log
 }
 
 # Trains $MODEL on heavy corruption, so that it flags enough for all ten passes to occur. That takes a minute,

@@ -25,7 +25,7 @@ static struct rig rig_new(size_t hidden, enum start start) {
     struct rig rig = {made_up_vocabulary(PIECES), cpu_open(2, KERNELS_BEST, &problem)};
     struct settings_options options;
     settings_options_init(&options);
-    settings_default_to_preset(&options);
+    settings_default_to_preset(&options, &(struct architecture){0});
     options.values.seq_len = SEQ_LEN;
     options.values.batch = SEQUENCES;
     options.values.dropout = 0.2;

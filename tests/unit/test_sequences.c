@@ -3,7 +3,7 @@
 
 #include "base/memory.h"
 #include "base/random.h"
-#include "course/sequences.h"
+#include "course/batch_reader.h"
 #include "support/fixtures.h"
 
 /* Documents that end at, just before and just after a block's end, and one that spans blocks. */
@@ -159,10 +159,39 @@ static void the_order_is_uniform_over_seeds_and_epochs(void **state) {
     assert_fits(by_epoch, chances, COUNT_OF(chances));
 }
 
+/* A batch stays as it is while the next is being read. */
+static void batches_that_are_read_ahead_are_the_steps_own(void **state) {
+    enum { SEQ_LEN = 40, COUNT = 3, LAST_STEP = 9 };
+    struct rig *rig = *state;
+    struct sequences sequences;
+    struct batch expected[LAST_STEP + 1];
+    require(sequences_init(&sequences, rig->shards, PACKING_STREAM, SEQ_LEN, &problem));
+    for (size_t step = 4; step <= LAST_STEP; step++) {
+        expected[step] = batch_new(COUNT, SEQ_LEN);
+        require(batch_read(&expected[step], &sequences, 7, step, 5, 2, COUNT, &problem));
+    }
+    struct batch_reader *reader = batch_reader_new(
+        &sequences,
+        (struct batch_plan){
+            .seed = 7, .size = 5, .first_index = 2, .count = COUNT, .last_step = LAST_STEP});
+    for (size_t step = 4; step <= LAST_STEP; step++) {
+        const struct batch *batch = batch_reader_take(reader, step, &problem);
+        require(batch);
+        assert_true(batch->key == expected[step].key && batch->tokens == expected[step].tokens);
+        for (size_t i = 0; i < COUNT; i++)
+            assert_memory_equal(batch->sequences[i].tokens, expected[step].sequences[i].tokens,
+                                batch->sequences[i].length * sizeof(uint32_t));
+        batch_free(&expected[step]);
+    }
+    batch_reader_free(reader);
+    sequences_free(&sequences);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_stream_is_the_documents_joined_and_cut),
         cmocka_unit_test(documents_are_cut_one_by_one),
+        cmocka_unit_test(batches_that_are_read_ahead_are_the_steps_own),
         cmocka_unit_test(each_epoch_visits_each_sequence_once),
         cmocka_unit_test(the_order_is_a_permutation_of_any_size),
         cmocka_unit_test(the_order_is_uniform_over_seeds_and_epochs),

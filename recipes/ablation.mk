@@ -20,5 +20,5 @@ TRAIN_all-courses = $(row) $(FIVE),re-mlm,re-rtd,re-slm,re-std
 TRAIN_electra-longer = $(TRAIN_electra) --steps $(LONGER)
 .DEFAULT_GOAL := ablation.txt
 
-ablation.txt: $(ROWS:=.table) $(ROWS:=.held-out)
+ablation.txt: $(ROWS:=.table) $(ROWS:=.held-out) $(call values,ROWS)
 	$(show_tables)

@@ -1,45 +1,51 @@
-# From raw text to a pre-trained model, and on to a scored classifier, in the current folder:
+# From raw text to a pre-trained model, and on to what that is worth, in the current folder:
 #
 #     make -f demo.mk                   on WordNet's glosses
 #     make -f demo.mk CORPUS=mine.txt   on your own text, a megabyte or more of it
 #
 # Interrupt it at any time; the same command goes on.
 
+include $(dir $(lastword $(MAKEFILE_LIST)))common.mk
+
 CORPUS ?= glosses.txt
 WORDNET ?= /usr/share/wordnet
 # How mcl-tokenize reads the text. Add --encoding or --text here if yours needs them.
 READING ?= --documents line
+# A text with a <mask> in it, to fill. With none, it is made from the held-out text.
+BLANK ?= $(if $(filter glosses.txt,$(CORPUS)),a small tree of North <mask> having white flowers)
 
-.DELETE_ON_ERROR:
 .PHONY: demo
 
-SUMMARY = def short: . * 1000 | round / 1000; map(select(.event == "valid")) | last | \
-	"\nheld-out rtd_auc   \(.rtd_auc | short)   (guessing gives 0.5)", \
-	"held-out mlm loss  \(.losses.mlm | short)", \
-	"unigram entropy    \($$corpus.unigram_entropy | short)   (the loss without any context)"
+SUMMARY = def short: . * 100 | round / 100; map(select(.event == "valid")) | last | \
+	"\nheld-out mlm loss \(.losses.mlm | short), against \($$corpus.unigram_entropy | short) without any context"
+GUESSES = NR > 1 { printf "    %-14s %4.1f%%\n", $$3, 100 * $$4 }
 
-demo: scores.txt
-	@head -1 $<
-	@echo "This shows the machinery, not a gain: a minute of pre-training does no better here than none."
+demo: blank.txt soup.ckpt soup.score untrained.score
 	@jq -rs --argjson corpus "$$(mcl-tokenize --info --format json train.shard)" '$(SUMMARY)' run/log.jsonl
+	@echo; cat blank.txt
+	@mcl-predict --quiet --model soup.ckpt --task fill --top 3 blank.txt | awk -F'\t' '$(GUESSES)'
+	@echo; echo "A noun's category from its gloss, learnt from $$(($$(wc -l <nouns-train.tsv) - 1)) labels:"
+	@LC_ALL=C printf '    %-24s %4.1f%% right\n' 'with the pre-training' $$(<soup.score) without $$(<untrained.score)
 
 glosses.txt: $(addprefix $(WORDNET)/data.,noun verb adj adv)
 	sed -n 's/^[0-9][^|]*| //p' $^ >$@
 
-vocab.model: $(CORPUS)
+vocab.model: $(CORPUS) $(call values,CORPUS READING)
 	mcl-tokenize --learn --vocab-size 4000 $(READING) -o $@ $<
 
-# A run belongs to its shards, so new ones start a new run.
 train.shard valid.shard &: $(CORPUS) vocab.model
 	mcl-tokenize --vocab vocab.model $(READING) --holdout 0.01 --holdout-output valid.shard -o train.shard $<
-	$(RM) -r run
 
+# One network learns the cloze and the swap course.
 model.ckpt: train.shard valid.shard
+	$(call restart_if_stale,run)
 	mcl-corrupt --preset micro --sequence 0 train.shard
-	mcl-train --preset micro --valid valid.shard --run-dir run -o $@ train.shard
+	mcl-train --preset micro --networks one --optimizer muon --losses mlm,rtd,slm,std --pick-rate 0.3 \
+	    --steps 1500 --valid valid.shard --valid-every 250 --run-dir run -o $@ train.shard
 
-# A course soup: two short branches, each with half of the self-correction, and their mean.
-BRANCH = mcl-train --quiet --init $< --steps 50 --lr 3e-4 --losses mlm,rtd,slm,std,itd
+# A course soup: two short branches, each with all three courses and half of the self-correction,
+# and their mean.
+BRANCH = mcl-train --quiet --init $< --steps 30 --lr 1e-4 --losses mlm,rtd,slm,std,itd
 
 cloze.ckpt: model.ckpt
 	$(BRANCH),re-mlm,re-rtd -o $@ train.shard
@@ -47,22 +53,32 @@ cloze.ckpt: model.ckpt
 swap.ckpt: model.ckpt
 	$(BRANCH),re-slm,re-std -o $@ train.shard
 
+soup.ckpt: cloze.ckpt swap.ckpt
+	mcl-soup -o $@ $^
+
+untrained.ckpt: soup.ckpt
+	mcl-ckpt reset -o $@ $<
+
+blank.txt: export GIVEN = $(BLANK)
+blank.txt: valid.shard $(call values,BLANK)
+	@if [ -n "$$GIVEN" ]; then echo "$$GIVEN"; else mcl-tokenize --decode $< | \
+	    awk 'NR == 1 { if (NF > 12) NF = 12; $$(NF > 4 ? 4 : NF + 1) = "<mask>"; print }'; fi $(SAVE)
+
 # The task: which of WordNet's 26 categories a noun is in, from its gloss. A category's number in
 # data.noun counts from 3, in the order of lexnames(5WN).
 CATEGORIES = Tops act animal artifact attribute body cognition communication event feeling food group \
 	location motive object person phenomenon plant possession process quantity relation shape state \
 	substance time
 NOUNS = BEGIN { split("$(CATEGORIES)", names); print "text\tlabel" } \
-	/^[0-9]/ && NR % every == first { category = names[$$2 - 2]; sub(/^[^|]*\| /, ""); print $$0 "\t" category }
+	/^[0-9]/ && NR % 40 == first { category = names[$$2 - 2]; sub(/^[^|]*\| /, ""); print $$0 "\t" category }
 
 nouns-train.tsv: $(WORDNET)/data.noun
-	@awk -v every=4 -v first=0 '$(NOUNS)' $< >$@
+	@awk -v first=0 '$(NOUNS)' $< >$@
 
 nouns-test.tsv: $(WORDNET)/data.noun
-	@awk -v every=40 -v first=1 '$(NOUNS)' $< >$@
+	@awk -v first=20 '$(NOUNS)' $< >$@
 
-scores.txt: cloze.ckpt swap.ckpt nouns-train.tsv nouns-test.tsv
-	mcl-soup cloze.ckpt swap.ckpt | \
-	    mcl-finetune --model - --task classify --train nouns-train.tsv | \
-	    mcl-predict --model - nouns-test.tsv | \
-	    mcl-eval --task classify --gold nouns-test.tsv -o $@
+%.score: %.ckpt nouns-train.tsv nouns-test.tsv
+	mcl-finetune --quiet --model $< --task classify --train nouns-train.tsv | \
+	    mcl-predict --quiet --model - nouns-test.tsv | \
+	    mcl-eval --quiet --task classify --gold nouns-test.tsv --metric accuracy -o $@

@@ -15,5 +15,5 @@ TRAIN_kept-electra = $(TRAIN_kept-mcl) --losses mlm,rtd
 $(POINTS:=.ckpt): %.ckpt: kept-$$(firstword $$(subst @, ,$$*)).ckpt
 	mcl-ckpt strip -o $@ runs/$(basename $<)/step-$(shell printf %07d $(lastword $(subst @, ,$*))).ckpt
 
-efficiency.txt: $(POINTS:=.table)
+efficiency.txt: $(POINTS:=.table) $(call values,POINTS)
 	$(show_tables)

@@ -73,6 +73,15 @@ cooks() {
     assert grep -q '^== weighted' soups.txt
 }
 
+@test "the courses, soups and recipes are compared at equal FLOPs, in a table and a plot" {
+    EXAMPLES=20 make_task_files
+    cooks worth TAG_TRAIN=tags.conll TAG_TEST=tags.conll TAG_TUNING='--epochs 1' RATES=1e-3
+    assert_equal "$(awk '{ print $2 }' worth.txt | grep -c '@\|soup')" 13
+    holds 'max / min < 1.5' {electra,std,itd,mcl,laptop}@1.tflop
+    holds '.[1] / .[0] - 3 | fabs < 0.3' electra@{1,3}.tflop
+    assert_equal "$(head -c 4 worth.png | tail -c 3)" PNG
+}
+
 @test "sample efficiency fine-tunes each fifth" {
     cooks efficiency
     assert_equal "$(sed -n 's/^== //p' efficiency.txt | xargs)" "$(echo {mcl,electra}@{4,8,12,16,20})"

@@ -27,7 +27,8 @@ PAIR_COUNT ?= 1340
 # Classification from SHOTS rows of each class: CSV or TSV with a header, and the label in the last column.
 CLASSIFY_TRAIN ?= $(call in_data,banking77/train.csv)
 CLASSIFY_TEST ?= $(call in_data,banking77/test.csv)
-CLASSIFY_TUNING ?= --epochs 20 --batch 16
+# A small model learns too little from so few rows through its first token alone.
+CLASSIFY_TUNING ?= --epochs 10 --batch 16 --pool tokens
 SHOTS ?= 5
 
 TUNED := $(if $(TAG_TRAIN)$(TAG_TEST),tag) $(if $(CLASSIFY_TRAIN)$(CLASSIFY_TEST),classify)
@@ -38,6 +39,7 @@ FILES_tag = $(TAG_TRAIN) $(TAG_TEST)
 FILES_classify = probe/shots$(suffix $(CLASSIFY_TRAIN:.gz=)) $(CLASSIFY_TEST)
 TUNING_tag = $(TAG_TUNING)
 TUNING_classify = $(CLASSIFY_TUNING)
+FIRST_SEED := $(firstword $(SEEDS))
 
 stem = $(basename $(notdir $(1:.gz=)))
 NAMES := $(call stem,$(MODELS))
@@ -45,21 +47,9 @@ $(if $(filter $(words $(NAMES)),$(words $(sort $(NAMES)))),,$(error two of MODEL
 $(foreach model,$(MODELS),$(eval CKPT_$(call stem,$(model)) := $(model)))
 $(foreach file,$(MODELS),$(if $(wildcard $(file)),,$(error MODELS: there is no $(file))))
 
-.PHONY: all always
+.PHONY: all
 all: probe.txt
 	@cat $<
-
-# Each is written again only when it would differ, so a changed variable redoes just what it bears on.
-SETTINGS_tag = $(FILES_tag) $(TAG_TUNING)
-SETTINGS_classify = $(CLASSIFY_TRAIN) $(CLASSIFY_TEST) $(SHOTS) $(CLASSIFY_TUNING)
-SETTINGS_pairs = $(PAIRS) $(PAIR_COUNT)
-SETTINGS_search = $(RATES) $(firstword $(SEEDS))
-SETTINGS_table = $(MODELS) $(TUNED) $(PAIRS) $(SEEDS)
-note = @mkdir -p $(@D); cmp -s - $@ <<<'$(1)' || cat >$@ <<<'$(1)'
-probe/%.settings: always
-	$(call note,$(SETTINGS_$*))
-probe/%/path: always
-	$(call note,$(abspath $(CKPT_$*)))
 
 # What make needs to know of a model. Its untrained twin is named by a digest, and so is shared by all
 # the models of one architecture and vocabulary.
@@ -72,15 +62,14 @@ define ABOUT
          if .tensors["discriminator.heads.rtd.bias"] then "detector" else empty end] | join(" "))")
 endef
 probe/%/about.mk: export PROGRAM = $(ABOUT)
-probe/%/about.mk: $$(CKPT_$$*) probe/%/path
-	@mcl-ckpt reset $< -o $@.ckpt
+probe/%/about.mk: $$(CKPT_$$*) $$(call values,CKPT_$$*)
+	@mkdir -p $(@D) && mcl-ckpt reset $< -o $@.ckpt
 	@twin=untrained-$$(sha1sum <$@.ckpt | cut -c-8); \
 	    ln $@.ckpt probe/$$twin.ckpt 2>/dev/null || [ -e probe/$$twin.ckpt ]; rm $@.ckpt; \
 	    mcl-ckpt info --tensors --format json $< | jq -r --arg twin $$twin "$$PROGRAM" $(SAVE)
 include $(NAMES:%=probe/%/about.mk)
 
-# A model's checkpoint, and what tells that its name now stands for another.
-model = $(CKPT_$(1)) $(if $(UNTRAINED_$(1)),probe/$(1)/path)
+model = $(CKPT_$(1)) $(call values,CKPT_$(1))
 
 # Rows at even distances within each class. A CSV row goes on while it has an odd number of quotes.
 define TAKE_SHOTS
@@ -100,7 +89,7 @@ END {
 }
 endef
 $(firstword $(FILES_classify)): export PROGRAM = $(TAKE_SHOTS)
-$(firstword $(FILES_classify)): $(CLASSIFY_TRAIN) probe/classify.settings
+$(firstword $(FILES_classify)): $(CLASSIFY_TRAIN) $(call values,CLASSIFY_TRAIN SHOTS)
 	@gzip -cdf $< | awk -v shots=$(SHOTS) "$$PROGRAM" $(SAVE)
 
 # $(call accuracy,RATE,SEED), for a stem that begins MODEL/GAUGE.
@@ -110,7 +99,7 @@ mkdir -p $(@D); set -- $(FILES_$(call part,2)); \
         $(TUNING_$(call part,2)) --lr $(1) --seed $(2) | \
     mcl-predict --quiet --model - $$2 | mcl-eval --task $(call part,2) --gold $$2 --metric accuracy
 endef
-tuning_inputs = $(call model,$(call part,1)) $(FILES_$(call part,2)) probe/$(call part,2).settings
+tuning_inputs = $(call model,$(call part,1)) $(FILES_$(call part,2)) $(call values,FILES_$(call part,2) TUNING_$(call part,2))
 rates = $(or $(RATES),$(RATES_$(call part,1)))
 
 # probe/MODEL/GAUGE/RATE/SEED
@@ -118,14 +107,14 @@ probe/%.trial: $$(tuning_inputs)
 	$(call accuracy,$(call part,3),$(call part,4)) $(SAVE)
 
 # probe/MODEL/GAUGE. Of equal rates, the first is taken.
-trials = $(foreach rate,$(rates),probe/$*/$(rate)/$(firstword $(SEEDS)).trial)
-probe/%.rate: $$(trials) probe/search.settings
+trials = $(foreach rate,$(rates),probe/$*/$(rate)/$(FIRST_SEED).trial)
+probe/%.rate: $$(trials) $(call values,RATES FIRST_SEED)
 	@awk '!best || $$1 > most { most = $$1; best = FILENAME } END { split(best, parts, "/"); print parts[4] }' \
 	    $(trials) $(SAVE)
 
 # probe/MODEL/GAUGE/SEED
 probe/%.accuracy: probe/$$(*D).rate
-	rate=$$(<$<); $(if $(filter $(firstword $(SEEDS)),$(*F)),cat $(@D)/$$rate/$(*F).trial,$(call accuracy,$$rate,$(*F))) $(SAVE)
+	rate=$$(<$<); $(if $(filter $(FIRST_SEED),$(*F)),cat $(@D)/$$rate/$(*F).trial,$(call accuracy,$$rate,$(*F))) $(SAVE)
 
 # The good sentence of each pair, and then the bad.
 define TAKE_PAIRS
@@ -139,7 +128,7 @@ END {
 }
 endef
 probe/pairs.txt: export PROGRAM = $(TAKE_PAIRS)
-probe/pairs.txt: $(PAIRS) probe/pairs.settings
+probe/pairs.txt: $(PAIRS) $(call values,PAIRS PAIR_COUNT)
 	@gzip -cdf $< | LC_ALL=C awk -F'\t' -v wanted=$(PAIR_COUNT) "$$PROGRAM" $(SAVE)
 
 # probe/MODEL/SCORER. A tie is not right.
@@ -163,7 +152,7 @@ reduce (inputs as $$number | input_filename | capture("[^/]+/[^/]+/(?<name>[^/.]
     else .[$$name].seeds += [$$number] | .[$$name] += (.[$$name].seeds | spread) end)
 endef
 probe.jsonl: export PROGRAM = $(COLLECT)
-probe.jsonl: $(foreach row,$(ROWS),$(call results,$(row))) probe/table.settings
+probe.jsonl: $(foreach row,$(ROWS),$(call results,$(row))) $(call values,ROWS TUNED PAIRS SEEDS)
 	@{ $(foreach row,$(ROWS),jq -nc --arg model $(row) "$$PROGRAM" $(call results,$(row)) </dev/null;) } $(SAVE)
 
 define TABULATE

@@ -85,6 +85,6 @@ objects() {
     mcl-ckpt verify -q fresh.ckpt
     mcl-ckpt reset other.ckpt | same_bytes - fresh.ckpt
     mcl-ckpt reset --seed 2 other.ckpt | other_bytes - fresh.ckpt
-    for model in "$MODEL" fresh.ckpt; do mcl-ckpt info --format json "$model"; done |
+    for file in "$MODEL" fresh.ckpt; do mcl-ckpt info --format json "$file"; done |
         holds '.[0].architecture == .[1].architecture and .[0].lineage != .[1].lineage and .[1].step == 0'
 }

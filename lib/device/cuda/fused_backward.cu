@@ -114,6 +114,10 @@ static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
             memory.keys[key / TILE % 2].add_weighted(d_queries, d_scores, slice);
         }
     }
+    /* Read again, so that they take no registers in the loop, where sm_120 has none to spare. */
+    sequence = Sequence(attention);
+    first = sequence.first_query + sequence.block * TILE;
+    count = sequence.queries - sequence.block * TILE;
     UNROLLED
     for (unsigned half = 0; half < 2; half++) {
         states[half].expected += row_sum(errors[half]);

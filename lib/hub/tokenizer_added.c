@@ -203,11 +203,12 @@ bool added_tokens_classify(const struct added_tokens *added, struct tokenizer_so
     source->markers = memory_new(added->count, sizeof *source->markers);
     for (size_t i = 0; i < added->count; i++) {
         const struct added_token *token = &added->items[i];
-        bool is_own = is_models_own(added, source, token);
-        if (!is_own && !check_id(added, source, token))
+        bool is_own = is_models_own(added, source, token),
+             is_new = !json_object_get(added->model_ids, token->text);
+        if ((!is_own || (is_new && !is_in_tokenizer_file(token))) &&
+            !check_id(added, source, token))
             return false;
-        if (!json_object_get(added->model_ids, token->text) ||
-            (is_own && is_in_tokenizer_file(token)))
+        if (is_new || (is_own && is_in_tokenizer_file(token)))
             json_object_set(source->is_special, token->text, json_true());
         if (is_own)
             continue;

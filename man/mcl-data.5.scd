@@ -112,17 +112,58 @@ only, nearly as many as there are rows, lists of labels, and marks of no label
 such as -1, - or NA. *--skip-label* passes over the rows with such a mark, and
 ends that warning even if no row has its label.
 
-# CONLL
+# TAGGED WORDS
 
-A word a line, in columns parted by tabs or spaces, and a blank line after each
-sentence. The word is column 0 and the tag the last, unless *--text* and
-*--label* say otherwise. -DOCSTART- lines and "# name = value" comments are
-passed over.
+The layout is worked out from the first 1,000 words, and one line says what was read.
+
+*CoNLL*
+	A word a line, in columns parted by tabs or spaces, and a blank line after each
+	sentence. The word is column 0, or the first after any columns of numbers, and
+	the tag is the last. A first line such as "word tag" is a header. A line that
+	begins with #, %, // or ;; or is an <element> is a comment, unless it has a
+	word's columns and ends with something like a tag: so # can be a word.
+	-DOCSTART- and </s> part sentences.
+
+*CoNLL-U*
+	The word is FORM and the tag UPOS. The columns go by their names, or by those of
+	CoNLL-U Plus. Multiword tokens and empty nodes are not tagged.
+
+*JSON*
+	A sentence a row, as JSON Lines or an array, with lists such as tokens and
+	ner_tags. Tags may be whole numbers, but only names make entities.
+
+*Raw sentences*
+	For *mcl-predict*, a sentence a line, split at its spaces alone. There is a
+	warning unless *--delimiter* is none. With *--delimiter* tab, a line is one word
+	even if it has spaces.
+
+*--text* and *--label* choose other columns, by name or by number from 0. With
+*--skip-bad-rows*, a sentence with a bad line is counted and skipped.
+
+*mcl-predict --append* keeps every line of CoNLL-U. The tags replace the column that
+*--label* names or the model was trained on, or else UPOS if they are all
+universal tags; any others go in MISC as Tag=, and probabilities as
+TagProbability=. A row of JSON gets the lists prediction and probability, and is
+written as JSON Lines. Other CoNLL gets new columns, and loses its comments and
+header.
+
+An entity's tag is O, or a letter before or after its type, joined by - or \_, in
+either case: B begins, I or M is inside, E or L ends, and S, U or W stands alone.
+That covers IOB1, IOB2, IOE, IOBES, BILOU and BMES. Where most tags are of no such
+form, as parts of speech are, only the capital letters other than M and W count, alone
+or before a hyphen.
 
 # SQUAD
 
-Version 1.1 or 2.0. answer_start counts code points, and a training answer that
-is not there is an error.
+Version 1.1 or 2.0; or a question a row, with its context, as JSON Lines, an array or a
+flat list under data. Answers are a list of objects, parallel lists of text and
+answer_start, or for scoring a list of texts. One with an empty text is no answer.
+Ids may be numbers, and offsets strings. Questions with no id are numbered from
+0, with a warning.
+
+answer_start counts code points. A first answer that is not there is an error in
+fine-tuning, and a malformed question is one anywhere; with *--skip-bad-rows* they
+are counted and skipped.
 
 # LIMITS
 

@@ -12,20 +12,21 @@ mcl-eval - score predictions, and sum up runs
 # DESCRIPTION
 
 Scores anybody's predictions, in the forms that *mcl-predict*(1) writes, against
-a labelled file (*mcl-data*(5)). Rows that have an index may come in any order; a
-bare column is taken in the gold's. Predictions that are too few, too many,
+a labelled file (*mcl-data*(5)). Predictions that are too few, too many,
 repeated or not finite are an error.
 
 Scores are percentages. The text form adds a 95% bootstrap interval of the
 headline score, a table of the classes or entity types, and a confusion matrix
-or, past 12 classes, the commonest confusions.
+or, past 12 classes, the commonest confusions. The JSON form has each one's
+figures under *classes* or *types*.
 
 *classes*
 	*accuracy*, *f1*, *precision*, *recall*, *macro_f1* and *matthews*. The
 	headline is accuracy, and for cola matthews. With two classes, f1, precision
-	and recall are the positive class's: the later in sorted order, unless the
-	earlier is called 1, true, yes, positive or pos. With more they are macro
-	averages.
+	and recall are the positive class's, which is named (*positive* in JSON): the
+	later in sorted order, unless the earlier is called 1, true, yes, positive or
+	pos. With more they are macro averages. *--positive* chooses the class, of any
+	number.
 
 *numbers*
 	*spearman*, the headline, with mean ranks for ties; and *pearson*. A
@@ -34,16 +35,44 @@ or, past 12 classes, the commonest confusions.
 *tags*
 	*f1*, the headline, *precision* and *recall* of entities, which need their
 	exact span and type; an I- that follows nothing of its type opens one, as in
-	conlleval. *accuracy* is of words.
+	conlleval and seqeval. *accuracy* is of words. A tag with no such letter is an
+	entity of one word, with a warning unless all are like parts of speech.
 
 *squad*
 	The keys of the official SQuAD 2.0 script, with *f1* as the headline. The best
-	thresholds need *--null-scores*.
+	thresholds need *--null-scores*. F1 counts words between spaces, so in Chinese,
+	Japanese or Thai it gives nothing for part of an answer, and there is a warning.
+	With *--overlap* characters, each character of such a script is a word, and all
+	punctuation is left out. The articles that are left out are always English.
+
+*--errors* lists each wrong row with the gold's other columns, each wrong word with
+the ten on either side, or each question that is not answered exactly.
 
 *--summary* reads results of *--format json*, and prints each task's median and
 spread over its runs. If they cover GLUE it adds the paper's average of nine
-medians: both MNLI splits, and no WNLI. An MNLI result is of the mismatched split
-if its gold file's path has that word.
+medians: both MNLI splits, and no WNLI. An MNLI result's split is that of
+*--split*, or of the gold's genres; failing those it is guessed from the path,
+with a warning.
+
+# MATCHING
+
+A table's predictions are in the column named prediction, or are the one column that is
+no id. They are matched with the gold's rows by the first of these that fits.
+Where another could be meant there is a warning, and *--match* settles it.
+
+. A first column named index, before the prediction, as *mcl-predict* writes it:
+  the number of the gold's row, from 0.
+. A column that both files have, named id, index or the like. One that fits only
+  in part is an error.
+. The texts, if both files have them.
+. A column named index, idx or id, anywhere, that numbers the gold's rows.
+. Their order.
+
+Sentences go by their order, and their words must be the gold's, but for case, Unicode form,
+digits made 0, and \_, [UNK] or <unk>. Other words get a warning, or an error if
+they are half a sentence. *--match* order turns the check off.
+
+Answers are an object by id, or a list of objects with id and prediction_text.
 
 # OPTIONS
 

@@ -78,6 +78,8 @@ bool splits_read(struct splits *splits, const struct split_options *options, str
             add_example(dev, example);
     }
     labels_tell_of_variant(labels, warn);
+    if (splits->dev_count > 0 && dataset_kind(&empty)->warn_of_tags)
+        dataset_kind(&empty)->warn_of_tags(labels, warn);
     return true;
 }
 

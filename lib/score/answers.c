@@ -26,6 +26,22 @@ static bool is_space(uint32_t character) {
            (character >= 28 && character <= 31) || character == 0x85;
 }
 
+static bool is_unspaced(uint32_t character) {
+    static const uint32_t ranges[][2] = {
+        {0xe00, 0x109f},    /* Thai, Lao, Tibetan and Myanmar */
+        {0x1780, 0x17ff},   /* Khmer */
+        {0x3005, 0x30ff},   /* kana */
+        {0x3400, 0x9fff},   /* Han */
+        {0xf900, 0xfaff},   /* Han, for compatibility */
+        {0xff66, 0xff9f},   /* narrow kana */
+        {0x20000, 0x3ffff}, /* rarer Han */
+    };
+    for (size_t i = 0; i < COUNT_OF(ranges); i++)
+        if (character >= ranges[i][0] && character <= ranges[i][1])
+            return true;
+    return false;
+}
+
 /* Lower case as Python has it, without ASCII punctuation. */
 static struct id_list lower(const char *text) {
     struct id_list all = {0}, kept = {0};
@@ -59,10 +75,37 @@ static void blank_articles(struct id_list *text) {
     }
 }
 
+bool answer_lacks_spaces(const char *text) {
+    struct id_list characters = lower(text);
+    bool found = false;
+    for (size_t i = 0; i < characters.count; i++)
+        found |= is_unspaced(characters.ids[i]);
+    id_list_free(&characters);
+    return found;
+}
+
+static void part_characters(struct id_list *text) {
+    struct id_list parted = {0};
+    id_list_extend(&parted, 0);
+    for (size_t i = 0; i < text->count; i++) {
+        uint32_t character = text->ids[i], spaced[] = {' ', character, ' '};
+        if (is_in(character, "P"))
+            continue;
+        if (is_unspaced(character))
+            memcpy(id_list_extend(&parted, COUNT_OF(spaced)), spaced, sizeof spaced);
+        else
+            *id_list_extend(&parted, 1) = character;
+    }
+    id_list_free(text);
+    *text = parted;
+}
+
 /* The normalised words, each followed by a NUL. */
-static struct buffer normalise(const char *answer, size_t *count) {
+static struct buffer normalise(const char *answer, enum overlap overlap, size_t *count) {
     struct id_list text = lower(answer);
     blank_articles(&text);
+    if (overlap == OVERLAP_CHARACTERS)
+        part_characters(&text);
     struct buffer words = {0};
     buffer_cut(&words, 0);
     *count = 0;
@@ -95,15 +138,16 @@ static size_t count_shared(struct buffer *gold, const struct buffer *guess) {
     return shared;
 }
 
-struct answer_score score_answer(const struct question *question, const char *prediction) {
+struct answer_score score_answer(const struct question *question, const char *prediction,
+                                 enum overlap overlap) {
     struct answer_score score = {.has_answer = json_array_size(question->answers) > 0,
                                  .abstains = !*prediction,
                                  .null_score = -INFINITY};
     size_t guessed, real_answers = 0;
-    struct buffer guess = normalise(prediction, &guessed);
+    struct buffer guess = normalise(prediction, overlap, &guessed);
     for (size_t i = 0; i < json_array_size(question->answers); i++) {
         size_t words;
-        struct buffer gold = normalise(question_answer(question, i), &words);
+        struct buffer gold = normalise(question_answer(question, i), overlap, &words);
         if (words > 0) {
             real_answers++;
             score.exact = fmax(score.exact, buffer_equals(&gold, &guess));
@@ -117,9 +161,7 @@ struct answer_score score_answer(const struct question *question, const char *pr
     return score;
 }
 
-/* What a question earns in `exact` or `f1`, if a null score above `threshold` counts as abstaining.
- */
-static double answer_credit(const struct answer_score *score, bool is_exact, double threshold) {
+double answer_credit(const struct answer_score *score, bool is_exact, double threshold) {
     return score->null_score > threshold ? !score->has_answer : is_exact ? score->exact : score->f1;
 }
 

@@ -10,7 +10,18 @@ struct answer_score {
     size_t null_order; /* which settles ties between null scores */
 };
 
-struct answer_score score_answer(const struct question *question, const char *prediction);
+/* What F1 counts. The script has words between spaces. By characters, each one of a script that is
+ * written without spaces is a word too, and all of Unicode's punctuation is left out. */
+enum overlap { OVERLAP_DEFAULT, OVERLAP_WORDS, OVERLAP_CHARACTERS };
+
+struct answer_score score_answer(const struct question *question, const char *prediction,
+                                 enum overlap overlap);
+
+/* What a question earns in `exact` or `f1`, if a null score above `threshold` is abstaining. */
+double answer_credit(const struct answer_score *score, bool is_exact, double threshold);
+
+/* Whether the text has letters of Chinese, Japanese, Thai or another script without spaces. */
+bool answer_lacks_spaces(const char *text);
 
 /* The script's keys. The best thresholds are among them if `has_null_scores`. */
 json_t *answers_to_json(const struct answer_score *scores, size_t count, double threshold,

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -45,6 +46,17 @@ void breakdown_write_hits(const struct labels *labels, const struct hits *hits, 
         output_printf(output, " %10.2f %7.2f %7.2f %8zu\n", hits_precision(hits[i]),
                       hits_recall(hits[i]), hits_f1(hits[i]), hits[i].gold);
     }
+}
+
+json_t *breakdown_to_json(const struct labels *labels, const struct hits *hits) {
+    json_t *rows = json_object();
+    for (size_t i = 0; i < labels->count; i++)
+        json_object_set_new(rows, labels->names[i],
+                            json_pack("{s:f,s:f,s:f,s:o,s:o}", "precision", hits_precision(hits[i]),
+                                      "recall", hits_recall(hits[i]), "f1", hits_f1(hits[i]),
+                                      "gold", json_size(hits[i].gold), "predicted",
+                                      json_size(hits[i].guessed)));
+    return rows;
 }
 
 static void write_matrix(const struct labels *labels, const struct class_pair *pairs,

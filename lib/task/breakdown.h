@@ -1,4 +1,4 @@
-/* Tables for people, of how each class or type fared. */
+/* Tables of how each class or type fared. */
 #pragma once
 
 #include "base/output.h"
@@ -13,6 +13,9 @@ struct class_pair {
 /* A row for each label, from its `hits`. */
 void breakdown_write_hits(const struct labels *labels, const struct hits *hits, const char *heading,
                           struct output *output);
+
+/* The same as a new object, by name. */
+json_t *breakdown_to_json(const struct labels *labels, const struct hits *hits);
 
 /* The confusion matrix or, if there are too many classes for one, the commonest confusions. */
 void breakdown_write_confusions(const struct labels *labels, const struct class_pair *pairs,

@@ -3,11 +3,12 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
-#include "base/random.h"
-#include "score/statistics.h"
+#include "score/bootstrap.h"
 
 void evaluation_free(struct evaluation *evaluation) {
     labels_free(&evaluation->types);
+    labels_free(&evaluation->tag_types);
+    free(evaluation->tags);
     free(evaluation->type_hits);
     free(evaluation->outcomes);
 }
@@ -27,9 +28,12 @@ bool evaluation_read(struct evaluation *evaluation, const char *gold,
     bool ok = source_open(&source, gold, gold_options, &needs, error) &&
               kind->match(evaluation, &source, predictions, warn, error);
     if (ok) {
+        source_tell_of_reading(&source, evaluation->note);
         source_tell_of_skips(&source, warn);
         source_tell_of_labels(&source, evaluation->labels, warn);
         labels_tell_of_variant(evaluation->labels, warn);
+        if (kind->warn_of_tags)
+            kind->warn_of_tags(evaluation->labels, warn);
         if (kind->warn_of_outcomes)
             kind->warn_of_outcomes(evaluation, warn);
     }
@@ -45,26 +49,35 @@ double evaluation_headline(const struct evaluation *evaluation, const json_t *sc
     return json_real_value(json_object_get(scores, evaluation->task->metric));
 }
 
-void evaluation_interval(const struct evaluation *evaluation, uint64_t seed, double interval[2]) {
-    enum { MOST_ROUNDS = 1000, FEWEST_ROUNDS = 100, DRAWS = 10000000 };
-    size_t count = evaluation->count, size = evaluation->task->kind->outcome_size;
-    size_t rounds = size_min(MOST_ROUNDS, size_max(FEWEST_ROUNDS, DRAWS / count));
+/* Scores each round from copies of its outcomes. */
+static void bootstrap_copies(const struct evaluation *evaluation, struct bootstrap *bootstrap) {
+    size_t size = evaluation->task->kind->outcome_size;
     struct evaluation drawn = *evaluation;
-    drawn.outcomes = memory_new(count, size);
+    drawn.outcomes = memory_new(evaluation->count, size);
     drawn.options.null_scores = NULL; /* or the best thresholds are sought, which is slow */
-    double headlines[MOST_ROUNDS];
-    for (size_t round = 0; round < rounds; round++) {
-        uint64_t key = random_at(random_key(seed, RANDOM_RESAMPLING), round);
-        for (size_t i = 0; i < count; i++)
-            memcpy(evaluation_outcome(&drawn, i),
-                   evaluation_outcome(evaluation, random_below(random_at(key, i), count)), size);
+    while (bootstrap_next(bootstrap)) {
+        for (size_t i = 0, copied = 0; i < evaluation->count; i++)
+            for (size_t copy = 0; copy < bootstrap->weights[i]; copy++)
+                memcpy(evaluation_outcome(&drawn, copied++), evaluation_outcome(evaluation, i),
+                       size);
         json_t *scores = evaluation_scores(&drawn);
-        headlines[round] = evaluation_headline(evaluation, scores);
+        bootstrap_add(bootstrap, evaluation_headline(evaluation, scores));
         json_decref(scores);
     }
     free(drawn.outcomes);
-    interval[0] = quantile(headlines, rounds, 0.025);
-    interval[1] = quantile(headlines, rounds, 0.975);
+}
+
+void evaluation_interval(const struct evaluation *evaluation, uint64_t seed, double interval[2]) {
+    const struct task_kind *kind = evaluation->task->kind;
+    struct bootstrap bootstrap;
+    bootstrap_begin(&bootstrap, evaluation->count, seed);
+    (kind->bootstrap ? kind->bootstrap : bootstrap_copies)(evaluation, &bootstrap);
+    bootstrap_end(&bootstrap, interval);
+}
+
+void evaluation_add_breakdown(const struct evaluation *evaluation, json_t *result) {
+    if (evaluation->task->kind->add_breakdown)
+        evaluation->task->kind->add_breakdown(evaluation, result);
 }
 
 void evaluation_write_breakdown(const struct evaluation *evaluation, struct output *output) {

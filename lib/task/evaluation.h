@@ -1,13 +1,19 @@
 /* Predictions beside their gold, and their scores: for mcl-eval, and for a fine-tuner's dev set. */
 #pragma once
 
+#include "score/answers.h"
 #include "score/classes.h"
+#include "score/entities.h"
 #include "task/dataset.h"
+#include "task/mistakes.h"
 
 /* Zeroed, these are the defaults. */
 struct scoring_options {
     const char *null_scores; /* a file with one for each question */
     double null_threshold;
+    enum overlap overlap;
+    const char *positive; /* the class whose F1 is given */
+    const char *match;    /* what pairs the rows: order, number, or a column */
 };
 
 /* Zero it, and set the first three. The labels stay the caller's: they are the spec's for a
@@ -16,6 +22,8 @@ struct evaluation {
     const struct task *task;
     struct labels *labels;
     struct scoring_options options;
+    tell_fn *note;             /* for evaluation_read, which says what it read */
+    struct mistakes *mistakes; /* where that lists what is wrong, or NULL */
 
     void *outcomes; /* one for each example, of its kind's own type */
     size_t count, capacity;
@@ -23,6 +31,13 @@ struct evaluation {
     /* For a kind that finds things of several types, such as entities. */
     struct labels types;
     struct hits *type_hits;
+    struct entity_tag *tags; /* what each label means, with its type's number in `tag_types` */
+    struct labels tag_types;
+
+    /* What evaluation_read finds besides. */
+    const char *positive; /* the one class that F1, precision and recall are of, or NULL */
+    bool is_positive_guessed;
+    size_t split_rows[2]; /* the gold's rows whose genre is of each of the task's splits */
 };
 
 void evaluation_free(struct evaluation *evaluation);
@@ -42,6 +57,9 @@ double evaluation_headline(const struct evaluation *evaluation, const json_t *sc
 
 /* The middle 95% of the headline score over seeded resamplings of the examples. */
 void evaluation_interval(const struct evaluation *evaluation, uint64_t seed, double interval[2]);
+
+/* Adds the kind's figures for each class or type, if it has any, to an object. */
+void evaluation_add_breakdown(const struct evaluation *evaluation, json_t *result);
 
 /* Writes the kind's tables for people, such as each class's scores, if it has any. */
 void evaluation_write_breakdown(const struct evaluation *evaluation, struct output *output);

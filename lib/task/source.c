@@ -13,7 +13,7 @@ const struct option_spec source_option_specs[] = {
      "the text, or the two of a pair, by name or by number from 0 (default: found, where that is "
      "plain)"},
     {"label", OPTION_TEXT, AT(label), "COLUMN",
-     "the label, likewise; in CoNLL, the last column is the default"},
+     "the label, likewise; in CoNLL the default is the last column, or UPOS"},
     {"skip-label", OPTION_TEXT, AT(skip_label), "LABEL",
      "count and skip a table's rows with this label, such as -1 or - for none"},
     {.name = "decimal",

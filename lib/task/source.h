@@ -20,6 +20,7 @@ extern const struct option_spec source_option_specs[];
 struct source_needs {
     const struct task *task;
     bool needs_texts, needs_labels;
+    bool are_predictions;                       /* its labels are to be scored */
     size_t text_count;                          /* 0 if it may be 1 or 2 */
     const char *likely_texts[2], *likely_label; /* the columns of the training file, or NULL */
 };
@@ -32,8 +33,9 @@ struct source {
     struct conll conll;
     struct squad squad;
     size_t texts[2], text_count, label; /* columns; the label may be NO_COLUMN */
-    size_t taken;                       /* questions, or sentences */
-    bool has_read_ahead;                /* the first sentence, which opening had to read */
+    size_t taken;                       /* questions */
+    bool has_column_numbers;            /* the user chose a sentence's words by number */
+    struct error column_doubts[2];      /* of the choice of its words, and of its tags; or empty */
 
     /* The rest is for a table. */
     struct source_options options;
@@ -69,7 +71,7 @@ bool source_fail_here(const struct source *source, size_t word, struct error *er
 /* The number that the text of a label stands for. */
 bool source_number(const struct source *source, const char *text, double *number);
 
-/* source_doubts.c, for when all is read. Says in one line how a table was read. */
+/* source_doubts.c, for when all is read. Says in one line how it was read. */
 void source_tell_of_reading(const struct source *source, tell_fn *note);
 
 /* Warns of what was skipped, left unread or guessed in doubt. */
@@ -98,6 +100,15 @@ bool source_open_squad(struct source *source, const char *path,
 /* source_tags.c and source_questions.c: their parts of source_next. */
 bool source_next_sentence(struct source *source, bool *has_example, struct error *error);
 bool source_next_question(struct source *source);
+
+/* And of what a user is told, once all is read: a line on what that was, and any doubts. */
+void source_describe_sentences(const struct source *source, tell_fn *note);
+void source_describe_questions(const struct source *source, tell_fn *note);
+void source_warn_of_sentences(const struct source *source, tell_fn *warn);
+void source_warn_of_questions(const struct source *source, tell_fn *warn);
+
+/* How a checkpoint is to know a column of sentences, or NULL. The caller frees it. */
+char *source_tag_column(const struct source *source, size_t column);
 
 /* columns.c: finds a table's text and label columns. The names are those that mark a header. */
 extern const char *const known_column_names[];

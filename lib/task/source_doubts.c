@@ -47,6 +47,8 @@ static void tell_of_numbers(const struct source *source, tell_fn *warn) {
 
 void source_tell_of_skips(const struct source *source, tell_fn *warn) {
     const struct table *table = source->table;
+    source_warn_of_sentences(source, warn);
+    source_warn_of_questions(source, warn);
     if (!table)
         return;
     table_tell_of_doubts(table, warn);
@@ -133,4 +135,8 @@ void source_tell_of_reading(const struct source *source, tell_fn *note) {
         table_tell_of_reading(source->table, source->texts,
                               source->reads_texts ? source->text_count : 0,
                               source->reads_labels ? source->label : NO_COLUMN, note);
+    else if (source->conll.columns > 0)
+        source_describe_sentences(source, note);
+    else if (source->squad.count > 0)
+        source_describe_questions(source, note);
 }

@@ -1,15 +1,15 @@
 /* A source of questions whose answers are spans of a context. */
+#include "base/units.h"
 #include "task/source.h"
 
 bool source_open_squad(struct source *source, const char *path,
                        const struct source_options *options, const struct source_needs *needs,
                        struct error *error) {
-    bool ok = squad_read(&source->squad, path, options->encoding, error);
-    for (size_t i = 0; ok && needs->needs_labels && i < source->squad.count; i++)
-        ok = source->squad.questions[i].answers ||
-             fail(error, "%s: question %s has no list of answers", source->name,
-                  source->squad.questions[i].id);
-    return ok;
+    struct squad_options reading = {.encoding = options->encoding,
+                                    .needs_answers = needs->needs_labels,
+                                    .needs_places = needs->needs_labels && needs->needs_texts,
+                                    .skips_bad_rows = options->table.skips_bad_rows};
+    return squad_read(&source->squad, path, &reading, error);
 }
 
 bool source_next_question(struct source *source) {
@@ -20,4 +20,29 @@ bool source_next_question(struct source *source) {
 
 const struct question *source_question(const struct source *source) {
     return &source->squad.questions[source->taken - 1];
+}
+
+void source_describe_questions(const struct source *source, tell_fn *note) {
+    const struct squad *squad = &source->squad;
+    size_t unanswered = 0;
+    for (size_t i = 0; i < squad->count; i++)
+        unanswered +=
+            squad->questions[i].answers && json_array_size(squad->questions[i].answers) == 0;
+    note("%s: %s: %s, %s marked as having no answer", source->name,
+         squad->has_paragraphs ? "SQuAD" : "JSON, a question a row",
+         units_of(squad->count, "question").text, units_count(unanswered).text);
+}
+
+void source_warn_of_questions(const struct source *source, tell_fn *warn) {
+    const struct squad *squad = &source->squad;
+    if (squad->numbered)
+        warn("%s: gave %s with no id a number, from 0 by the order of the file", source->name,
+             units_of(squad->numbered, "question").text);
+    if (squad->contradicted)
+        warn("%s: kept the answers of %s marked is_impossible, as the official script does; empty "
+             "the answers if there are none",
+             source->name, units_of(squad->contradicted, "question").text);
+    if (squad->skipped)
+        warn("%s: skipped %s, the first for %s", source->name,
+             units_of(squad->skipped, "question").text, squad->first_fault.message);
 }

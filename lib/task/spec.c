@@ -159,9 +159,11 @@ struct source_needs task_spec_needs(const struct task_spec *spec, bool needs_lab
 void task_spec_take_columns(struct task_spec *spec, const struct source *source) {
     for (size_t i = 0; i < source->text_count; i++)
         spec->texts[i] = source->table ? table_column_name(source->table, source->texts[i])
-                                       : string_new("%zu", source->texts[i]);
+                                       : source_tag_column(source, source->texts[i]);
     if (source->table)
         spec->label = table_column_name(source->table, source->label);
+    else if (source->lines)
+        spec->label = source_tag_column(source, source->label);
 }
 
 const char *task_spec_difference(const json_t *first, const json_t *second) {

@@ -11,11 +11,32 @@
 static const char *const averaged_names[GLUE_AVERAGED] = {
     "mnli-matched", "mnli-mismatched", "qqp", "qnli", "sst2", "cola", "rte", "mrpc", "stsb"};
 
-void summary_name_scores(json_t *scores, const struct evaluation *evaluation, const char *gold) {
+/* The file's own name counts before its folders'. The second split's name holds the first's. */
+static const char *split_in_path(const struct task *task, const char *path) {
+    const char *slash = strrchr(path, '/'), *name = slash ? slash + 1 : path;
+    return task->splits[strcasestr(strcasestr(name, task->splits[0]) ? name : path,
+                                   task->splits[1]) != NULL];
+}
+
+const char *summary_find_split(const struct evaluation *evaluation, const char *gold,
+                               tell_fn *warn) {
     const struct task *task = evaluation->task;
+    if (!task->splits[0])
+        return NULL;
+    const size_t *rows = evaluation->split_rows;
+    if ((rows[0] > 0) != (rows[1] > 0))
+        return task->splits[rows[1] > 0];
+    const char *split = split_in_path(task, gold);
+    warn("%s: took it for the %s split, though it has %s; --split settles it", input_name_of(gold),
+         split, rows[0] ? "the genres of both" : "no genres to tell by");
+    return split;
+}
+
+void summary_name_scores(json_t *scores, const struct evaluation *evaluation, const char *split) {
     json_object_update_new(scores,
                            json_pack("{s:o,s:s,s:s*}", "total", json_size(evaluation->count),
-                                     "task", task->name, "split", task_split(task, gold)));
+                                     "task", evaluation->task->name, "split", split));
+    evaluation_add_breakdown(evaluation, scores);
 }
 
 /* An empty object for each task or split. Results give it a "metric" and their "scores". */
@@ -50,6 +71,8 @@ static bool read_results(json_t *columns, struct lines *lines, const char *name,
                          struct error *error) {
     bool has_result = false;
     for (struct line line; lines_next(lines, &line, error);) {
+        if (!lines_finish(lines, &line, TABLE_MAX_ROW, error))
+            break;
         if (!line.text)
             return has_result || fail(error, "%s: is empty", name);
         if (text_is_blank(line.text, line.size))

@@ -5,8 +5,14 @@
 
 enum { GLUE_AVERAGED = 9 }; /* the scores in GLUE's average, which leaves WNLI out */
 
-/* Makes a result of an evaluation's `scores`, by adding what they are the scores of. */
-void summary_name_scores(json_t *scores, const struct evaluation *evaluation, const char *gold);
+/* The split that an evaluation's gold is of, or NULL if its task has none. The genres of its rows
+ * tell. Failing those, its path is taken as a hint, with a warning. */
+const char *summary_find_split(const struct evaluation *evaluation, const char *gold,
+                               tell_fn *warn);
+
+/* Makes a result of an evaluation's `scores`, by adding what they are the scores of, and the
+ * figures of each class or type. `split` may be NULL. */
+void summary_name_scores(json_t *scores, const struct evaluation *evaluation, const char *split);
 
 struct summary {
     json_t *tasks;   /* by name, in the paper's order: the metric, and its median and spread */

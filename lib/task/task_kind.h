@@ -14,9 +14,11 @@
 #include "base/output.h"
 #include "model/architecture.h"
 
+struct bootstrap;
 struct dataset;
 struct evaluation;
 struct feature;
+struct labels;
 struct loss_batch;
 struct source;
 struct source_needs;
@@ -37,6 +39,7 @@ struct task_kind {
     struct {
         bool pooling, truncation, prompt, ensemble;
         bool append, probabilities, logits, null_scores, embedding;
+        bool positive, overlap, match;
     } takes;
 
     /* Its head. */
@@ -73,13 +76,18 @@ struct task_kind {
     void (*write_end)(struct writer *writer);
 
     /* Scoring. Outcomes come from a predicted example, or from a file of predictions that is
-     * matched with the gold. A kind with no `match` is not for mcl-eval. The last two are optional,
-     * and add to what a person is told of the scores. */
+     * matched with the gold. A kind with no `match` is not for mcl-eval. One that uses
+     * match_rows needs is_right. Those after it are optional: a quicker way to score a bootstrap's
+     * rounds, and what adds to the scores, for people or in JSON. */
     size_t outcome_size;
     void (*evaluate)(struct evaluation *evaluation, const struct dataset *dataset, size_t example);
     bool (*match)(struct evaluation *evaluation, struct source *gold, const char *predictions,
                   tell_fn *warn, struct error *error);
     json_t *(*scores)(const struct evaluation *evaluation);
+    bool (*is_right)(const void *outcome);
+    void (*bootstrap)(const struct evaluation *evaluation, struct bootstrap *bootstrap);
+    void (*warn_of_tags)(const struct labels *labels, tell_fn *warn);
+    void (*add_breakdown)(const struct evaluation *evaluation, json_t *result);
     void (*warn_of_outcomes)(const struct evaluation *evaluation, tell_fn *warn);
     void (*write_breakdown)(const struct evaluation *evaluation, struct output *output);
 };

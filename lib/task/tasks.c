@@ -28,7 +28,9 @@ static const struct task tasks[] = {
     {.name = "mnli", .kind = &classes_kind, .metric = "accuracy",
      .texts = {"sentence1", "sentence2"}, .text_numbers = {8, 9},
      .label = "gold_label", .label_number = SIZE_MAX,
-     .labels = {"entailment", "neutral", "contradiction"}, .splits = {"matched", "mismatched"}},
+     .labels = {"entailment", "neutral", "contradiction"}, .splits = {"matched", "mismatched"},
+     .genres = {{"fiction", "government", "slate", "telephone", "travel"},
+                {"facetoface", "letters", "nineeleven", "oup", "verbatim"}}},
     {.name = "qnli", .kind = &classes_kind, .metric = "accuracy",
      .texts = {"question", "sentence"}, .text_numbers = {1, 2}, .label = "label", .label_number = 3,
      .labels = {"entailment", "not_entailment"}},
@@ -93,6 +95,9 @@ const char *task_label(const struct task *task, const char *name) {
     return name;
 }
 
-const char *task_split(const struct task *task, const char *path) {
-    return task->splits[task->splits[1] && strstr(path, task->splits[1])];
+bool task_split_has(const struct task *task, size_t split, const char *genre) {
+    for (const char *const *name = task->genres[split]; *name; name++)
+        if (field_matches(genre, *name))
+            return true;
+    return false;
 }

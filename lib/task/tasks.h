@@ -14,9 +14,10 @@ struct task {
     const char *texts[2], *label;
     size_t text_numbers[2], label_number; /* SIZE_MAX is the last column */
     const char *labels[4];
-    double greatest;         /* of a number, which is never below 0 */
-    const char *meanings[2]; /* of the labels 0 and 1, as other people's models name them */
-    const char *splits[2];   /* of its dev set, if they are scored apart */
+    double greatest;          /* of a number, which is never below 0 */
+    const char *meanings[2];  /* of the labels 0 and 1, as other people's models name them */
+    const char *splits[2];    /* of its dev set, if they are scored apart */
+    const char *genres[2][6]; /* that each of those has */
 };
 
 /* The choices of a --task option, which end with NULL: every task, those that can be fine-tuned,
@@ -36,8 +37,8 @@ const struct task *task_for_head(enum task_head_kind head, size_t outputs);
 /* The task's own name for a label that may go by its meaning, or as LABEL_0 or LABEL_1. */
 const char *task_label(const struct task *task, const char *name);
 
-/* The split that the gold at `path` is of, or NULL if the task has none. */
-const char *task_split(const struct task *task, const char *path);
+/* Whether a genre is among those of the task's split with that number. */
+bool task_split_has(const struct task *task, size_t split, const char *genre);
 
 #define TASK_HELP                                                                                  \
     "cola, sst2, mrpc, qqp, stsb, mnli, qnli, rte, wnli or squad; for your own data, classify, "   \

@@ -5,6 +5,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "task/tag_writer.h"
 
 struct origin {
     size_t row, text;
@@ -193,18 +194,12 @@ void writer_begin(struct writer *writer) {
 void writer_remember(struct writer *writer) {
     const struct source *source = writer->source;
     const struct table *table = source->table;
-    const struct conll *conll = &source->conll;
     struct origin origin = {.row = table ? table->rows - 1 : 0, .text = writer->texts.size};
     buffer_add(&writer->origins, &origin, sizeof origin);
     if (table && writer->options->appends)
         buffer_add(&writer->texts, table->raw.data, table->raw.size + 1);
-    for (size_t word = 0; word < conll->numbers.count; word++) {
-        for (size_t column = 0, written = 0; column < conll->columns; column++)
-            if (writer->options->appends || column == source->texts[0])
-                buffer_printf(&writer->texts, "%s%s", written++ ? "\t" : "",
-                              conll_field(conll, word, column));
-        buffer_add(&writer->texts, "", 1);
-    }
+    if (source->conll.numbers.count > 0)
+        tag_writer_remember(source, writer->options->appends, &writer->texts);
 }
 
 void writer_flush(struct writer *writer) {

@@ -2,93 +2,177 @@
 
 #include <stdlib.h>
 
-#include "base/json.h"
 #include "base/lines.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/python_json.h"
 
-const char *question_answer(const struct question *question, size_t i) {
-    return json_string_value(json_object_get(json_array_get(question->answers, i), "text"));
+struct reader {
+    struct squad *squad;
+    const struct squad_options *options;
+    const char *name;
+    json_t *ids;  /* those seen */
+    size_t line;  /* of the value being read, or 0 if that is the whole file */
+    size_t taken; /* questions, with those that were skipped */
+};
+
+/* Skips what has the fault in `error`, or else fails with it. */
+static bool pass_over(struct reader *reader, struct error *error) {
+    struct error fault = *error;
+    if (reader->options->skips_bad_rows) {
+        if (reader->squad->skipped++ == 0)
+            reader->squad->first_fault = fault;
+        if (reader->squad->skipped == 1 && reader->line)
+            error_prefix(&reader->squad->first_fault, "line %zu: ", reader->line);
+        return true;
+    }
+    error_set(error, "%s; --skip-bad-rows passes over such questions", fault.message);
+    return reader->line ? fail_within(error, "%s:%zu: ", reader->name, reader->line)
+                        : fail_within(error, "%s: ", reader->name);
 }
 
-static bool add_paragraph(struct squad *squad, size_t *capacity, const json_t *paragraph,
-                          json_t *seen, struct error *error) {
-    const json_t *list = json_object_get(paragraph, "qas");
-    const char *context = json_string_value(json_object_get(paragraph, "context"));
-    if (!context || !json_is_array(list))
-        return fail(error, "a paragraph lacks its context or its qas");
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        json_t *entry = json_array_get(list, i), *id = json_object_get(entry, "id");
-        if (json_is_integer(id)) /* as annotation tools write it */
-            json_object_set_new(entry, "id", json_sprintf("%lld", json_integer_value(id)));
-        struct question question = {json_string_value(json_object_get(entry, "id")),
-                                    json_string_value(json_object_get(entry, "question")), context,
-                                    json_object_get(entry, "answers")};
-        if (!question.id || !question.text)
-            return fail(error, "question %zu lacks its id or its text", squad->count + 1);
-        if (json_object_get(seen, question.id))
-            return fail(error, "two questions have the id %s", question.id);
-        json_object_set_new(seen, question.id, json_true());
-        bool has_texts = !question.answers || json_is_array(question.answers);
-        for (size_t j = 0; j < json_array_size(question.answers); j++)
-            has_texts &= question_answer(&question, j) != NULL;
-        if (!has_texts)
-            return fail(error, "question %s: its answers are not a list of objects with a text",
-                        question.id);
-        squad->questions =
-            memory_grow(squad->questions, capacity, squad->count + 1, sizeof question);
-        squad->questions[squad->count++] = question;
+/* What is tidied is put back in the entry, which then owns it. */
+static const char *take_id(struct reader *reader, json_t *entry, size_t number) {
+    static const char *const names[] = {"id", "qid", "question_id"};
+    json_t *id = NULL;
+    for (size_t i = 0; !id && i < COUNT_OF(names); i++)
+        id = question_as_text(json_object_get(entry, names[i]));
+    reader->squad->numbered += !id;
+    json_object_set_new(entry, "id", id ? id : json_sprintf("%zu", number));
+    return json_string_value(json_object_get(entry, "id"));
+}
+
+static bool take_answers(struct reader *reader, json_t *entry, struct question *question,
+                         struct error *error) {
+    json_t *given = json_object_get(entry, "answers");
+    bool is_impossible = json_is_true(json_object_get(entry, "is_impossible"));
+    given = given ? given : json_object_get(entry, "answer");
+    bool is_given = given && !json_is_null(given);
+    if (!is_given && !is_impossible)
+        return !reader->options->needs_answers ||
+               fail(error, "question %s has no list of answers", question->id);
+    json_t *answers = is_given ? question_tidy_answers(given) : json_array();
+    if (!answers)
+        return !reader->options->needs_answers ||
+               fail(error, "question %s: one of its answers has no text", question->id);
+    json_object_set_new(entry, "answers", answers);
+    question->answers = answers;
+    size_t count = json_array_size(answers), start, end;
+    reader->squad->contradicted += reader->options->needs_answers && is_impossible && count > 0;
+    return !reader->options->needs_places || count == 0 ||
+           question_locate(question, &start, &end, error);
+}
+
+static bool add_question(struct reader *reader, json_t *entry, const char *context,
+                         struct error *error) {
+    struct squad *squad = reader->squad;
+    size_t number = reader->taken++;
+    struct question question = {.text = json_string_value(json_object_get(entry, "question"))};
+    if (!question.text || !context)
+        return fail(error, "question %zu lacks its %s", number + 1,
+                    question.text ? "context" : "text");
+    const char *last = squad->count > 0 ? squad->questions[squad->count - 1].context : "";
+    question.context = context == last || strcmp(context, last) == 0 ? last : context;
+    question.id = take_id(reader, entry, number);
+    if (json_object_get(reader->ids, question.id))
+        return fail(error, "two questions have the id %s", question.id);
+    if (!take_answers(reader, entry, &question, error))
+        return false;
+    json_object_set_new(reader->ids, question.id, json_true());
+    squad->questions =
+        memory_grow(squad->questions, &squad->capacity, squad->count + 1, sizeof question);
+    squad->questions[squad->count++] = question;
+    return true;
+}
+
+/* A value is a question, or has others as a list or under one of SQuAD's three names. A context
+ * serves all that is beneath it. */
+/* NOLINTNEXTLINE(misc-no-recursion): Jansson limits the depth */
+static bool add_value(struct reader *reader, json_t *value, const char *context,
+                      struct error *error) {
+    static const char *const names[] = {"qas", "paragraphs", "data"};
+    if (json_is_string(json_object_get(value, "context")))
+        context = json_string_value(json_object_get(value, "context"));
+    json_t *list = value;
+    for (size_t i = 0; !json_is_array(list) && i < COUNT_OF(names); i++)
+        list = json_object_get(value, names[i]);
+    if (!json_is_array(list))
+        return add_question(reader, value, context, error) || pass_over(reader, error);
+    reader->squad->has_paragraphs |= json_object_get(value, "qas") != NULL;
+    for (size_t i = 0; i < json_array_size(list); i++)
+        if (!add_value(reader, json_array_get(list, i), context, error))
+            return false;
+    return true;
+}
+
+static bool read_text(const char *path, const char *encoding, struct buffer *strict,
+                      struct error *error) {
+    struct lines *lines = lines_open(path, encoding, error);
+    struct buffer text = {0};
+    struct line line;
+    bool ok = lines;
+    while (ok && (ok = lines_next(lines, &line, error)) && line.text) {
+        buffer_printf(&text, line.is_unfinished ? "%s" : "%s\n", line.text);
+        ok = text.size <= GIB ||
+             fail(error, "%s: is larger than the limit of 1 GiB", input_name_of(path));
+    }
+    lines_close(lines);
+    buffer_cut(strict, 0);
+    if (ok && text.size)
+        python_json_respell(text.data, strict);
+    buffer_free(&text);
+    return ok;
+}
+
+/* Moves past `size` bytes and the white space after them. */
+static const char *advance(const char *at, size_t size, size_t *line) {
+    const char *end = at + size + strspn(at + size, " \t\n");
+    for (; at < end; at++)
+        *line += *at == '\n';
+    return end;
+}
+
+/* The text is one value, or many in a row. A bad one can be skipped if it is one line of many. */
+static bool read_values(struct reader *reader, const struct buffer *text, struct error *error) {
+    const char *end = text->data + text->size;
+    size_t line = 1, size;
+    for (const char *at = advance(text->data, 0, &line); *at; at = advance(at, size, &line)) {
+        json_error_t problem;
+        json_t *value = json_loadb(at, (size_t)(end - at),
+                                   JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &problem);
+        size = value ? (size_t)problem.position : strcspn(at, "\n");
+        char next = at[size + strspn(at + size, " \t\n")];
+        reader->line = next || reader->line ? line : 0;
+        if (!value && !(reader->line && (next == '{' || !next) && size > 1 && problem.line <= 2))
+            return fail(error, "%s:%zu: expected JSON: %s", reader->name,
+                        line + (size_t)problem.line - 1, problem.text);
+        if (value)
+            json_array_append_new(reader->squad->roots, value);
+        else
+            error_set(error, "expected JSON: %s", problem.text);
+        if (value ? !add_value(reader, value, NULL, error) : !pass_over(reader, error))
+            return false;
     }
     return true;
 }
 
-bool squad_read(struct squad *squad, const char *path, const char *encoding, struct error *error) {
-    *squad = (struct squad){json_read_file(path, encoding, error)};
-    if (!squad->root)
-        return false;
-    const json_t *articles = json_object_get(squad->root, "data");
-    json_t *seen = json_object();
-    size_t capacity = 0;
-    bool ok = true;
-    for (size_t i = 0; ok && i < json_array_size(articles); i++) {
-        const json_t *paragraphs = json_object_get(json_array_get(articles, i), "paragraphs");
-        ok = json_is_array(paragraphs) || fail(error, "article %zu has no paragraphs", i + 1);
-        for (size_t j = 0; ok && j < json_array_size(paragraphs); j++)
-            ok = add_paragraph(squad, &capacity, json_array_get(paragraphs, j), seen, error);
-    }
-    json_decref(seen);
-    ok = ok && (squad->count > 0 ||
-                fail(error, "has no questions under data, paragraphs and qas, as SQuAD has"));
-    return ok || fail_within(error, "%s: ", input_name_of(path));
+bool squad_read(struct squad *squad, const char *path, const struct squad_options *options,
+                struct error *error) {
+    *squad = (struct squad){.roots = json_array()};
+    struct reader reader = {squad, options, input_name_of(path), json_object()};
+    struct buffer text = {0};
+    bool ok =
+        read_text(path, options->encoding, &text, error) && read_values(&reader, &text, error);
+    buffer_free(&text);
+    json_decref(reader.ids);
+    if (ok && squad->count == 0 && squad->skipped)
+        return fail(error, "%s: has no sound questions; %s", reader.name,
+                    squad->first_fault.message);
+    return ok && (squad->count > 0 || fail(error, "%s: has no questions", reader.name));
 }
 
 void squad_free(struct squad *squad) {
-    json_decref(squad->root);
+    json_decref(squad->roots);
     free(squad->questions);
     *squad = (struct squad){0};
-}
-
-bool question_locate(const struct question *question, size_t *start, size_t *end,
-                     struct error *error) {
-    const char *context = question->context, *answer = question_answer(question, 0);
-    const json_t *given = json_object_get(json_array_get(question->answers, 0), "answer_start");
-    *start = 0;
-    double number = json_number_value(given);
-    if (json_is_string(given))
-        number = strtod(json_string_value(given), NULL);
-    for (size_t left = number > 0 && number < (double)GIB ? (size_t)number : 0;
-         left > 0 && context[*start]; left--)
-        do /* answer_start counts code points */
-            ++*start;
-        while (((unsigned char)context[*start] & 0xc0) == 0x80);
-    *end = *start + strlen(answer);
-    if (!given || strncmp(context + *start, answer, strlen(answer)) != 0)
-        return fail(
-            error,
-            "question %s: the answer '%.60s' is not at its answer_start, which counts characters",
-            question->id, answer);
-    *start += strspn(answer, " \n");
-    while (*end > *start && context[*end - 1] == ' ')
-        --*end;
-    return true;
 }

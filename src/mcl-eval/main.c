@@ -4,9 +4,11 @@
 #include "base/program.h"
 #include "report.h"
 
+enum { NOT_GIVEN = INT_MAX };
+
 struct options {
-    unsigned task;
-    const char *gold, *metric, *output;
+    unsigned task, split, overlap;
+    const char *gold, *metric, *output, *errors;
     bool summary;
     size_t seed;
     enum format format;
@@ -14,11 +16,27 @@ struct options {
     struct source_options source;
 };
 
+static const char *const overlap_names[] = {"words", "characters", NULL};
+static const char *const split_names[] = {"matched", "mismatched", NULL};
+
 #define AT(field) offsetof(struct options, field)
 static const struct option_spec specs[] = {
     {"task", OPTION_CHOICE, AT(task), "TASK", TASK_HELP, .choices = scored_task_names},
     {"gold", OPTION_TEXT, AT(gold), "FILE", "the examples, with their right labels"},
     {"metric", OPTION_TEXT, AT(metric), "NAME", "print only this score, as a bare number"},
+    {"errors", OPTION_TEXT, AT(errors), "FILE",
+     "list what was predicted wrongly in FILE: as TSV, or as its name .csv or .jsonl says"},
+    {"positive", OPTION_TEXT, AT(scoring.positive), "LABEL",
+     "the class that f1, precision and recall are of"},
+    {"match", OPTION_TEXT, AT(scoring.match), "HOW",
+     "what pairs a prediction with its row: order; number, for an index that counts the gold's "
+     "rows; or a column of both files (default: found)"},
+    {"split", OPTION_CHOICE, AT(split), NULL,
+     "which of MNLI's the gold is (default: by its genres)", .choices = split_names},
+    {"overlap", OPTION_CHOICE, AT(overlap), NULL,
+     "what SQuAD's F1 counts: words between spaces (the default), or also the characters of "
+     "Chinese, Japanese, Thai and the like",
+     .choices = overlap_names},
     {"null-scores", OPTION_TEXT, AT(scoring.null_scores), "FILE",
      "SQuAD's null scores, by question"},
     {"null-threshold", OPTION_REAL, AT(scoring.null_threshold), "X",
@@ -31,12 +49,35 @@ static const struct option_spec specs[] = {
     {0},
 };
 
+static void check_task(const struct option_group *group, const struct task *task) {
+    const struct {
+        const char *name, *tasks;
+        bool applies;
+    } limited[] = {
+        {"null-scores", "--task squad", task->kind->takes.null_scores},
+        {"overlap", "--task squad", task->kind->takes.overlap},
+        {"positive", "a task of classes", task->kind->takes.positive},
+        {"match", "tables and tags", task->kind->takes.match},
+        {"split", "--task mnli", task->splits[0]},
+    };
+    for (size_t i = 0; i < COUNT_OF(limited); i++)
+        if (option_is_given(group, limited[i].name) && !limited[i].applies)
+            program_exit(EXIT_USAGE, "--%s goes with %s", limited[i].name, limited[i].tasks);
+}
+
 static void check_usage(const struct command *command, const struct option_group *group,
                         const struct options *options) {
     command_expect_input(command, options->summary ? "file of results" : "file of predictions");
-    command_protect_operands(command, "output", options->output);
-    command_protect("output", options->output, options->gold);
-    command_protect("output", options->output, options->scoring.null_scores);
+    const char *const names[] = {"output", "errors"};
+    const char *const paths[] = {options->output, options->errors};
+    for (size_t i = 0; i < COUNT_OF(paths); i++) {
+        command_protect_operands(command, names[i], paths[i]);
+        command_protect(names[i], paths[i], options->gold);
+        command_protect(names[i], paths[i], options->scoring.null_scores);
+    }
+    command_protect("errors", options->errors, options->output);
+    if (options->summary && options->errors)
+        program_exit(EXIT_USAGE, "--errors needs predictions, and not --summary");
     if (options->summary)
         return;
     const struct task *task = task_chosen(scored_task_names, options->task);
@@ -45,31 +86,48 @@ static void check_usage(const struct command *command, const struct option_group
                      "give the --task and its --gold FILE, or --summary; --help has examples");
     if (command->operand_count > 1)
         program_exit(EXIT_USAGE, "takes one file of predictions, not %zu", command->operand_count);
-    if (options->scoring.null_scores && !task->kind->takes.null_scores)
-        program_exit(EXIT_USAGE, "--null-scores goes with --task squad");
+    check_task(group, task);
     if (option_is_given(group, "null-threshold") && !options->scoring.null_scores)
         program_exit(EXIT_USAGE, "--null-threshold needs --null-scores");
 }
 
-static void score(const struct options *options, const char *predictions, struct output *output) {
-    struct labels labels = {0};
-    struct evaluation evaluation = {.task = task_chosen(scored_task_names, options->task),
-                                    .labels = &labels,
-                                    .options = options->scoring};
-    struct error error;
-    program_check(evaluation_read(&evaluation, options->gold, &options->source, predictions,
-                                  program_warn, &error),
-                  &error);
-    json_t *scores = evaluation_scores(&evaluation);
+static void report(const struct options *options, const struct evaluation *evaluation,
+                   struct output *output) {
+    json_t *scores = evaluation_scores(evaluation);
     if (options->metric) {
         report_metric(scores, options->metric, output);
+        if (evaluation->is_positive_guessed && report_is_of_positive(options->metric))
+            program_warn("%s is of the class '%s'; --positive chooses it", options->metric,
+                         evaluation->positive);
     } else if (options->format == FORMAT_TEXT) {
-        report_scores(&evaluation, scores, options->seed, output);
+        report_scores(evaluation, scores, options->seed, output);
     } else {
-        summary_name_scores(scores, &evaluation, options->gold);
+        summary_name_scores(scores, evaluation,
+                            options->split == NOT_GIVEN
+                                ? summary_find_split(evaluation, options->gold, program_warn)
+                                : split_names[options->split]);
         json_write_exact(output, json_incref(scores));
     }
     json_decref(scores);
+}
+
+static void score(const struct options *options, const char *predictions, struct output *output) {
+    struct labels labels = {0};
+    struct mistakes mistakes = {0};
+    struct evaluation evaluation = {.task = task_chosen(scored_task_names, options->task),
+                                    .labels = &labels,
+                                    .options = options->scoring,
+                                    .note = program_note,
+                                    .mistakes = options->errors ? &mistakes : NULL};
+    if (options->overlap != NOT_GIVEN)
+        evaluation.options.overlap = options->overlap ? OVERLAP_CHARACTERS : OVERLAP_WORDS;
+    struct error error;
+    program_check((!options->errors || mistakes_open(&mistakes, options->errors, &error)) &&
+                      evaluation_read(&evaluation, options->gold, &options->source, predictions,
+                                      program_warn, &error),
+                  &error);
+    report(options, &evaluation, output);
+    program_check(mistakes_commit(&mistakes, &error), &error);
     evaluation_free(&evaluation);
     labels_free(&labels);
 }
@@ -88,7 +146,8 @@ static void summarise(const struct command *command, enum format format, struct 
 }
 
 int main(int argc, char **argv) {
-    struct options options = {.task = TASK_NONE, .seed = DEFAULT_SEED};
+    struct options options = {
+        .task = TASK_NONE, .split = NOT_GIVEN, .overlap = NOT_GIVEN, .seed = DEFAULT_SEED};
     struct option_group group = {"Options", specs, &options};
     struct option_group source = {"Reading the gold", source_option_specs, &options.source};
     struct option_group table = {NULL, table_option_specs, &options.source.table};

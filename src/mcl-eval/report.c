@@ -17,6 +17,10 @@ void report_metric(json_t *scores, const char *name, struct output *output) {
     program_exit(EXIT_USAGE, "--metric: expected one of %s, not '%s'", names.data, name);
 }
 
+bool report_is_of_positive(const char *name) {
+    return strcmp(name, "f1") == 0 || strcmp(name, "precision") == 0 || strcmp(name, "recall") == 0;
+}
+
 void report_scores(const struct evaluation *evaluation, json_t *scores, uint64_t seed,
                    struct output *output) {
     double interval[2];
@@ -29,6 +33,8 @@ void report_scores(const struct evaluation *evaluation, json_t *scores, uint64_t
         if (strcmp(name, evaluation->task->metric) == 0)
             output_printf(output, "   95%% bootstrap interval %.2f to %.2f, over %s", interval[0],
                           interval[1], units_of(evaluation->count, "example").text);
+        if (evaluation->positive && report_is_of_positive(name))
+            output_printf(output, "   of the class %s", evaluation->positive);
         output_write(output, "\n", 1);
     }
     evaluation_write_breakdown(evaluation, output);

@@ -33,6 +33,10 @@ printf '# text = ae\n1-2\tae\t_\t_\t_\t_\t_\t_\t_\t_\n1\ta\ta\tDET\t_\t_\t2\tdet
 echo '{"id": "0", "tokens": ["a", "ae"], "ner_tags": [1, 0]}' >conll/corpus/jsonl
 printf '{"id": "%s", "context": "a é ae", "question": "a", "answers": {"text": [%s], "answer_start": [%s]}}\n' q '"ae"' 4 r '' '' >squad/corpus/lines
 printf -- '-DOCSTART- O\n\n# id = 1\na B-X\ne\tI-X\n\t\nae O\n' >conll/corpus/tags
+printf '# a\n1-2 ae _ _ _ _ _ _ _ _\n1 a _ X _ _ 0 _ _ _\n2 e _ Y _ _ 1 _ _ _\n' >conll/corpus/numbered
+printf 'word tag\n<s>\n#a O\n</s>\n' >conll/corpus/headed
+echo '{"tokens": ["a", "e"], "ner_tags": [1, "O"]}' >conll/corpus/json
+printf '{"id": %s, "context": "a e", "question": "a", "answers": {"text": ["e"], "answer_start": ["2"]}}\n' 1 2 >squad/corpus/rows
 echo '{"data":[{"paragraphs":[{"context":"a é ae a e a e a e a e a e","qas":[{"id":"q","question":"a","answers":[{"text":"ae","answer_start":4}]}]}]}]}' \
     >squad/corpus/one
 printf '# a run\npreset = micro\n--steps 3\nlosses: "mlm, rtd"\nwhole-words\nlr = 3e-4\n' >config/corpus/run

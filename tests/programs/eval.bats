@@ -9,7 +9,7 @@ rows() {
 }
 
 score() {
-    mcl-eval --format json --gold gold --task "$@"
+    mcl-eval -q --format json --gold gold --task "$@"
 }
 
 near() {

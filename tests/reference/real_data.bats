@@ -63,6 +63,16 @@ same_ids() {
         holds '.[0] | [.precision, .recall, .f1 | . * 100 | round] == [5754, 3290, 4186]'
 }
 
+@test "UD's English dev set has 25,147 words and 17 tags, and all else in it comes back" {
+    dev=$MCL_TEST_DATA/ud/en_ewt-dev.conllu.gz
+    tune --task tag --epochs 0 --train "$dev" -o model
+    mcl-ckpt info --format json model | holds '.[0].task.labels | length == 17'
+    mcl-predict -q --model model --device cpu --append "$dev" >tagged
+    same_bytes <(cut -f1-3,5- tagged) <(gunzip <"$dev" | cut -f1-3,5-)
+    mcl-eval -q --task tag --gold "$dev" --format json "$MCL_TEST_DATA/ud/pos-dev.conll" |
+        holds '.[0] | .accuracy == 100 and (.types | length == 17 and (map(.gold) | add) == 25147)'
+}
+
 @test "every GLUE file is read with its number of rows, and test files give the leaderboard's" {
     while read -r task file rows; do
         says "mcl-finetune: $rows examples" mcl-finetune --model "$MODEL" --task "$task" --epochs 0 \

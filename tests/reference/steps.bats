@@ -88,3 +88,7 @@ agrees() {
 @test "scores equal scikit-learn's and SciPy's" {
     "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_scores.py"
 }
+
+@test "entity scores equal seqeval's, in each scheme" {
+    "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_entities.py"
+}

@@ -103,5 +103,6 @@ predict() {
     embed) figures=(--task embed) ;;
     esac
     mcl-predict -q --threads 1 --device cpu "${figures[@]}" -o "$1" "${@:3}"
-    [[ $2 == embed ]] || mcl-eval -q --task "$2" --gold "$3" "${scoring[@]}" --format json -o "$1.scores" "$1"
+    [[ $2 == embed ]] || mcl-eval -q --task "$2" --gold "$3" "${scoring[@]}" --format json "$1" |
+        sed -E 's/,"(positive|classes|types)":.*/}/' >"$1.scores" # which the release lacks
 }

@@ -1,12 +1,11 @@
 /* One class for a text or a pair. A classifier gives a logit for each label. So does a masked-word
  * head on a prompt; a detector instead reads the prompt once with each label's word. */
 #include <stdlib.h>
-#include <strings.h>
 #include <xxhash.h>
 
 #include "base/json.h"
 #include "base/memory.h"
-#include "task/breakdown.h"
+#include "task/class_scores.h"
 #include "task/features.h"
 #include "task/logits.h"
 #include "task/loss.h"
@@ -162,69 +161,8 @@ static bool read_guess(struct evaluation *evaluation, const struct source *sourc
 
 static bool match(struct evaluation *evaluation, struct source *gold, const char *predictions,
                   tell_fn *warn, struct error *error) {
-    if (!match_rows(evaluation, gold, read_gold, predictions, read_guess, warn, error))
-        return false;
-    if (evaluation->labels->is_closed)
-        return true;
-    uint32_t *renumbered = labels_sort(evaluation->labels);
-    struct class_pair *pairs = evaluation->outcomes;
-    for (size_t i = 0; i < evaluation->count; i++)
-        pairs[i] = (struct class_pair){renumbered[pairs[i].gold], renumbered[pairs[i].guess]};
-    free(renumbered);
-    return true;
-}
-
-/* Each class's, for the caller to free. */
-static struct hits *count_hits(const struct evaluation *evaluation) {
-    const struct class_pair *pairs = evaluation->outcomes;
-    struct hits *classes = memory_new(evaluation->labels->count, sizeof *classes);
-    for (const struct class_pair *pair = pairs; pair < pairs + evaluation->count; pair++) {
-        classes[pair->gold].gold++;
-        classes[pair->gold].right += pair->gold == pair->guess;
-        classes[pair->guess].guessed++;
-    }
-    return classes;
-}
-
-/* Of two classes it is the later, unless only the earlier has a name that says yes. */
-static size_t positive_class(const struct labels *labels) {
-    static const char *const names[] = {"1", "true", "yes", "positive", "pos"};
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        if (strcasecmp(labels->names[0], names[i]) == 0)
-            return strcmp(labels->names[1], "2") == 0;
-    return 1;
-}
-
-static json_t *scores(const struct evaluation *evaluation) {
-    struct hits *classes = count_hits(evaluation);
-    struct class_scores all = score_classes(classes, evaluation->labels->count), shown = all;
-    if (evaluation->labels->count == 2) {
-        struct hits positive = classes[positive_class(evaluation->labels)];
-        shown = (struct class_scores){.precision = hits_precision(positive),
-                                      .recall = hits_recall(positive),
-                                      .f1 = hits_f1(positive)};
-    }
-    free(classes);
-    return json_pack("{s:f,s:f,s:f,s:f,s:f,s:f}", "accuracy", all.accuracy, "f1", shown.f1,
-                     "precision", shown.precision, "recall", shown.recall, "macro_f1", all.f1,
-                     "matthews", all.matthews);
-}
-
-static void warn_if_constant(const struct evaluation *evaluation, tell_fn *warn) {
-    const struct class_pair *pairs = evaluation->outcomes;
-    bool gold_varies = false, guess_varies = false;
-    for (size_t i = 1; i < evaluation->count; i++) {
-        gold_varies |= pairs[i].gold != pairs->gold;
-        guess_varies |= pairs[i].guess != pairs->guess;
-    }
-    evaluation_warn_if_constant(gold_varies, guess_varies, warn);
-}
-
-static void write_breakdown(const struct evaluation *evaluation, struct output *output) {
-    struct hits *classes = count_hits(evaluation);
-    breakdown_write_hits(evaluation->labels, classes, "class", output);
-    breakdown_write_confusions(evaluation->labels, evaluation->outcomes, evaluation->count, output);
-    free(classes);
+    return match_rows(evaluation, gold, read_gold, predictions, read_guess, warn, error) &&
+           class_scores_settle(evaluation, error);
 }
 
 const struct task_kind classes_kind = {
@@ -234,7 +172,9 @@ const struct task_kind classes_kind = {
               .ensemble = true,
               .append = true,
               .probabilities = true,
-              .logits = true},
+              .logits = true,
+              .positive = true,
+              .match = true},
     .head = HEAD_SEQUENCE,
 
     .open = source_open_table,
@@ -255,7 +195,10 @@ const struct task_kind classes_kind = {
     .outcome_size = sizeof(struct class_pair),
     .evaluate = evaluate,
     .match = match,
-    .scores = scores,
-    .warn_of_outcomes = warn_if_constant,
-    .write_breakdown = write_breakdown,
+    .scores = class_scores_to_json,
+    .is_right = class_scores_is_right,
+    .bootstrap = class_scores_bootstrap,
+    .add_breakdown = class_scores_add_breakdown,
+    .warn_of_outcomes = class_scores_warn,
+    .write_breakdown = class_scores_write_breakdown,
 };

@@ -120,18 +120,35 @@ static bool match(struct evaluation *evaluation, struct source *gold, const char
     return match_rows(evaluation, gold, read_gold, predictions, read_guess, warn, error);
 }
 
-static json_t *scores(const struct evaluation *evaluation) {
+/* All the gold's numbers and then all the predicted ones, for the caller to free. */
+static double *list_numbers(const struct evaluation *evaluation) {
     const struct outcome *outcomes = evaluation->outcomes;
-    size_t count = evaluation->count;
-    double *gold = memory_new(2 * count, sizeof *gold), *guess = gold + count;
-    for (size_t i = 0; i < count; i++) {
-        gold[i] = outcomes[i].gold;
-        guess[i] = outcomes[i].guess;
+    double *numbers = memory_new(2 * evaluation->count, sizeof *numbers);
+    for (size_t i = 0; i < evaluation->count; i++) {
+        numbers[i] = outcomes[i].gold;
+        numbers[evaluation->count + i] = outcomes[i].guess;
     }
+    return numbers;
+}
+
+static json_t *scores(const struct evaluation *evaluation) {
+    size_t count = evaluation->count;
+    double *gold = list_numbers(evaluation), *guess = gold + count;
     json_t *correlations = json_pack("{s:f,s:f}", "spearman", spearman(gold, guess, count),
                                      "pearson", pearson(gold, guess, count));
     free(gold);
     return correlations;
+}
+
+static bool is_right(const void *outcome) {
+    const struct outcome *pair = outcome;
+    return pair->gold == pair->guess;
+}
+
+static void score_rounds(const struct evaluation *evaluation, struct bootstrap *bootstrap) {
+    double *gold = list_numbers(evaluation);
+    spearman_bootstrap(gold, gold + evaluation->count, bootstrap);
+    free(gold);
 }
 
 static void warn_if_constant(const struct evaluation *evaluation, tell_fn *warn) {
@@ -145,7 +162,7 @@ static void warn_if_constant(const struct evaluation *evaluation, tell_fn *warn)
 }
 
 const struct task_kind number_kind = {
-    .takes = {.pooling = true, .truncation = true, .ensemble = true, .append = true},
+    .takes = {.pooling = true, .truncation = true, .ensemble = true, .append = true, .match = true},
     .head = HEAD_SEQUENCE,
     .outputs = 1,
     .is_scaled = true,
@@ -168,5 +185,7 @@ const struct task_kind number_kind = {
     .evaluate = evaluate,
     .match = match,
     .scores = scores,
+    .is_right = is_right,
+    .bootstrap = score_rounds,
     .warn_of_outcomes = warn_if_constant,
 };

@@ -5,9 +5,7 @@
 
 #include "base/json.h"
 #include "base/memory.h"
-#include "base/units.h"
-#include "score/answers.h"
-#include "task/evaluation.h"
+#include "task/answer_match.h"
 #include "task/features.h"
 #include "task/logits.h"
 #include "task/loss.h"
@@ -171,59 +169,9 @@ static void evaluate(struct evaluation *evaluation, const struct dataset *datase
     double null_score;
     char *answer = decode(dataset, example, &null_score);
     *outcome = score_answer(question_of(dataset, example),
-                            dataset->spec->abstains && null_score > 0 ? "" : answer);
+                            dataset->spec->abstains && null_score > 0 ? "" : answer,
+                            evaluation->options.overlap);
     free(answer);
-}
-
-/* An object with a string, or a number, for each question and for nothing else. The caller releases
- * it, after a failure too. */
-static bool read_by_question(const char *path, const struct squad *gold, bool has_numbers,
-                             json_t **object, struct error *error) {
-    *object = json_read_file(path, NULL, error);
-    if (!*object)
-        return false;
-    for (size_t i = 0; i < gold->count; i++) {
-        const json_t *value = json_object_get(*object, gold->questions[i].id);
-        if (has_numbers ? !json_is_number(value) : !json_is_string(value))
-            return fail(error, "%s: has no %s for question %s", input_name_of(path),
-                        has_numbers ? "null score" : "answer", gold->questions[i].id);
-    }
-    return json_object_size(*object) <= gold->count ||
-           fail(error, "%s: has %zu entries for %s", input_name_of(path), json_object_size(*object),
-                units_of(gold->count, "question").text);
-}
-
-static void add_outcomes(struct evaluation *evaluation, const struct squad *gold,
-                         const json_t *answers, json_t *nulls) {
-    json_t *order = json_object(), *value;
-    const char *id;
-    json_object_foreach (nulls, id, value) {
-        json_object_set_new(order, id, json_size(json_object_size(order)));
-    }
-    for (const struct question *question = gold->questions;
-         question < gold->questions + gold->count; question++) {
-        struct answer_score *outcome = evaluation_add(evaluation);
-        *outcome =
-            score_answer(question, json_string_value(json_object_get(answers, question->id)));
-        if (nulls)
-            outcome->null_score = json_number_value(json_object_get(nulls, question->id));
-        outcome->null_order = (size_t)json_integer_value(json_object_get(order, question->id));
-    }
-    json_decref(order);
-}
-
-static bool match(struct evaluation *evaluation, struct source *gold, const char *predictions,
-                  tell_fn *warn, struct error *error) {
-    (void)warn;
-    const char *null_path = evaluation->options.null_scores;
-    json_t *answers, *nulls = NULL;
-    bool ok = read_by_question(predictions, &gold->squad, false, &answers, error) &&
-              (!null_path || read_by_question(null_path, &gold->squad, true, &nulls, error));
-    if (ok)
-        add_outcomes(evaluation, &gold->squad, answers, nulls);
-    json_decref(answers);
-    json_decref(nulls);
-    return ok;
 }
 
 static json_t *scores(const struct evaluation *evaluation) {
@@ -232,7 +180,7 @@ static json_t *scores(const struct evaluation *evaluation) {
 }
 
 const struct task_kind span_kind = {
-    .takes = {.ensemble = true, .null_scores = true},
+    .takes = {.ensemble = true, .null_scores = true, .overlap = true},
     .head = HEAD_SPAN,
     .outputs = SIDES,
 
@@ -249,6 +197,6 @@ const struct task_kind span_kind = {
 
     .outcome_size = sizeof(struct answer_score),
     .evaluate = evaluate,
-    .match = match,
+    .match = answer_match,
     .scores = scores,
 };

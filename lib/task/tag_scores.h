@@ -1,0 +1,26 @@
+/* The scoring part of the tags' kind, as task_kind.h describes it. */
+#pragma once
+
+#include "task/evaluation.h"
+
+/* Of one sentence. */
+struct tag_outcome {
+    struct hits entities;
+    size_t words, right_words;
+};
+
+/* Adds a sentence, from the numbers of its tags. The labels must be complete by the first. */
+void tag_scores_add(struct evaluation *evaluation, const uint32_t *gold, const uint32_t *guess,
+                    size_t words);
+
+/* Whether two tags are one, or differ only as B-PER and per_b do. */
+bool tag_scores_agree(const struct labels *labels, uint32_t first, uint32_t second);
+
+json_t *tag_scores_to_json(const struct evaluation *evaluation);
+
+/* Warns if the tags seem to be meant for entities, and some cannot be read so. */
+void tag_scores_warn_of_labels(const struct labels *labels, tell_fn *warn);
+
+/* tag_match.c: reads a file of predictions beside the gold, and checks that its words are those. */
+bool tag_match(struct evaluation *evaluation, struct source *gold, const char *predictions,
+               tell_fn *warn, struct error *error);

@@ -1,0 +1,28 @@
+/* What the files of the CoNLL reader share. */
+#pragma once
+
+#include "text/conll.h"
+
+/* conll_layout.c */
+
+bool conll_is_break(const char *line);
+bool conll_has_comment_mark(const char *line);
+
+/* Whether it is "# name = value". */
+bool conll_is_setting(const char *line);
+
+/* Whether a word's number is 2-3 or 3.1, which CoNLL-U gives to what is not tagged. */
+bool conll_is_range(const char *number);
+
+/* A bit for what a field looks like: an entity's tag, a number, a word, or another tag. */
+unsigned conll_shape(const char *field);
+
+/* From the lines that were read ahead. */
+void conll_find_layout(struct conll *conll, const struct conll_options *options);
+
+/* conll_json.c */
+
+bool conll_find_members(struct conll *conll, struct error *error);
+
+/* Adds a row's words. The error does not say where the row was. */
+bool conll_split_json(struct conll *conll, const struct line *row, struct error *error);

@@ -5,13 +5,21 @@ include $(dir $(lastword $(MAKEFILE_LIST)))common.mk
 MODEL ?= sentence-transformers/all-MiniLM-L6-v2
 HF_ENDPOINT ?= https://huggingface.co
 
-fetch = curl -fsSL --retry 3 --create-dirs -o download/$(1) $(HF_ENDPOINT)/$(MODEL)/resolve/main/$(1)
+# $(call get,FILE) prints the server's status. A file that it lacks is no failure of curl's; a lost link is.
+get = curl -sSL --retry 3 --create-dirs -w '%{http_code}' -o download/$(1) $(HF_ENDPOINT)/$(MODEL)/resolve/main/$(1)
+define FETCHING
+has() { local status; status=$$($(call get,"$$1")) || exit; [ $$status = 200 ] && return; rm -f "download/$$1"; \
+    [ $$status = 404 ] || { echo "$(MODEL): the server answers $$status for $$1" >&2; exit 1; }; false; }; \
+need() { has "$$1" || { echo "$(MODEL): has no $$1" >&2; exit 1; }; }
+endef
 
 imported.ckpt: $(call values,MODEL)
 	$(RM) -r download
-	$(call fetch,config.json)
-	$(call fetch,model.safetensors)
-	$(call fetch,tokenizer_config.json)
-	$(call fetch,tokenizer.json) || $(call fetch,vocab.txt)
+	@echo 'downloading $(MODEL)'; $(FETCHING); need config.json; \
+	    has model.safetensors || { has model.safetensors.index.json || need model.safetensors; \
+	        parts=$$(jq -r '[.weight_map[] | select(test("^[A-Za-z0-9][A-Za-z0-9._-]*$$"))] | unique[]' download/*.index.json); \
+	        for part in $$parts; do need $$part; done; }; \
+	    has tokenizer.json || need vocab.txt; \
+	    for file in tokenizer_config added_tokens special_tokens_map; do has $$file.json || true; done
 	mcl-ckpt import download -o $@
 	$(RM) -r download

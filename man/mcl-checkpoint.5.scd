@@ -20,7 +20,8 @@ then *vocabulary*, then *checksums*. Nothing records a time, a host or a path.
 Every value is a string.
 
 *format*, *version*
-	"mcl" and "1".
+	"mcl", and "1" or "2". Version 2 may have more *options*, and a vocabulary with
+	markers. It is written only for a file that has either.
 
 *step*
 	The steps taken on this schedule, in decimal.
@@ -37,7 +38,15 @@ Every value is a string.
 
 	- *task_head* (none, sequence, token, span, word or detector) and *task_outputs*
 	  (C); *pool* (none, concat, mean, max or tokens) and its *pool_layers*.
-	- *family* (mpnet, bert, distilbert or electra); the norms' *epsilon*, where it
+	- *networks* (two or one). One network has *word_head* and no generator.
+	- *embeddings* (shared or disentangled); and *muon*, if Muon trained its first
+	  weights.
+	- *position_bias* (relative or none), *classifier_activation* (tanh, relu or
+	  gelu), *classifier_keeps_input*, *classifier_is_pooler* and
+	  *detectors_have_dense*, only where they differ from what the family implies.
+	  bert, distilbert and electra imply their own designs, and any other name the
+	  first choices.
+	- *family* (by default mpnet); the norms' *epsilon*, where it
 	  is not 1e-5; *token_types*; and *one_separator*, if a pair has one and its second
 	  text has type 1.
 	- *embedding_size*, *generator_hidden*, *generator_heads* and *generator_ffn*,
@@ -50,7 +59,9 @@ Every value is a string.
 *options*
 	A JSON object with every option of *mcl-train*(1) under "Batches" and
 	"Learning", or those of *mcl-finetune*(1) that decide its result, named with \_
-	for -. An import has none.
+	for -. An import has none. Only version 2 has *optimizer*, *muon_lr*,
+	*table_lr*, *cooldown* and *final_pick_rate*; version 1 means AdamW, one rate,
+	a cooldown of 1 and one pick rate.
 
 *corpus*
 	16 hexadecimal digits: the digest of the shards (*mcl-shard*(5)), or of the
@@ -82,6 +93,8 @@ dimension. Linear weights are [out, in].
 :  [V, H]
 |  embeddings.position
 :  [P, H]
+|  embeddings.token_delta, .position_delta
+:  as those, if disentangled
 |  embeddings.type
 :  [token types, H]
 |  embeddings.norm.\*
@@ -126,7 +139,7 @@ dimension. Linear weights are [out, in].
 :  as _NAME_
 
 The last are Adam's moments, before bias correction: there for every tensor or
-for none. With the step and the options they are the whole state of a run, since
+for none. A matrix that Muon steps has its momentum in m, and zeros in v. With the step and the options they are the whole state of a run, since
 its random draws have none. A stopped fine-tuning also has its best epoch's
 weights as optimizer.best._NAME_, the mean of its steps' as optimizer.mean._NAME_,
 and its last K steps' as optimizer.recent._I_._NAME_, where step t is at

@@ -7,7 +7,7 @@
 
 #define CHECKPOINT_FORMAT "mcl"
 /* A file has the lowest version whose readers understand it. Version 2 adds options of
- * pre-training. */
+ * pre-training, and vocabularies with markers. */
 #define CHECKPOINT_VERSION_1 "1"
 #define CHECKPOINT_VERSION_2 "2"
 #define OPTIMIZER_PREFIX "optimizer."

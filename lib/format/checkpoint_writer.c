@@ -6,6 +6,9 @@
 
 #include "base/json.h"
 #include "base/memory.h"
+#include "text/vocabulary_kind.h"
+
+enum { LAST_VOCABULARY_OF_VERSION_1 = 2 }; /* as shards number the kinds */
 
 struct checkpoint_writer {
     struct output *output;
@@ -55,6 +58,8 @@ struct checkpoint_writer *checkpoint_writer_new(struct output *output, json_t *m
                                          .count = count,
                                          .model = &vocabulary->model,
                                          .hash = XXH3_createState()};
+    if (vocabulary->kind->shard_code > LAST_VOCABULARY_OF_VERSION_1)
+        json_object_set_new(metadata, "version", json_string(CHECKPOINT_VERSION_2));
     write_header(writer, metadata);
     return writer;
 }

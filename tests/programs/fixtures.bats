@@ -29,6 +29,12 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/1
     assert_equal "$(echo 'hello[E1] COVIDworld' | mcl-tokenize -q --vocab "$FIXTURES/markers.ckpt.gz" --format ids)" '5 21 22 7'
 }
 
+@test "version 2's stopped run goes on with its optimiser and schedules" {
+    mcl-train -q --resume "$FIXTURES/../2/stopped.ckpt.gz" --device cpu --log log --log-every 1 "$FIXTURES/corpus.shard.gz" |
+        mcl-ckpt info --format json | holds '.[0] | .step == 6 and .version == "2" and .options.optimizer == "muon"'
+    holds 'map(select(.event == "train").lr * 1000 | round) == [3, 3, 1]' log
+}
+
 @test "a newer version gets a clear message" {
     gunzip <"$FIXTURES/tuned.ckpt.gz" | LC_ALL=C sed '1s/"version":"1"/"version":"9"/' >newer.ckpt
     refused 1 'needs a newer release: it has format version 9' mcl-ckpt info newer.ckpt

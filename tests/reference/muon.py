@@ -1,4 +1,10 @@
-"""Muon in the weights' own precision. torch.optim.Muon iterates in bf16, so it can only check this."""
+"""Muon in float64, beside torch.optim.Muon.
+
+That casts to bf16 for its iteration, which alone moves an update by some 3 to 5%. Here the cast is
+turned off, so that the two differ only in how they keep a norm from 0.
+"""
+
+from unittest import mock
 
 import torch
 from torch import Tensor
@@ -26,13 +32,13 @@ def orthogonalise(direction: Tensor) -> Tensor:
 
 
 class Muon:
-    """Steps `weights`, and a float32 copy of each matrix through torch.optim.Muon on the same gradients."""
+    """Steps `weights`, and a copy of each matrix through torch.optim.Muon on the same gradients."""
 
     def __init__(self, weights: dict[str, Tensor]) -> None:
         self.weights = weights
         self.momenta = {name: torch.zeros_like(tensor) for name, tensor in weights.items()}
         self.starts = [part.clone() for part in self.parts(weights)]
-        self.copies = [start.float().requires_grad_() for start in self.starts]
+        self.copies = [start.clone().requires_grad_() for start in self.starts]
         self.stock = torch.optim.Muon(self.copies, momentum=MOMENTUM, weight_decay=DECAY)
 
     @staticmethod
@@ -45,9 +51,10 @@ class Muon:
             momentum.lerp_(gradient, 1 - MOMENTUM)
             size = max(1, len(weight) / weight.shape[1]) ** 0.5
             weight.mul_(1 - rate * DECAY).sub_(rate * size * orthogonalise(gradient.lerp(momentum, MOMENTUM)))
-            copy.grad = gradient.float()
+            copy.grad = gradient.clone()
         self.stock.param_groups[0]["lr"] = rate
-        self.stock.step()
+        with mock.patch.object(Tensor, "bfloat16", Tensor.clone):
+            self.stock.step()
 
     def distance_from_stock(self) -> float:
         """Between the two whole updates, over the size of ours."""

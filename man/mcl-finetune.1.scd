@@ -19,7 +19,8 @@ The optimiser is AdamW, by default as in the paper: betas 0.9 and 0.98, epsilon
 0.999 --epsilon 1e-8 --weight-decay 0 --warmup 0*.
 
 The rate rises over the warm-up and then falls linearly. Narrow models need more
-than the usual 3e-5, so the default is that times (768 / width)^1.5. A new
+than the usual 3e-5, so the default is that times (768 / width)^1.5, and 2.5 times
+more for a model that Muon pre-trained. A new
 head needs steps too: the default is 3 epochs, or as many more, up to 20, as make
 600 steps. On small data, try a higher rate before anything else.
 

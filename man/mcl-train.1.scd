@@ -33,6 +33,16 @@ writes a checkpoint (*mcl-checkpoint*(5)) to *-o* or standard output.
 :  1500
 :  125
 :  3e-3
+|  laptop
+:  128
+:  4
+:  384
+:  3
+:  64
+:  24
+:  4400
+:  100
+:  2e-3
 |  mini
 :  128
 :  2
@@ -74,10 +84,13 @@ writes a checkpoint (*mcl-checkpoint*(5)) to *-o* or standard output.
 :  20
 :  2e-5
 
-The layers are the discriminator's and the generator's. *micro* and *mini* are
-for a CPU, and have the quick start and no dropout; *small* and *base* have the
+The layers are the discriminator's and the generator's. *laptop* is the one to use
+on a CPU. It has one network, Muon, a pick rate of 0.3, a cooldown of 0.4 and the
+losses mlm,rtd,slm,std, and suits about 8,000 pieces. It, *micro* and *mini* have the
+quick start and no dropout; *small* and *base* have the
 paper's start and dropout 0.1. *base* with 64,000 pieces is the paper's model.
-With *--init* or *--resume*, the architecture is the checkpoint's.
+With *--init* or *--resume*, the architecture is the checkpoint's, except that
+*--init* may change *--networks* and *--embeddings*.
 *adapt* is for going on from a trained model, and has dropout 0.1.
 
 The batch is computed a micro-batch at a time, which changes only rounding. One
@@ -95,7 +108,7 @@ or no plug-in, and says which; a card that is there and fails is an error.
 *--init* takes any checkpoint. The preset is then its own, or *adapt* if it was
 imported or fine-tuned. Where it has no generator, one is made from its embeddings,
 the lowest third of its layers (or *--generator-layers*) and its masked-word head.
-Heads that it lacks start fresh.
+Heads that it lacks start fresh. With *--networks one* it needs no generator.
 
 A generator that was made learns alone for the first third of the steps, from mlm
 and slm at *--generator-lr*, while the embeddings and the discriminator stay as
@@ -131,8 +144,8 @@ directory and no *-o*, nothing is written to a terminal.
 A resumed run takes its options from the checkpoint, cuts its log and trace back
 to that step, and ends with the bytes of an unbroken run. Other shards or
 options are an error, except for the device's options and *--micro-batch*. With
-*--resume* into a new run directory, *--losses*, *--lr*, *--clip* and *--seed*
-may change too.
+*--resume* into a new run directory, *--losses*, *--clip*, *--seed* and the rates
+may change too; Muon's and the table's then follow *--lr* unless they are given.
 
 # OPTIONS
 

@@ -31,12 +31,15 @@ prints.
 
 ```
 mcl-corrupt train.shard
-mcl-train --dry-run train.shard
-mcl-train --valid valid.shard --run-dir run -o mcl.ckpt train.shard
+mcl-train --preset laptop --dry-run train.shard
+mcl-train --preset laptop --valid valid.shard --run-dir run \\
+    -o mcl.ckpt train.shard
+echo 'It is a <mask> day.' | mcl-predict --model mcl.ckpt --task fill
 ```
 
-That makes a useful model only with a GPU and billions of tokens. Without them,
-go on from a published model, whose vocabulary the shards must then have.
+That small model learns a task from few labels much better than an untrained
+one. A model like the published ones needs GPUs and billions of tokens. Where one
+exists for your language, go on from it; the shards must then have its vocabulary.
 
 ```
 mcl-ckpt import all-MiniLM-L6-v2 -o minilm.ckpt
@@ -129,6 +132,38 @@ term has its course's detector. *mlm,rtd* is ELECTRA, at a fifth of the work.
 
 Gradients are clipped, and AdamW follows PyTorch's, decaying only matrices and
 embeddings. The rate rises linearly over the warm-up and then falls linearly.
+
+# BEYOND THE PAPER
+
+These options of *mcl-train* are not the paper's. *laptop* has some of them, and
+no other preset has any.
+
+*--networks one*
+	There is no generator. Every pass runs on the discriminator's layers, which the
+	masked-word head reads too, so the encoder that is kept learns the words itself.
+	Samples still carry no gradient, and the generator's passes still have no
+	dropout. The factor 50 becomes 5.
+
+*--optimizer muon*
+	Each matrix of the layers, with Q, K and V as three, moves along its Nesterov
+	momentum (0.95), made nearly orthogonal by five Newton-Schulz steps and scaled
+	by sqrt(max(1, rows / columns)), as in PyTorch's Muon. All else keeps AdamW.
+	Unless they are given, Muon's rate is 5 times *--lr*, the token table's is 4
+	times, and the weight decay is 0.1. A model that began with Muon goes on with it
+	under *--init*, and *mcl-finetune* gives it a higher rate.
+
+*--embeddings disentangled*
+	As in DeBERTaV3, the discriminator reads the generator's tables of tokens and
+	positions plus deltas, which start at zero, and trains only the deltas.
+	Fine-tuning, embedding and export take the sums.
+
+*--final-pick-rate*
+	The share of words that are picked moves linearly to this. Validation always
+	has this rate.
+
+*--cooldown*
+	The rate holds at its peak, and falls only over this share of the steps that
+	follow the warm-up.
 
 # READING THE FIGURES
 

@@ -7,7 +7,7 @@ make_wrappers() {
     mkdir wrappers
     cat >wrappers/mcl-train <<END
 #!/usr/bin/env bash
-case "\$*" in *--resume*) ;; *--init*) set -- "\$@" --steps 2 ;; *) set -- "\$@" ${SMALL[*]} --steps 2 ;; esac
+case "\$*" in *--resume*) ;; *--init*) set -- "\$@" --steps 2 ;; *laptop*) set -- "\$@" --batch 2 --steps 2 ;; *) set -- "\$@" ${SMALL[*]} --steps 2 ;; esac
 PATH=\${PATH#*:} exec mcl-train "\$@"
 END
     cat >wrappers/mcl-tokenize <<END

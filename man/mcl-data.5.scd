@@ -122,7 +122,7 @@ The layout is worked out from the first 1,000 words, and one line says what was 
 	the tag is the last. A first line such as "word tag" is a header. A line that
 	begins with #, %, // or ;; or is an <element> is a comment, unless it has a
 	word's columns and ends with something like a tag: so # can be a word.
-	-DOCSTART- and </s> part sentences.
+	Sentences are also parted by -DOCSTART- and </s>.
 
 *CoNLL-U*
 	The word is FORM and the tag UPOS. The columns go by their names, or by those of

@@ -70,8 +70,8 @@ sentence() {
 @test "a layout in doubt is spoken of" {
     printf '1\tAda\tB-PER\tO\n2\tsings\tO\tO\n' >nested
     says 'took the last column for the tags.*--label' score nested nested
-    printf '#hello\nAda B-PER\n' >hash
-    says 'hash:1: took this line for a comment' score hash hash
+    printf '#hello\nAda B-PER\n' >marked
+    says 'marked:1: took this line for a comment' score marked marked
     printf 'B-PER\tAda\nO\tsings\n' >reversed
     says 'took column 0 for the words.*--text' predict ner reversed
     printf 'my card has not arrived\tcard\n' >table

@@ -83,6 +83,8 @@ that is no JSON object, and an object that lacks its text or label are errors.
 With *--skip-bad-rows* they are counted and skipped. A quote or a bracket that is
 never closed is always an error, as it may have swallowed other rows.
 
+A training row with no text, or a last one whose text is Total, gets a warning.
+
 ## Numbers
 
 A number has a decimal point or comma, and may have the other mark, spaces or
@@ -108,8 +110,8 @@ that training did not have. GLUE's 0 and 1 may also go by LABEL_0 and LABEL_1, o
 by their meanings, such as negative and positive.
 
 There is a warning for classes that can hardly be meant: one in the first row
-only, nearly as many as there are rows, lists of labels, and marks of no label
-such as -1, - or NA. *--skip-label* passes over the rows with such a mark, and
+only, nearly as many as there are rows, lists of labels, two that differ by a full
+stop, and marks of no label such as -1, - or NA. *--skip-label* passes over the rows with such a mark, and
 ends that warning even if no row has its label.
 
 # TAGGED WORDS

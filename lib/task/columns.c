@@ -18,10 +18,13 @@
     "sentence1", "sentence2", "text1", "text2", "text_a", "text_b", "question1", "question2",      \
         "premise", "hypothesis", "sentence_1", "sentence_2", "sentence_a", "sentence_b", "sent1",  \
         "sent2", "text_1", "text_2", "question_1", "question_2", "text", "text_b", "text",         \
-        "text_pair", "text", "text2", "sentence", "sentence2", "query", "passage", "query",        \
-        "document", "query", "doc", "query", "context", "query", "text", "question", "context",    \
-        "question", "passage", "question", "paragraph", "question", "document", "question",        \
-        "sentence", "claim", "evidence", "prompt", "response", "question", "answer"
+        "text_pair", "text", "text2", "sentence", "sentence2"
+/* These are words that a text or a label may well be, so they mark no header. */
+#define PAIR_WORDS                                                                                 \
+    "query", "passage", "query", "document", "query", "doc", "query", "context", "query", "text",  \
+        "question", "context", "question", "passage", "question", "paragraph", "question",         \
+        "document", "question", "sentence", "claim", "evidence", "prompt", "response", "question", \
+        "answer"
 
 const char *const known_column_names[] = {TEXT_NAMES, LABEL_NAMES, INDEX_NAMES, PAIR_NAMES, NULL};
 
@@ -113,7 +116,7 @@ static size_t count_left(const struct source *source) {
     return count;
 }
 
-static const char *const pair_names[] = {PAIR_NAMES};
+static const char *const pair_names[] = {PAIR_NAMES, PAIR_WORDS};
 
 /* An answer can be a label too, so a pair must leave a column for that. */
 static void take_pair(struct source *source, const struct source_needs *needs) {

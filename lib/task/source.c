@@ -97,6 +97,15 @@ static void note_numeral(struct source *source, const char *text) {
     }
 }
 
+/* A spreadsheet's last row may be its total, which has that word for its text, or none. */
+static void note_text(struct source *source) {
+    const char *text = source_field(source, source->texts[0]);
+    source->total_line = field_matches(text, "total") ? source->table->line : 0;
+    if (!*text && !*source_field(source, source->texts[source->text_count - 1]) &&
+        source->textless++ == 0)
+        source->textless_line = source->table->line;
+}
+
 static bool next_row(struct source *source, bool *has_row, struct error *error) {
     const char *skipped = source->options.skip_label;
     for (; table_next(source->table, has_row, error); source->unlabelled++) {
@@ -107,6 +116,8 @@ static bool next_row(struct source *source, bool *has_row, struct error *error) 
             continue;
         if (source->reads_labels && source->task->kind->is_scaled)
             note_numeral(source, label);
+        if (source->reads_labels && source->reads_texts && !source->task->label)
+            note_text(source);
         return true;
     }
     return false;

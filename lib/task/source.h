@@ -40,9 +40,11 @@ struct source {
     /* The rest is for a table. */
     struct source_options options;
     bool reads_texts, reads_labels;
-    bool has_unread;   /* text that the user may have meant to be read, */
-    size_t unread;     /* in this column; or lists, if it is one of `texts` */
-    size_t unlabelled; /* rows that --skip-label passed over */
+    bool has_unread;                /* text that the user may have meant to be read, */
+    size_t unread;                  /* in this column; or lists, if it is one of `texts` */
+    size_t unlabelled;              /* rows that --skip-label passed over */
+    size_t textless, textless_line; /* labelled rows with no text, and the first */
+    size_t total_line;              /* the last row's, if it says that it is a total */
     struct numerals {
         bool seen[DECIMAL_COMMA + 1]; /* decimal marks, in labels that can be read in one way */
         char ambiguous[16];           /* the first that can be read in two, */

@@ -65,6 +65,13 @@ void source_tell_of_skips(const struct source *source, tell_fn *warn) {
         tell_of_same_names(source, source->label, "label", warn);
     if (options->decimal == DECIMAL_AUTO)
         tell_of_numbers(source, warn);
+    if (source->textless)
+        warn("%s:%zu: has a label but no text (%s in all); remove what is no example, such as a "
+             "total",
+             source->name, source->textless_line, units_of(source->textless, "row").text);
+    if (source->total_line)
+        warn("%s:%zu: took the last row for an example; remove it if it is a total", source->name,
+             source->total_line);
     if (source->unlabelled)
         warn("%s: skipped %s with the label '%s'", source->name,
              units_of(source->unlabelled, "row").text, options->skip_label);
@@ -95,6 +102,14 @@ static bool is_list(const struct labels *labels, const char *name) {
     return parts > 1 && (known == parts || (known > 0 && !strchr(name, ' ')));
 }
 
+/* Whether it is another label with a full stop after it. */
+static bool is_stopped(const struct labels *labels, const char *name) {
+    char *bare = string_new("%.*s", (int)strlen(name) - 1, name);
+    bool is_other = ends_with(name, ".") && labels_has(labels, bare);
+    free(bare);
+    return is_other;
+}
+
 void source_tell_of_labels(const struct source *source, const struct labels *labels,
                            tell_fn *warn) {
     if (!source->table || source->task->label)
@@ -109,6 +124,11 @@ void source_tell_of_labels(const struct source *source, const struct labels *lab
             warn("%s: took the list '%.60s' for one class; this task is not multi-label, so give a "
                  "row one class, or see --task and --label",
                  source->name, labels->names[i]);
+            break;
+        }
+        if (is_stopped(labels, labels->names[i])) {
+            warn("%s: took '%.60s' for two classes, with its full stop and without", source->name,
+                 labels->names[i]);
             break;
         }
     }

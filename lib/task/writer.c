@@ -34,42 +34,9 @@ static bool appends_to_array(const struct writer *writer) {
     return appended_table(writer) && appended_table(writer)->json.is_array;
 }
 
-/* Where a header's text, or an object's, has that name; or NULL. */
-static const char *find_name(const struct table *table, const char *raw, const char *name) {
-    if (table->is_json)
-        return jsonl_find_name(raw, name);
-    size_t column = table_column_named(table, name);
-    if (column == NO_COLUMN || strcmp(record_field(&table->names, column), name) != 0)
-        return NULL;
-    const char *field = field_find(raw, column, table->delimiter, table_has_quoting(table));
-    return table_has_quoting(table) && field[strspn(field, " ")] == '"' ? strchr(field, '"') + 1
-                                                                        : field;
-}
-
-/* A column with the name of a new one, as an earlier run leaves, is kept as old_NAME. That may have
- * to make way in its turn. The places are found first, since the table knows only the old text. */
 static void rename_old_columns(const struct writer *writer, struct buffer *raw) {
-    static const char prefix[] = "old_";
-    struct id_list places = {0};
-    for (size_t i = 0; i < writer->column_count; i++) {
-        char *name = string_new("%s", writer->columns[i]);
-        for (const char *at; (at = find_name(writer->source->table, raw->data, name));) {
-            *id_list_extend(&places, 1) = (uint32_t)(at - raw->data);
-            char *older = string_new("%s%s", prefix, name);
-            free(name);
-            name = older;
-        }
-        free(name);
-    }
-    for (size_t i = 0, size = strlen(prefix); i < places.count; i++) {
-        size_t place = places.ids[i];
-        buffer_extend(raw, size);
-        memmove(raw->data + place + size, raw->data + place, raw->size - size - place);
-        memcpy(raw->data + place, prefix, size);
-        for (size_t j = i + 1; j < places.count; j++)
-            places.ids[j] += places.ids[j] > place ? (uint32_t)size : 0;
-    }
-    id_list_free(&places);
+    for (size_t i = 0; i < writer->column_count; i++)
+        table_make_way(writer->source->table, raw, writer->columns[i]);
 }
 
 struct row row_begin(const struct writer *writer, const char *start) {
@@ -83,12 +50,7 @@ struct row row_begin(const struct writer *writer, const char *start) {
         field_write(&row.text, start, '\t');
         return row;
     }
-    /* Empty fields past the last column would push the new ones from under their names. */
-    const char *extra =
-        table && !table->is_json
-            ? field_find(start, table->columns, table->delimiter, table_has_quoting(table))
-            : NULL;
-    buffer_add(&row.text, start, extra ? (size_t)(extra - 1 - start) : strlen(start));
+    buffer_add(&row.text, start, table ? table_row_size(table, start) : strlen(start));
     if (row.members)
         rename_old_columns(writer, &row.text);
     return row;

@@ -139,7 +139,8 @@ static bool could_be_data(const struct table *table, const struct preview *previ
     for (size_t column = 0; named.known == 1 && column < preview->columns; column++)
         if (preview_has_numbers(preview, named.row, column))
             return true;
-    return named.known && recurs(preview, named.row, false);
+    return named.known == 1 ? !could_be_names(preview, named.row)
+                            : named.known && recurs(preview, named.row, false);
 }
 
 void header_find(struct table *table, const struct preview *preview,

@@ -121,3 +121,11 @@ void table_tell_of_doubts(const struct table *table, tell_fn *warn);
 /* Says in one line what was read. The label may be NO_COLUMN. */
 void table_tell_of_reading(const struct table *table, const size_t *texts, size_t text_count,
                            size_t label, tell_fn *note);
+
+/* For adding columns. Renames one called `name` to old_NAME, in a copy of the header's text or, for
+ * JSON, of a row's. */
+void table_make_way(const struct table *table, struct buffer *raw, const char *name);
+
+/* The size of a row's text without any empty fields past the last column, which would push new ones
+ * from under their names. */
+size_t table_row_size(const struct table *table, const char *raw);

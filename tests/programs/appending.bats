@@ -46,6 +46,7 @@ is_right() {
     model_of x z
     printf 'text,"prediction"\na,z\nc,x\n' >old.csv
     predict --append old.csv | is_right
+    printf 'text,prediction,prediction\na,z,z\nc,x,x\n' | predict --append | is_right
     assert_equal "$(predict --append old.csv | predict --append | xargs)" 'text,old_old_prediction,old_prediction,prediction a,z,x,x c,x,z,z'
     echo '{"n": {"prediction": 1}, "prediction": "z", "text": "a"}' | predict --append |
         holds '. == [{n: {prediction: 1}, old_prediction: "z", text: "a", prediction: "x"}]'

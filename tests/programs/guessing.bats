@@ -142,6 +142,18 @@ has_labels() {
     said 'has 5 classes in 5 rows; is --label the right column'
 }
 
+@test "a total, a stray full stop and a label that is a column's name are doubts too" {
+    printf 'id,text,score\n1,my card,2\n2,my pin,3\n' >rows.csv
+    learn regress <(cat rows.csv && echo Total,,5) -q
+    said ':4: has a label but no text'
+    learn regress <(cat rows.csv && echo ,Total,5) -q
+    said ':4: took the last row for an example'
+    learn classify <(printf 'text,label\na,yes\nb,yes.\nc,no\nd,no\n') -q
+    said "took 'yes.' for two classes"
+    learn classify <(printf 'Has my new card been sent?,question\nSend it.,order\nThanks.,other\nGo.,order\n') -q
+    said "for the header; .* --header no"
+}
+
 @test "1.200 and 1,200 go by the other numbers, with a warning that --decimal settles" {
     has_range() { assert_equal "$(mcl-ckpt info --format json model | jq -c .task.range)" "$1"; }
     printf 'text;label\nmy card;950\nmy pin;1.200\nhello;12.500\nhelp;7,5\n' >prices.csv

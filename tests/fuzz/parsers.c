@@ -4,11 +4,13 @@
 #include <stdlib.h>
 
 #include "base/config.h"
+#include "course/sequences.h"
 #include "format/shard_stream.h"
 #include "hub/folder.h"
 #include "hub/import.h"
 #include "hub/tokenizer.h"
 #include "model/stored_architecture.h"
+#include "pretrain/settings.h"
 #include "task/dataset.h"
 #include "train/state.h"
 
@@ -73,9 +75,11 @@ static void read_checkpoint(void) {
     if (checkpoint) {
         use_vocabulary(checkpoint->vocabulary);
         checkpoint_verify(checkpoint, &error);
-        settings_default_to_checkpoint(&options, checkpoint, &(struct settings){0}, &error);
-        if (state_check(checkpoint, &error) &&
-            architecture_read(&architecture, checkpoint, &error) &&
+        bool has_architecture = architecture_read(&architecture, checkpoint, &error);
+        if (has_architecture)
+            settings_default_to_checkpoint(&options, checkpoint, &architecture,
+                                           &(struct settings){0}, &error);
+        if (state_check(checkpoint, &error) && has_architecture &&
             task_spec_read(&spec, checkpoint, &architecture, &error))
             prompt_compile(&spec.prompt, checkpoint->vocabulary, spec.seq_len, &error);
     }

@@ -18,7 +18,7 @@ is_right() {
 }
 
 @test "a label like a formula stays text and still scores, and a number stays a number" {
-    model_of =1+1 -2
+    model_of '=1+1' -2
     assert_equal "$(predict --append gold.csv)" $'text,label,prediction\na,"=1+1",\'=1+1\nc,"-2",-2'
     predict --append gold.csv | is_right
     predict gold.csv | is_right

@@ -69,14 +69,16 @@ blank.txt: valid.shard $(call values,BLANK)
 CATEGORIES = Tops act animal artifact attribute body cognition communication event feeling food group \
 	location motive object person phenomenon plant possession process quantity relation shape state \
 	substance time
+# One noun in so many is labelled for training.
+LABEL_EVERY ?= 40
 NOUNS = BEGIN { split("$(CATEGORIES)", names); print "text\tlabel" } \
-	/^[0-9]/ && NR % 40 == first { category = names[$$2 - 2]; sub(/^[^|]*\| /, ""); print $$0 "\t" category }
+	/^[0-9]/ && NR % every == first { category = names[$$2 - 2]; sub(/^[^|]*\| /, ""); print $$0 "\t" category }
 
-nouns-train.tsv: $(WORDNET)/data.noun
-	@awk -v first=0 '$(NOUNS)' $< >$@
+nouns-train.tsv: $(WORDNET)/data.noun $(call values,LABEL_EVERY)
+	@awk -v every=$(LABEL_EVERY) -v first=0 '$(NOUNS)' $< >$@
 
 nouns-test.tsv: $(WORDNET)/data.noun
-	@awk -v first=20 '$(NOUNS)' $< >$@
+	@awk -v every=40 -v first=1 '$(NOUNS)' $< >$@
 
 %.score: %.ckpt nouns-train.tsv nouns-test.tsv
 	mcl-finetune --quiet --model $< --task classify --train nouns-train.tsv | \

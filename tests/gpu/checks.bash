@@ -64,7 +64,7 @@ agree() {
     [[ $error =~ ^[0-9] ]] && awk "BEGIN { exit !($error <= 5e-2) }"
 }
 
-# The demo's run, with the demo's bounds. At small sizes they are those of blind guessing, so
+# `micro` on the demo's text, with bounds that the CPU meets. At small sizes they are those of blind guessing, so
 # that shows only that the programs run through.
 check_pipeline() {
     local options tuning mlm auc accuracy failed=0

@@ -2,10 +2,11 @@
 # from WordNet. The demo's recipe gives the pre-training text and the labelled glosses.
 
 HERE := $(dir $(lastword $(MAKEFILE_LIST)))
+LABEL_EVERY := 4
 include $(HERE)../../recipes/demo.mk
 
 .PHONY: data
-data: train.shard nouns-train.tsv nouns-test.tsv trained.ckpt speed.shard WordNet.txt
+data: train.shard valid.shard nouns-train.tsv nouns-test.tsv trained.ckpt speed.shard WordNet.txt
 
 trained.ckpt: train.shard
 	MODEL=whole.ckpt SHARD=$< bash -c 'source $(HERE)../reference/replay.bash && make_trained_model'

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "base/config.h"
+#include "base/descriptor.h"
 #include "base/help.h"
 #include "base/numbers.h"
 #include "base/output.h"
@@ -169,6 +170,11 @@ void command_protect(const char *option, const char *path, const char *other) {
     if (output_would_replace(path, other))
         program_exit(EXIT_USAGE, "--%s would overwrite %s, which is also in use; name another file",
                      option, other);
+    if (other && strcmp(other, "-") == 0 && output_would_replace(path, path) &&
+        descriptor_is_of(STDIN_FILENO, path))
+        program_exit(EXIT_USAGE,
+                     "--%s would overwrite %s, which is on standard input; name another file",
+                     option, path);
 }
 
 void command_protect_operands(const struct command *command, const char *option, const char *path) {
@@ -189,6 +195,9 @@ void command_protect_training(const struct command *command, const char *const o
         for (size_t j = i == 0 ? 2 : 0; j < count; j++)
             command_protect(names[i], outputs[i], inputs[j]);
     }
+    for (size_t i = 0; standard && i < COUNT_OF(names); i++)
+        standard += output_would_replace(outputs[i], outputs[i]) &&
+                    descriptor_is_of(STDOUT_FILENO, outputs[i]);
     if (standard > 1)
         program_exit(EXIT_USAGE, "only one of -o, --log and --trace can be standard output");
 }

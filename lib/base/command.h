@@ -26,8 +26,8 @@ void command_parse(struct command *command, int argc, char **argv);
 /* Exits with EXIT_USAGE if a binary file, a `noun`, would have to be typed at the terminal. */
 void command_expect_input(const struct command *command, const char *noun);
 
-/* Exits with EXIT_USAGE if the file at `path`, which --`option` writes, is `other` or an operand.
- */
+/* Exits with EXIT_USAGE if the file at `path`, which --`option` writes, is `other` or an operand,
+ * where "-" is the file on standard input. */
 void command_protect(const char *option, const char *path, const char *other);
 void command_protect_operands(const struct command *command, const char *option, const char *path);
 

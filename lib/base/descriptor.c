@@ -3,9 +3,23 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "base/memory.h"
+
+/* Not /dev/null, which -o /dev/stdout would open anew and write to in silence. */
+void hold_standard_descriptors(void) {
+    for (int descriptor = STDIN_FILENO; descriptor <= STDERR_FILENO; descriptor++)
+        if (fcntl(descriptor, F_GETFD) < 0)
+            open("/", O_PATH); /* takes the lowest free number */
+}
+
+bool descriptor_is_of(int descriptor, const char *path) {
+    struct stat opened, named;
+    return fstat(descriptor, &opened) == 0 && stat(path, &named) == 0 &&
+           opened.st_dev == named.st_dev && opened.st_ino == named.st_ino;
+}
 
 bool write_fully(int descriptor, const void *data, size_t size) {
     for (size_t done = 0; done < size;) {

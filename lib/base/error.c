@@ -18,6 +18,7 @@ void error_set(struct error *error, const char *format, ...) {
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error->is_usage = false;
+    error->code = 0;
 }
 
 void error_set_usage(struct error *error, const char *format, ...) {
@@ -26,17 +27,18 @@ void error_set_usage(struct error *error, const char *format, ...) {
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error->is_usage = true;
+    error->code = 0;
 }
 
 void error_set_errno(struct error *error, const char *format, ...) {
-    const char *reason = strerror(errno);
+    error->code = errno;
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(error->message, sizeof error->message, format, arguments);
     va_end(arguments);
     error->is_usage = false;
     append(error, ": ");
-    append(error, reason);
+    append(error, strerror(error->code));
 }
 
 void error_prefix(struct error *error, const char *format, ...) {

@@ -9,6 +9,7 @@
 struct error {
     char message[2048];
     bool is_usage; /* the command line is at fault, and not the data or the machine */
+    int code;      /* an errno if the machine or this release is, so that the data may be sound */
 };
 
 /* The library does not print, so it is given one of these for what is short of a failure. */
@@ -33,6 +34,12 @@ void error_prefix(struct error *error, const char *format, ...) PRINTF_LIKE(2);
 #define fail_errno(...) (error_set_errno(__VA_ARGS__), false)
 #define fail_within(...) (error_prefix(__VA_ARGS__), false)
 #endif
+
+/* Gives the error that is there a `code`, and is false. */
+static inline bool blame_system(struct error *error, int code) {
+    error->code = code;
+    return false;
+}
 
 /* Blames the error that is there on the user's options, and is false. */
 static inline bool blame_usage(struct error *error) {

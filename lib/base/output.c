@@ -46,10 +46,18 @@ bool output_would_replace(const char *path, const char *other) {
     return path_is_same_file(path, other);
 }
 
+/* One that is closed is found now, and not after the work. */
+static int open_standard_output(void) {
+    if ((fcntl(STDOUT_FILENO, F_GETFL) & O_ACCMODE) != O_RDONLY)
+        return fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+    errno = EBADF;
+    return -1;
+}
+
 static bool start(struct output *output, const char *path, enum output_mode mode,
                   struct error *error) {
     if (output_is_standard(path))
-        output->descriptor = fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3);
+        output->descriptor = open_standard_output();
     else if (mode == OUTPUT_JOURNAL || is_written_directly(path))
         output->descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
     else

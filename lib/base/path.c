@@ -30,6 +30,8 @@ static const char *last_name(const char *path) {
 }
 
 bool path_is_same_file(const char *a, const char *b) {
+    if (strcmp(a, b) == 0) /* even in a folder that is not there */
+        return true;
     if (strcmp(last_name(a), last_name(b)) != 0)
         return both_exist_as_one(a, b);
     char *first = string_new("%s", a), *second = string_new("%s", b);

@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "base/buffer.h"
+#include "base/descriptor.h"
 #include "base/numbers.h"
 
 static struct {
@@ -19,6 +20,7 @@ static struct {
 
 void program_begin(const char *name) {
     program.name = name;
+    hold_standard_descriptors();
     signal(SIGPIPE, SIG_DFL); /* a closed pipe ends us quietly, whatever our parent chose */
     signal(SIGXFSZ, SIG_IGN); /* a limit on file size is an error to report */
 }

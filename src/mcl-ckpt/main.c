@@ -78,6 +78,8 @@ static void check_usage(const struct command *command, const struct verb *verb,
                      "--generator goes with export; import takes a generator as its second folder");
     if (verb->writes == WRITES_TEXT) /* strip may work in place */
         command_protect_operands(command, "output", request->target);
+    if (verb->writes == WRITES_TEXT && given == 0)
+        command_protect("output", request->target, "-");
 }
 
 int main(int argc, char **argv) {

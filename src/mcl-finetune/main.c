@@ -54,12 +54,13 @@ static const struct option_spec saving_specs[] = {
     {0},
 };
 
-static void check_usage(const struct command *command, const struct finetuning *job) {
+static void check_usage(struct command *command, const struct finetuning *job) {
     const struct finetuning_options *options = &job->options;
     const struct run_options *run = &job->run.options;
     if (command->has_operands)
         program_exit(EXIT_USAGE, "unexpected '%s'; files are named with --model, --train and --dev",
                      command->operands[0]);
+    command->operand_count = 0; /* standard input is read only where an option names it */
     if (!options->task || !options->data.train || !(options->model || run->resume))
         program_exit(EXIT_USAGE,
                      "give a --model, a --task and its --train FILE; --help has examples");

@@ -8,6 +8,7 @@ static bool check(ncclResult_t result, const char *what, struct error *error) {
     if (result == ncclSuccess)
         return true;
     error->is_usage = false;
+    error->code = 0;
     snprintf(error->message, sizeof error->message,
              "NCCL failed in %s: %s; NCCL_DEBUG=WARN tells more", what, ncclGetErrorString(result));
     return false;

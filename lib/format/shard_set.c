@@ -2,7 +2,6 @@
 
 #include <math.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <xxhash.h>
 
 #include "base/memory.h"
@@ -129,23 +128,14 @@ static bool add_file(struct shard_set *set, const char *path, struct error *erro
         start = end;
     }
     buffer_free(&ends);
-    return ok;
-}
-
-/* Every file stays open, and the usual soft limit is only 1,024. */
-static void allow_many_files(void) {
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = limit.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
+    return ok && file_pool_add(set->pool, file, path, error);
 }
 
 struct shard_set *shard_set_open(const char *const *paths, size_t count, struct error *error) {
     struct shard_set *set = memory_new(1, sizeof *set);
     set->files = memory_new(count, sizeof *set->files);
     set->whole_block = SIZE_MAX;
-    allow_many_files();
+    set->pool = file_pool_new(count);
     for (size_t i = 0; i < count; i++) {
         if (!add_file(set, paths[i], error)) {
             shard_set_close(set);
@@ -160,6 +150,7 @@ void shard_set_close(struct shard_set *set) {
         return;
     for (size_t i = 0; i < set->file_count; i++)
         seekable_close(&set->files[i]);
+    file_pool_free(set->pool);
     vocabulary_free(set->vocabulary);
     buffer_free(&set->bytes);
     free(set->files);
@@ -197,7 +188,9 @@ const struct shard_block *shard_set_read(struct shard_set *set, size_t index, bo
         with_ids ? shard_block_bytes(place->token_count, place->end_count, set->vocabulary->size)
                  : shard_block_head_bytes(place->end_count);
     set->whole_block = SIZE_MAX;
-    if (!read_bytes(set, file, place->offset, size, error))
+    buffer_cut(&set->bytes, 0);
+    if (!file_pool_read(set->pool, place->file, place->offset, buffer_extend(&set->bytes, size),
+                        size, error))
         return NULL;
     if (!decode(set, index, with_ids, error)) {
         error_prefix(error, "%s: ", file->name);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/input.h"
+#include "format/file_pool.h"
 #include "format/shard_layout.h"
 
 struct shard_place {
@@ -17,6 +18,7 @@ struct shard_set {
     struct vocabulary *vocabulary;
     struct seekable *files;
     size_t file_count;
+    struct file_pool *pool;     /* through which they are read, since not all stay open */
     struct shard_place *blocks; /* of all the files, in order */
     size_t block_count, block_capacity;
     size_t documents, tokens;

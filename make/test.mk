@@ -15,7 +15,7 @@ SANITIZED = $(MAKE) BUILD=$(BUILD)/sanitized BIN=$(BUILD)/sanitized/bin NVCC= MP
 	CFLAGS="-O2 -g1 $(SANITIZE)" LDFLAGS="$(SANITIZE)"
 
 .PHONY: test unit-tests test-unit test-programs test-sanitized test-reference test-ranks test-recipes test-demo \
-	test-meta bench bench-beside lint format
+	test-faults test-meta bench bench-beside lint format
 
 test: test-unit test-programs ## run the tests that need no Python, data or GPU
 
@@ -52,6 +52,9 @@ test-ranks: programs $(PYTHON_PACKAGES) ## train on several MPI ranks and hosts,
 
 test-recipes: programs $(PYTHON_PACKAGES) ## run every recipe at a tiny scale
 	PYTHON=$(PYTHON) $(BATS) $(BATS_FILTER) tests/recipes
+
+test-faults: programs ## run the cases in faults/, beside the folder that MCL_TEST_DATA names
+	$(BATS) $(BATS_FILTER) $(or $(MCL_TEST_DATA),$(error MCL_TEST_DATA must name the folder of test data))/../faults
 
 test-demo: programs ## run the demo afresh, and check what it learns
 	$(BATS) tests/demo

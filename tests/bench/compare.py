@@ -131,6 +131,21 @@ def ranks(arguments) -> None:
               lambda: pretraining.time_ours(pretraining.WORK["mini"], alone))
 
 
+def sharing(arguments) -> None:
+    """Every job takes all the processors, and waits as it does by default. Two may take 2.5 times as long as one."""
+    job = ["env", "-u", "OMP_WAIT_POLICY", "-u", "GOMP_SPINCOUNT", "-u", "KMP_BLOCKTIME", "mcl-train", *device(arguments),
+           "--preset", "micro", "--steps", 40, "--time-limit", 30, "-o", arguments.folder / "shared.ckpt",
+           pretraining.make_shard(arguments.folder, 4000)]
+
+    def figures(script: str) -> tuple[float, float]:
+        done = run("bash", "-c", script, "-", *job)
+        return done.seconds, done.mib
+
+    heading("seconds, of jobs that start together", "two", "one")
+    alternate("40 steps of micro, each on all the threads", arguments.rounds, lambda: figures('"$@" & "$@" && wait $!'),
+              lambda: figures('"$@"'), lambda _: "at most 2.5")
+
+
 def start(arguments) -> None:
     """The large corpus is a hundred shards end to end, each with its own vocabulary and index."""
     small, large = arguments.folder / "small.shard", arguments.folder / "large.shard"
@@ -161,7 +176,7 @@ def soup(arguments) -> None:
         path.unlink()
 
 
-OTHERS = {function.__name__: function for function in (finetune, predict, tokenize, growth, ranks, start, soup)}
+OTHERS = {function.__name__: function for function in (finetune, predict, tokenize, growth, ranks, sharing, start, soup)}
 
 
 def main() -> None:

@@ -67,6 +67,10 @@ Every value is a string.
 	16 hexadecimal digits: the digest of the shards (*mcl-shard*(5)), or of the
 	fine-tuning examples.
 
+*unscored*
+	In place of *corpus*, if fine-tuning stopped at an epoch's end before its dev sets
+	were scored.
+
 *task*
 	If it is fine-tuned, a JSON object with the task's *name*, *seq_len*,
 	*text_columns*, *label_column*, *labels* (in the order of the outputs),

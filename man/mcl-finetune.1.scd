@@ -91,7 +91,9 @@ These combine freely, except that a prompt has a head of its own.
 # RANKS, STOPPING AND GOING ON
 
 Launchers, signals, *--time-limit* and *--run-dir* work as in *mcl-train*(1). A resumed run
-needs the same options and data, and ends with the bytes of an unbroken one.
+needs the same options and data, and ends with the bytes of an unbroken one. A stop
+also abandons the scoring of the dev sets, which the resumed run does first. A run
+directory refuses another *--model* than it started from.
 
 # OPTIONS
 
@@ -111,7 +113,7 @@ Each line of the log is a JSON object with an *event* and a *step*.
 	*epoch*, *dev* (which dev file, from 0) and its *scores*.
 
 *stop*
-	The *reason* for stopping early.
+	The *reason* for stopping early, and the path of the *checkpoint*.
 
 The trace has a line for each sequence, with its *step*, *sequence* (in the
 batch), *example*, *input*, scored *positions* and *targets*. SQuAD's targets

@@ -128,18 +128,29 @@ again. A run may go on with another number of ranks, which changes only rounding
 
 # STOPPING AND GOING ON
 
-SIGINT, SIGTERM, SIGUSR1 and *--time-limit* abandon the step at its next
-micro-batch, save the state before it, and exit 3 without writing *-o*. The
+SIGINT, SIGTERM, SIGHUP (except under *nohup*), SIGUSR1, SIGUSR2, SIGXCPU,
+*--time-limit*, and a closed pipe for the log, the trace or standard error abandon the
+step at its next micro-batch, save the state before it, and exit 3 without writing *-o*. The
 state goes to the run directory or, without one, to _OUTPUT_.step-_N_.ckpt
 (mcl-train.step-_N_.ckpt if the output is not a file). A loss or gradient that
-is not finite does the same, and exits 1.
+is not finite does the same, and exits 1. So does a file that the system fails to
+read or write once steps have been taken, as on a full disk.
+
+If that place is full or gone, the state goes beside the output, or else to
+mcl-train-_PID_.step-_N_.ckpt in the current folder or in $TMPDIR. The last
+message says where.
 
 A run directory holds step-_NNNNNNN_.ckpt, log.jsonl, the log's figures for
 TensorBoard, and one trainer at a time. A checkpoint is written from a copy in the
-host's memory while training goes on, and older ones go only once it is safe. The newest sound checkpoint wins over *--init* and *--resume*, so the same
-command goes on, or only writes the result again if the run is over. Damaged
-checkpoints that were passed over get .damaged added to their names. With a run
-directory and no *-o*, nothing is written to a terminal.
+host's memory while training goes on, and older ones go only once it is safe.
+With a run directory and no *-o*, nothing is written to a terminal.
+
+Its newest sound checkpoint wins over *--init* and *--resume*, so the same
+command goes on, or only writes the result again if the run is over. But an *--init*
+with other weights than the run started from is an error, as is a *--resume* of another
+lineage. The directory's .lock has the digest of those weights; without it, only
+lineages are compared. Damaged checkpoints that were passed over get .damaged added to
+their names. One that cannot be read, or has a newer format, is an error.
 
 A resumed run takes its options from the checkpoint, cuts its log and trace back
 to that step, and ends with the bytes of an unbroken run. Other shards or
@@ -172,7 +183,7 @@ significant digits, and are null if they are not finite.
 	seed. One follows the last step.
 
 *stop*
-	The *reason* for stopping early.
+	The *reason* for stopping early, and the path of the *checkpoint*.
 
 *courses* has, for each of rtd, std and itd, the *replace_rate*, the
 *replace_accuracy* and the *notebook*'s counts, which *mcl*(7) explains.

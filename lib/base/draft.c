@@ -33,7 +33,8 @@ static void remove_named_and_die(int signal_number) {
 }
 
 static void install_clean_up(void) {
-    static const int fatal[] = {SIGHUP, SIGINT, SIGQUIT, SIGPIPE, SIGTERM, SIGUSR1};
+    static const int fatal[] = {SIGHUP,  SIGINT,  SIGQUIT, SIGPIPE,
+                                SIGTERM, SIGUSR1, SIGUSR2, SIGXCPU};
     static bool installed;
     if (installed)
         return;

@@ -2,6 +2,7 @@
 #include "base/json.h"
 #include "base/program.h"
 #include "base/random.h"
+#include "base/stop.h"
 #include "finetune/finetuning.h"
 #include "format/checkpoint_writer.h"
 #include "model/stored_architecture.h"
@@ -24,7 +25,8 @@ static bool load_best(struct finetuning *job, struct error *error) {
 static bool start(void *self, struct error *error) {
     struct finetuning *job = self;
     const struct run *run = &job->run;
-    job->scored_step = run->engine->step;
+    bool is_unscored = run->resumes && checkpoint_text(run->origin, "unscored");
+    job->scored_step = is_unscored ? SIZE_MAX : run->engine->step;
     return (run->resumes ? load_best(job, error)
                          : tuner_adopt(&job->tuner, run->origin, &job->spec.prompt,
                                        job->recipe.values.seed, error)) &&
@@ -124,42 +126,70 @@ static float *current_weights(const struct finetuning *job) {
                                         : job->run.engine->model->weights.master;
 }
 
-static bool score_dev(struct finetuning *job, size_t number, size_t epoch, double *headline,
-                      struct error *error) {
+/* Gives the members of its line of the log, and adds to the `mean` over the dev sets. */
+static json_t *score_dev(struct finetuning *job, size_t number, size_t epoch, double *mean) {
     const struct split *dev = &job->splits.devs[number];
-    if (!tuner_predict(&job->tuner, dev->dataset, dev->features.ids, dev->features.count, error))
-        return false;
     struct evaluation evaluation = {job->spec.task, &job->spec.labels};
     for (size_t i = 0; i < dev->examples.count; i++) {
         dataset_reduce_outputs(dev->dataset, dev->examples.ids[i]);
         evaluation_add_example(&evaluation, dev->dataset, dev->examples.ids[i]);
     }
     json_t *scores = evaluation_scores(&evaluation);
-    *headline = evaluation_headline(&evaluation, scores);
+    *mean += evaluation_headline(&evaluation, scores) / (double)job->splits.dev_count;
     evaluation_free(&evaluation);
-    return run_log(&job->run, "valid",
-                   json_pack("{s:o,s:o,s:o}", "epoch", json_size(epoch), "dev", json_size(number),
-                             "scores", scores),
-                   error);
+    return json_pack("{s:o,s:o,s:o}", "epoch", json_size(epoch), "dev", json_size(number), "scores",
+                     scores);
+}
+
+/* Predicts for all the dev sets, unless the ranks agree to stop first. */
+static bool predict_devs(struct finetuning *job, struct error *error) {
+    for (size_t i = 0; i < job->splits.dev_count; i++) {
+        const struct split *dev = &job->splits.devs[i];
+        if (!tuner_predict(&job->tuner, dev->dataset, dev->features.ids, dev->features.count,
+                           error))
+            return false;
+    }
+    return run_agree_to_stop(&job->run, stop_reason(), error);
+}
+
+/* A kill may have come between an epoch's lines and its checkpoint. */
+static bool log_scores(struct finetuning *job, size_t epoch, double *mean, struct error *error) {
+    struct run *run = &job->run;
+    for (size_t i = 0; i < job->splits.dev_count; i++) {
+        json_t *members = score_dev(job, i, epoch, mean);
+        if (run->files.validated_step == run->engine->step)
+            json_decref(members);
+        else if (!run_log(run, "valid", members, error))
+            return false;
+    }
+    return true;
+}
+
+static bool scores_are_due(const struct finetuning *job) {
+    size_t step = job->run.engine->step;
+    return job->splits.dev_count > 0 && step != job->scored_step &&
+           step % job->recipe.values.epoch_steps == 0;
 }
 
 /* With several dev sets, the best epoch is the one with the best mean. */
 static bool evaluate(void *self, struct error *error) {
     struct finetuning *job = self;
     const struct engine *engine = job->run.engine;
-    size_t devs = job->splits.dev_count, epoch_steps = job->recipe.values.epoch_steps;
-    if (devs == 0 || engine->step == job->scored_step || engine->step % epoch_steps != 0)
+    size_t epoch = engine->step / job->recipe.values.epoch_steps;
+    double mean = 0;
+    if (!scores_are_due(job))
         return true;
-    double mean = 0, headline;
-    for (size_t i = 0; i < devs; i++) {
-        if (!score_dev(job, i, engine->step / epoch_steps, &headline, error))
-            return false;
-        mean += headline / (double)devs;
-    }
+    if (!predict_devs(job, error))
+        return false;
+    if (run_is_stopping(&job->run))
+        return true;
+    if (!log_scores(job, epoch, &mean, error))
+        return false;
     job->scored_step = engine->step;
+    job->run.files.saved_step = SIZE_MAX; /* a checkpoint of this step would lack the scores */
     if (job->best_epoch && mean <= job->best_score)
         return true;
-    job->best_epoch = engine->step / epoch_steps;
+    job->best_epoch = epoch;
     job->best_score = mean;
     engine->device->run->copy(engine->device, job->tuner.best, current_weights(job),
                               engine->model->parameters.size * sizeof(float));
@@ -180,7 +210,8 @@ static struct state state(void *self, bool is_result) {
 
     saved.metadata = state_metadata(engine, recipe_to_json(&job->recipe.values));
     metadata_set_object(saved.metadata, "task", task_spec_to_json(&job->spec));
-    json_object_set_new(saved.metadata, "corpus",
+    /* In place of "corpus", so that a release which would skip the scoring refuses to resume. */
+    json_object_set_new(saved.metadata, scores_are_due(job) ? "unscored" : "corpus",
                         json_string(digest_text(job->splits.digest).text));
     if (job->best_epoch)
         metadata_set_object(

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "base/random.h"
+#include "base/stop.h"
 #include "model/first_weights.h"
 #include "task/loss.h"
 
@@ -242,7 +243,7 @@ static bool predict_rows(struct tuner *tuner, const struct dataset *dataset,
         history->keeps_mean ? history_weights(history, model, history->mean) : model->weights,
         .is_forward_only = true};
     buffer_cut(&tuner->rows, 0);
-    for (size_t done = 0; done < count;) {
+    for (size_t done = 0; done < count && !stop_reason();) {
         struct micro_batch batch =
             fill_budget(engine_budget(&tuner->engine), dataset, features + done, count - done);
         struct flight *flight = begin_flight(tuner, &batch, error);
@@ -268,6 +269,8 @@ bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t 
     dataset_make_room(dataset, width);
     for (size_t i = 0, at = 0; i < count; i++) {
         const struct feature *feature = &dataset->features[features[i]];
+        if (at + feature->count * width * sizeof(float) > tuner->rows.size)
+            break; /* a rank was asked to stop */
         memcpy(dataset->outputs + feature->first_row * width, tuner->rows.data + at,
                feature->count * width * sizeof(float));
         at += feature->count * width * sizeof(float);

@@ -72,6 +72,6 @@ bool tuner_learn(struct tuner *tuner, const struct micro_batch *batch,
 double tuner_take_loss(struct tuner *tuner);
 
 /* Fills in the dataset's outputs for any number of features, which the ranks share out. A run that
- * keeps the mean of its weights predicts with that. */
+ * keeps the mean of its weights predicts with that. A rank gives up once it has a stop_reason(). */
 bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t *features,
                    size_t count, struct error *error);

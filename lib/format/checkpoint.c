@@ -1,6 +1,7 @@
 #include "format/checkpoint.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
@@ -40,11 +41,13 @@ static bool take_metadata(struct checkpoint *checkpoint, json_t *entries, struct
                           checkpoint->name);
     const char *version = checkpoint_text(checkpoint, "version");
     if (version && strcmp(version, CHECKPOINT_VERSION_1) != 0 &&
-        strcmp(version, CHECKPOINT_VERSION_2) != 0)
-        return fail(error,
-                    "%s: is damaged, or needs a newer release: it has format version %.20s, and "
-                    "this release reads up to version " CHECKPOINT_VERSION_2,
-                    checkpoint->name, version);
+        strcmp(version, CHECKPOINT_VERSION_2) != 0) {
+        error_set(error,
+                  "%s: is damaged, or needs a newer release: it has format version %.20s, and "
+                  "this release reads up to version " CHECKPOINT_VERSION_2,
+                  checkpoint->name, version);
+        return blame_system(error, ENOTSUP);
+    }
     return (version && read_number(checkpoint, "step", 10, &checkpoint->step) &&
             checkpoint->step <= INT64_MAX &&
             read_number(checkpoint, "lineage", 16, &checkpoint->lineage)) ||
@@ -118,7 +121,8 @@ static bool read_vocabulary(struct checkpoint *checkpoint, const struct vocabula
     if (ok && XXH3_64bits(model.data, size) != checkpoint->checksums[checkpoint->tensor_count])
         ok = refuse(checkpoint, "its vocabulary fails its checksum", error);
     if (ok && !(known && buffer_equals(&known->model, &model)))
-        ok = (checkpoint->vocabulary = vocabulary_new(&model, checkpoint->name, error));
+        ok = (checkpoint->vocabulary = vocabulary_new(&model, checkpoint->name, error)) ||
+             blame_system(error, ENOTSUP); /* it is as it was written */
     buffer_free(&model);
     return ok;
 }
@@ -188,6 +192,16 @@ bool checkpoint_has_optimizer(const struct checkpoint *checkpoint) {
         if (starts_with(checkpoint->tensors[i].name, OPTIMIZER_PREFIX))
             return true;
     return false;
+}
+
+uint64_t checkpoint_model_digest(const struct checkpoint *checkpoint) {
+    uint64_t digest = checkpoint->checksums[checkpoint->tensor_count];
+    for (size_t i = 0; i < checkpoint->tensor_count; i++) {
+        const char *name = checkpoint->tensors[i].name;
+        if (!starts_with(name, OPTIMIZER_PREFIX))
+            digest += XXH3_64bits_withSeed(name, strlen(name), checkpoint->checksums[i]);
+    }
+    return digest;
 }
 
 const char *checkpoint_text(const struct checkpoint *checkpoint, const char *key) {

@@ -27,7 +27,8 @@ struct checkpoint {
     struct XXH3_state_s *hash;
 };
 
-/* Verifies the header and the vocabulary; tensors are verified as they are read. */
+/* Verifies the header and the vocabulary; tensors are verified as they are read. An error with
+ * a `code` leaves open whether the file is sound. */
 struct checkpoint *checkpoint_open(const char *path, struct error *error);
 struct checkpoint *checkpoint_open_input(struct input *input, struct error *error);
 /* Loading a vocabulary is slow: this leaves `vocabulary` NULL if it has the bytes of `known`. */
@@ -37,6 +38,9 @@ void checkpoint_close(struct checkpoint *checkpoint);
 
 const struct stored_tensor *checkpoint_find(const struct checkpoint *checkpoint, const char *name);
 bool checkpoint_has_optimizer(const struct checkpoint *checkpoint);
+
+/* Of its weights and vocabulary, so the same for a stripped copy. This reads nothing. */
+uint64_t checkpoint_model_digest(const struct checkpoint *checkpoint);
 
 /* A metadata value, or NULL; and one parsed as JSON, which the caller releases. */
 const char *checkpoint_text(const struct checkpoint *checkpoint, const char *key);

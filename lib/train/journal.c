@@ -5,15 +5,16 @@
 #include "base/lines.h"
 #include "base/numbers.h"
 
-/* Whatever cannot be read is the ragged end of the file. */
-static void copy_up_to(struct output *output, const char *path, size_t end, journal_line_fn *see,
-                       void *context) {
-    struct error ignored;
-    struct lines *lines = lines_open(path, NULL, &ignored);
+/* Whatever is not a record is the ragged end of the file. Only the system's refusal is a failure.
+ */
+static bool copy_up_to(struct output *output, const char *path, size_t end, journal_line_fn *see,
+                       void *context, struct error *error) {
+    error->code = 0;
+    struct lines *lines = lines_open(path, NULL, error);
     struct line line;
     bool keeps = lines;
-    while (keeps && lines_next(lines, &line, &ignored) && line.text &&
-           lines_finish(lines, &line, 16 * MIB, &ignored)) {
+    while (keeps && lines_next(lines, &line, error) && line.text &&
+           lines_finish(lines, &line, 16 * MIB, error)) {
         json_t *record = json_loadb(line.text, line.size, 0, NULL),
                *step = json_object_get(record, "step");
         keeps = json_is_integer(step) && (size_t)json_integer_value(step) < end;
@@ -24,6 +25,7 @@ static void copy_up_to(struct output *output, const char *path, size_t end, jour
         json_decref(record);
     }
     lines_close(lines);
+    return !error->code;
 }
 
 struct output *journal_open(const char *path, size_t end, journal_line_fn *see, void *context,
@@ -31,8 +33,10 @@ struct output *journal_open(const char *path, size_t end, journal_line_fn *see, 
     struct stat status;
     if (output_would_replace(path, path) && stat(path, &status) == 0 && status.st_size > 0) {
         struct output *kept = output_open(path, OUTPUT_TEXT, error);
-        if (kept && end > 0)
-            copy_up_to(kept, path, end, see, context);
+        if (kept && end > 0 && !copy_up_to(kept, path, end, see, context, error)) {
+            output_abandon(kept);
+            return NULL;
+        }
         if (!kept || !output_commit(kept, error))
             return NULL;
     }

@@ -70,10 +70,25 @@ static bool save(const struct loop *loop) {
     return run_files_save(&loop->run->files, &state, loop->error);
 }
 
+/* After the error that is there. Only a fault of the system leaves a state that is worth saving. */
+static bool rescue(const struct loop *loop) {
+    if (!loop->error->code || !ranks_leads(&loop->run->ranks))
+        return false;
+    struct state state = loop->objective->state(loop->self, false);
+    return run_files_rescue(&loop->run->files, &state);
+}
+
 static enum run_end end_early(const struct loop *loop, enum run_end end, const char *reason) {
+    struct run_files *files = &loop->run->files;
+    if (!save(loop) || !run_files_finish_saving(files, loop->error)) {
+        if (!rescue(loop))
+            return RUN_FAILED;
+        loop->run->listener.warn("%s", loop->error->message);
+    }
     json_t *line = journal_line("stop", loop->engine->step);
     json_object_set_new(line, "reason", json_string(reason));
-    bool ok = save(loop) && run_files_close(&loop->run->files, line, loop->error);
+    json_object_set_new(line, "checkpoint", json_string(files->saved_path));
+    bool ok = run_files_close(files, line, loop->error);
     json_decref(line);
     return ok ? end : RUN_FAILED;
 }
@@ -140,9 +155,11 @@ static bool update(const struct loop *loop, const struct step *step) {
     optimizer_step(&engine->optimizer, engine->model, step->number, step->rate, step->norm);
     engine->step = step->number;
     run->loss = step->loss;
-    if (!run_files_end_step(&run->files, loop->error))
+    json_t *members = loop->objective->note_step(loop->self, step); /* completes the state */
+    if (!run_files_end_step(&run->files, loop->error)) {
+        json_decref(members);
         return false;
-    json_t *members = loop->objective->note_step(loop->self, step);
+    }
     run->listener.progressed(run->listener.context, 0);
     return !members || run_log(run, "train", members, loop->error);
 }
@@ -155,6 +172,33 @@ static bool save_is_due(const struct run *run, size_t epoch_steps) {
             step_is_due(step, options->keep_every) || step_is_due(step, epoch_steps));
 }
 
+static enum run_end take_steps(const struct loop *loop, size_t epoch_steps) {
+    struct run *run = loop->run;
+    for (;;) {
+        if (!loop->objective->evaluate(loop->self, loop->error))
+            return RUN_FAILED;
+        if (run_is_stopping(run))
+            break;
+        if (save_is_due(run, epoch_steps) && !save(loop))
+            return RUN_FAILED;
+        if (loop->engine->step >= run->last_step)
+            return finish(loop);
+
+        size_t number = loop->engine->step + 1;
+        struct step step = {number,
+                            number % run->options.log_every == 0 || number == run->last_step};
+        if (!measure(loop, &step))
+            return RUN_FAILED;
+        if (run_is_stopping(run))
+            break;
+        if (step.bad_term || !isfinite(step.loss) || !isfinite(step.norm))
+            return give_up(loop, &step);
+        if (!update(loop, &step))
+            return RUN_FAILED;
+    }
+    return end_early(loop, RUN_STOPPED, run->stop_reason.text);
+}
+
 enum run_end run_train(struct run *run, struct objective objective, struct error *error) {
     const struct loop loop = {.run = run,
                               .engine = run->engine,
@@ -164,27 +208,12 @@ enum run_end run_train(struct run *run, struct objective objective, struct error
     stop_listen(run->deadline);
     if (!begin(&loop))
         return RUN_FAILED;
-    for (;;) {
-        if (!loop.objective->evaluate(loop.self, error))
-            return RUN_FAILED;
-        if (run_is_stopping(run))
-            break;
-        if (save_is_due(run, objective.epoch_steps) && !save(&loop))
-            return RUN_FAILED;
-        if (loop.engine->step >= run->last_step)
-            return finish(&loop);
-
-        size_t number = loop.engine->step + 1;
-        struct step step = {number,
-                            number % run->options.log_every == 0 || number == run->last_step};
-        if (!measure(&loop, &step))
-            return RUN_FAILED;
-        if (run_is_stopping(run))
-            break;
-        if (step.bad_term || !isfinite(step.loss) || !isfinite(step.norm))
-            return give_up(&loop, &step);
-        if (!update(&loop, &step))
-            return RUN_FAILED;
+    size_t first_step = loop.engine->step;
+    enum run_end end = take_steps(&loop, objective.epoch_steps);
+    if (end == RUN_FAILED && loop.engine->step > first_step && rescue(&loop)) {
+        struct error cause = *error;
+        error_set(error, "%s; the state after step %zu is safe: go on with --resume %s%s",
+                  cause.message, loop.engine->step, run->files.saved_path, run_resume_proviso(run));
     }
-    return end_early(&loop, RUN_STOPPED, run->stop_reason.text);
+    return end;
 }

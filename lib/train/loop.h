@@ -64,7 +64,7 @@ struct objective {
 };
 
 enum run_end {
-    RUN_FAILED,
+    RUN_FAILED, /* if the system failed it after a step, the error says where its state is */
     RUN_FINISHED,
     RUN_STOPPED,  /* for the run's `stop_reason`, with its state in the files' `saved_path` */
     RUN_DIVERGED, /* the error says how, and that the state before it is there too */

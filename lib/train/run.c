@@ -5,6 +5,7 @@
 #include "base/program.h"
 #include "model/stored_architecture.h"
 #include "train/journal.h"
+#include "train/run_start.h"
 
 bool run_join(struct run *run, struct error *error) {
     run->files = (struct run_files){&run->options, &run->ranks};
@@ -20,9 +21,14 @@ bool run_open(struct run *run, const char *start, bool only_looks, struct error 
     if (!run_files_open_newest(&run->files, only_looks, run->listener.warn, &run->origin, error) ||
         (!only_looks && !run_files_open_output(&run->files, error)))
         return false;
+    bool keeps_dir = run->files.dir.path && !only_looks, is_new = !run->origin;
+    if (keeps_dir && !is_new && !run_start_check(run, start, error))
+        return false;
     run->resumes = run->origin || run->options.resume;
     if (!run->origin && path &&
         !((run->origin = checkpoint_open(path, error)) && checkpoint_verify(run->origin, error)))
+        return false;
+    if (keeps_dir && is_new && !run_start_record(run, error))
         return false;
     return !run->origin || (architecture_read(&run->original, run->origin, error) &&
                             state_check(run->origin, error));
@@ -58,6 +64,7 @@ bool run_check_options(struct run *run, const struct resume_rules *rules,
 
 bool run_has_same_data(const struct run *run, uint64_t digest) {
     const char *recorded = checkpoint_text(run->origin, "corpus");
+    recorded = recorded ? recorded : checkpoint_text(run->origin, "unscored");
     return recorded && strcmp(recorded, digest_text(digest).text) == 0;
 }
 
@@ -113,14 +120,18 @@ void run_tell_of_start(const struct run *run, tell_fn *note) {
         note("%zu ranks share each batch", run->ranks.count);
 }
 
+const char *run_resume_proviso(const struct run *run) {
+    return run->options.run_dir && run->files.is_saved_elsewhere ? " and a new --run-dir" : "";
+}
+
 void run_tell_of_stop(const struct run *run, const char *going_on, tell_fn *note) {
-    if (run->options.run_dir)
+    if (run->options.run_dir && !run->files.is_saved_elsewhere)
         note("stopped by %s after step %zu; the same command goes on from %s",
              run->stop_reason.text, run->engine->step, run->files.saved_path);
     else
-        run->listener.warn("stopped by %s after step %zu; %s with --resume %s",
+        run->listener.warn("stopped by %s after step %zu; %s with --resume %s%s",
                            run->stop_reason.text, run->engine->step, going_on,
-                           run->files.saved_path);
+                           run->files.saved_path, run_resume_proviso(run));
 }
 
 void run_free(struct run *run) {

@@ -62,8 +62,8 @@ struct run {
 bool run_join(struct run *run, struct error *error);
 
 /* Opens the output and the origin: the run directory's newest checkpoint, so that a requeued job
- * goes on; or else the one to resume; or else `start`, which may be NULL. A run that `only_looks`
- * changes nothing on disk. */
+ * goes on; or else the one to resume; or else `start`, which may be NULL. A run directory that
+ * started from another model is an error. A run that `only_looks` changes nothing on disk. */
 bool run_open(struct run *run, const char *start, bool only_looks, struct error *error);
 
 /* What a resumed run must keep, and what to tell a user who has changed it. */
@@ -101,6 +101,9 @@ static inline bool run_is_stopping(const struct run *run) {
 
 /* Tells of a resume, of the options that it changes, and of the ranks. */
 void run_tell_of_start(const struct run *run, tell_fn *note);
+
+/* What must follow "--resume PATH" in advice, lest a run directory's older checkpoint win. */
+const char *run_resume_proviso(const struct run *run);
 
 /* Tells why it stopped, and how to go on. With no run directory that is a warning, in which
  * `going_on` comes before "with --resume". */

@@ -74,12 +74,13 @@ static int newest_first(const void *a, const void *b) {
     return (first < second) - (first > second);
 }
 
-/* The steps that have checkpoints, newest first. The caller frees them. */
+/* The steps that have checkpoints, newest first, for the caller to free. This leaves errno 0 unless
+ * some may be missing. */
 static size_t *list_steps(const struct run_dir *dir, size_t *count) {
     size_t capacity = 0, *steps = memory_grow(NULL, &capacity, 1, sizeof *steps);
     *count = 0;
     DIR *folder = opendir(dir->path);
-    for (struct dirent *entry; folder && (entry = readdir(folder));) {
+    for (struct dirent *entry; folder && (errno = 0, entry = readdir(folder));) {
         size_t step = strtoull(entry->d_name + strcspn(entry->d_name, "0123456789"), NULL, 10);
         char name[64];
         snprintf(name, sizeof name, CHECKPOINT_NAME, step);
@@ -88,9 +89,11 @@ static size_t *list_steps(const struct run_dir *dir, size_t *count) {
         steps = memory_grow(steps, &capacity, *count + 1, sizeof *steps);
         steps[(*count)++] = step;
     }
+    int failure = errno == ENOENT ? 0 : errno;
     if (folder)
         closedir(folder);
     qsort(steps, *count, sizeof *steps, newest_first);
+    errno = failure;
     return steps;
 }
 
@@ -113,23 +116,49 @@ static void set_aside(const struct run_dir *dir, size_t step) {
     free(aside);
 }
 
-bool run_dir_newest(struct run_dir *dir, tell_fn *warn, struct checkpoint **checkpoint,
-                    struct error *error) {
-    size_t count, *steps = list_steps(dir, &count), unsound = 0;
+static bool open_newest_of(struct run_dir *dir, const size_t *steps, size_t count, tell_fn *warn,
+                           struct checkpoint **checkpoint, struct error *error) {
     struct error *faults = memory_new(count, sizeof *faults);
-    *checkpoint = NULL;
-    while (unsound < count && !(*checkpoint = open_sound(dir, steps[unsound], &faults[unsound])))
-        unsound++;
-    for (size_t i = 0; *checkpoint && i < unsound; i++) {
-        warn("%s; going back to step %zu", faults[i].message, steps[unsound]);
+    size_t damaged = 0;
+    while (damaged < count && !(*checkpoint = open_sound(dir, steps[damaged], &faults[damaged])) &&
+           !faults[damaged].code)
+        damaged++;
+    for (size_t i = 0; *checkpoint && i < damaged; i++) {
+        warn("%s; going back to step %zu", faults[i].message, steps[damaged]);
         set_aside(dir, steps[i]);
     }
-    if (count > 0 && !*checkpoint)
+    if (damaged == count)
         error_set(error, "%s, and no older checkpoint is sound; move them away to start again",
                   faults[0].message);
+    else if (!*checkpoint)
+        *error = faults[damaged];
     free(faults);
+    return *checkpoint;
+}
+
+bool run_dir_newest(struct run_dir *dir, tell_fn *warn, struct checkpoint **checkpoint,
+                    struct error *error) {
+    size_t count, *steps = list_steps(dir, &count);
+    *checkpoint = NULL;
+    bool ok = errno ? fail_errno(error, "%s: cannot list its checkpoints", dir->path)
+                    : count == 0 || open_newest_of(dir, steps, count, warn, checkpoint, error);
     free(steps);
-    return count == 0 || *checkpoint;
+    return ok;
+}
+
+bool run_dir_write_start(const struct run_dir *dir, const char *start, struct error *error) {
+    return (ftruncate(dir->lock, 0) == 0 && write_fully(dir->lock, start, strlen(start))) ||
+           fail_errno(error, "%s: cannot write", dir->path);
+}
+
+bool run_dir_read_start(const struct run_dir *dir, struct phrase *start, struct error *error) {
+    *start = (struct phrase){""};
+    return pread(dir->lock, start->text, sizeof start->text - 1, 0) >= 0 ||
+           fail_errno(error, "%s", dir->path);
+}
+
+char *run_dir_spare_path(const char *folder, const char *program, size_t step) {
+    return string_new("%s/%s-%d." CHECKPOINT_NAME, folder, program, (int)getpid(), step);
 }
 
 void run_dir_prune(const struct run_dir *dir, size_t keep_every) {

@@ -17,14 +17,22 @@ void run_dir_close(struct run_dir *dir);
 
 /* Opens and verifies the newest sound checkpoint, or gives NULL if the folder has none at all.
  * Newer ones get ".damaged" added to their names, and `warn` is told why. It is an error if there
- * are some and none is sound. */
+ * are some and none is sound, or if one cannot be read and so may be sound. */
 bool run_dir_newest(struct run_dir *dir, tell_fn *warn, struct checkpoint **checkpoint,
                     struct error *error);
+
+/* A word for what the run started from, which the lock's file keeps. It is "" if that is not known.
+ * Both need the lock. */
+bool run_dir_write_start(const struct run_dir *dir, const char *start, struct error *error);
+bool run_dir_read_start(const struct run_dir *dir, struct phrase *start, struct error *error);
 
 /* Where a run saves its state: in its folder or, if `dir` is zeroed, beside its `output` or else
  * under the `program`'s name. The caller frees it. */
 char *run_dir_saving_path(const struct run_dir *dir, const char *output, const char *program,
                           size_t step);
+
+/* The same in a `folder` that other runs may share. */
+char *run_dir_spare_path(const char *folder, const char *program, size_t step);
 
 /* Removes all but the last two checkpoints and those whose step `keep_every` divides. */
 void run_dir_prune(const struct run_dir *dir, size_t keep_every);

@@ -1,10 +1,12 @@
 #include "train/run_files.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "base/memory.h"
 #include "base/program.h"
+#include "base/stop.h"
 #include "train/curves.h"
 #include "train/journal.h"
 
@@ -68,17 +70,26 @@ bool run_files_open_logs(struct run_files *files, size_t end, struct error *erro
            ranks_least(files->ranks, &files->validated_step, error);
 }
 
+/* A journal whose pipe has closed is dropped. That has also asked the run to stop. */
+static bool flush(struct output **journal, struct error *error) {
+    if (!*journal || output_flush(*journal, error))
+        return true;
+    output_abandon(*journal);
+    *journal = NULL;
+    return error->code == EPIPE;
+}
+
 bool run_files_log(struct run_files *files, json_t *line, struct error *error) {
     for (size_t i = 0; i < COUNT_OF(files->logs); i++) {
         if (!files->logs[i])
             continue;
         json_write_line(files->logs[i], json_incref(line));
-        if (!output_flush(files->logs[i], error))
+        if (!flush(&files->logs[i], error))
             return false;
     }
     if (files->curves)
         curves_add(files->curves, line);
-    return !files->curves || output_flush(files->curves, error);
+    return flush(&files->curves, error);
 }
 
 static void prune(const struct run_files *files) {
@@ -86,14 +97,19 @@ static void prune(const struct run_files *files) {
         run_dir_prune(&files->dir, files->options->keep_every);
 }
 
-static bool finish_saving(struct run_files *files, struct error *error) {
+/* Takes in whether a save `succeeded`, and returns that. */
+static bool note_saving(struct run_files *files, bool succeeded) {
+    if (succeeded)
+        prune(files);
+    else
+        files->saved_step = SIZE_MAX;
+    return succeeded;
+}
+
+bool run_files_finish_saving(struct run_files *files, struct error *error) {
     struct snapshot *snapshot = files->snapshot;
     files->snapshot = NULL;
-    if (snapshot && !snapshot_finish(snapshot, error))
-        return false;
-    if (snapshot)
-        prune(files);
-    return true;
+    return !snapshot || note_saving(files, snapshot_finish(snapshot, error));
 }
 
 bool run_files_end_step(struct run_files *files, struct error *error) {
@@ -102,45 +118,89 @@ bool run_files_end_step(struct run_files *files, struct error *error) {
     if (files->trace)
         output_write(files->trace, files->traced.data, files->traced.size);
     buffer_cut(&files->traced, 0);
-    return (!files->trace || output_flush(files->trace, error)) &&
-           (!files->snapshot || !snapshot_is_done(files->snapshot) || finish_saving(files, error));
+    return flush(&files->trace, error) && (!files->snapshot || !snapshot_is_done(files->snapshot) ||
+                                           run_files_finish_saving(files, error));
+}
+
+static void set_saved_path(struct run_files *files, char *path) {
+    free(files->saved_path);
+    files->saved_path = path;
+}
+
+/* The folder may have gone since. */
+static bool has_saved(const struct run_files *files, size_t step) {
+    return files->saved_step == step && access(files->saved_path, F_OK) == 0;
 }
 
 bool run_files_save(struct run_files *files, const struct state *state, struct error *error) {
     size_t step = state->engine->step;
-    bool ok = finish_saving(files, error),
-         writes = ok && files->saved_step != step && ranks_leads(files->ranks);
-    free(files->saved_path);
-    files->saved_path =
-        run_dir_saving_path(&files->dir, files->options->output, program_name(), step);
-    files->saved_step = step;
+    bool ok = run_files_finish_saving(files, error);
+    set_saved_path(files,
+                   run_dir_saving_path(&files->dir, files->options->output, program_name(), step));
+    bool writes = ok && ranks_leads(files->ranks) && !has_saved(files, step);
     struct output *output = writes ? output_open(files->saved_path, OUTPUT_BINARY, error) : NULL;
+    files->saved_step = step;
     if (!output) {
         json_decref(state->metadata);
-        return ok && !writes;
+        return (ok && !writes) || note_saving(files, false);
     }
-    if (!snapshot_start(&files->snapshot, state, output, error))
+    ok = snapshot_start(&files->snapshot, state, output, error);
+    return files->snapshot || note_saving(files, ok);
+}
+
+/* Takes the path. */
+static bool try_saving(struct run_files *files, const struct state *state, char *path) {
+    struct error ignored;
+    set_saved_path(files, path);
+    struct output *output = output_open(path, OUTPUT_BINARY, &ignored);
+    if (!output)
         return false;
-    if (!files->snapshot)
-        prune(files);
-    return true;
+    json_incref(state->metadata);
+    return state_write(state, output, &ignored);
+}
+
+static bool save_elsewhere(struct run_files *files, const struct state *state) {
+    const char *output = files->options->output, *name = program_name();
+    size_t step = state->engine->step;
+    files->is_saved_elsewhere = true;
+    return (output_would_replace(output, output) &&
+            try_saving(files, state,
+                       run_dir_saving_path(&(struct run_dir){0}, output, name, step))) ||
+           try_saving(files, state, run_dir_spare_path(".", name, step)) ||
+           try_saving(files, state, run_dir_spare_path(temporary_folder(), name, step));
+}
+
+bool run_files_rescue(struct run_files *files, const struct state *state) {
+    struct error ignored;
+    size_t step = state->engine->step;
+    run_files_finish_saving(files, &ignored);
+    bool ok = (files->saved_path && has_saved(files, step)) ||
+              (files->dir.path &&
+               try_saving(files, state, run_dir_saving_path(&files->dir, NULL, NULL, step))) ||
+              save_elsewhere(files, state);
+    files->saved_step = ok ? step : SIZE_MAX;
+    json_decref(state->metadata);
+    return ok;
 }
 
 bool run_files_save_result(struct run_files *files, const struct state *state,
                            struct error *error) {
     struct output *output = files->output;
-    bool ok = finish_saving(files, error);
+    bool ok = run_files_finish_saving(files, error);
     if (!ok || !output) {
         json_decref(state->metadata);
         return ok;
     }
     files->output = NULL;
-    return state_write(state, output, error);
+    stop_let_pipes_kill(true);
+    ok = state_write(state, output, error);
+    stop_let_pipes_kill(false);
+    return ok;
 }
 
 bool run_files_close(struct run_files *files, json_t *last_line, struct error *error) {
     output_abandon(files->output);
-    if (!finish_saving(files, error))
+    if (!run_files_finish_saving(files, error))
         return false;
     prune(files); /* in case a kill came between the last save and that */
     return (!last_line || run_files_log(files, last_line, error)) &&

@@ -19,6 +19,7 @@ struct run_files {
     struct run_dir dir;
     char *newest_path, *saved_path;
     size_t saved_step, validated_step; /* SIZE_MAX if none is */
+    bool is_saved_elsewhere;           /* than in the run directory, by run_files_rescue */
     struct snapshot *snapshot;         /* which is being written */
     struct output *output, *logs[2], *curves, *trace;
     struct buffer traced; /* this rank's lines of the step */
@@ -43,6 +44,13 @@ bool run_files_end_step(struct run_files *files, struct error *error);
  * want of one, beside the output. Old checkpoints go once it is safe. Both take the metadata. */
 bool run_files_save(struct run_files *files, const struct state *state, struct error *error);
 bool run_files_save_result(struct run_files *files, const struct state *state, struct error *error);
+
+bool run_files_finish_saving(struct run_files *files, struct error *error);
+
+/* For the leader alone, after a failure: leaves the state at `saved_path`, in the first place that
+ * takes it of the run directory, the output's folder, the current folder and $TMPDIR. It takes the
+ * metadata. */
+bool run_files_rescue(struct run_files *files, const struct state *state);
 
 /* Waits for a save, logs the `last_line` unless it is NULL, and closes everything. */
 bool run_files_close(struct run_files *files, json_t *last_line, struct error *error);

@@ -78,7 +78,9 @@ bool snapshot_is_done(const struct snapshot *snapshot) {
 bool snapshot_finish(struct snapshot *snapshot, struct error *error) {
     if (snapshot->has_thread)
         pthread_join(snapshot->thread, NULL);
-    bool ok = snapshot->is_written || fail(error, "%s", snapshot->error.message);
+    bool ok = snapshot->is_written;
+    if (!ok)
+        *error = snapshot->error;
     free(snapshot->tensors);
     free(snapshot);
     return ok;

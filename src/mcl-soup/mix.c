@@ -26,6 +26,7 @@ static json_t *describe(const struct pot *pot) {
     const struct checkpoint *first = pot->ingredients->checkpoint;
     json_t *metadata = json_copy(first->metadata), *list = json_array();
     json_object_del(metadata, "corpus");
+    json_object_del(metadata, "unscored");
     json_object_del(metadata, "best");
     for (size_t i = 0; i < pot->count; i++) {
         const struct checkpoint *checkpoint = pot->ingredients[i].checkpoint;

@@ -4,7 +4,7 @@
 
 load cases
 
-# same_files KIND...: today's are the release's, but for the times in the logs.
+# same_files KIND...: today's are the release's, but for the times in the logs and the starting models in the locks.
 same_files() {
     local kind
     mkdir "$NEW/old"
@@ -12,7 +12,7 @@ same_files() {
     cd "$NEW" || return
     find . -name 'events.out.tfevents.*' -delete
     find . -name log.jsonl -exec sed -Ei 's/"(tokens_per_second|sequences_per_second|tflops)":[^,}]*/"\1":0/g' {} +
-    for kind; do diff --recursive --brief "old/$kind" "$kind" || echo "$kind differs"; done >differences
+    for kind; do diff --recursive --brief --exclude .lock "old/$kind" "$kind" || echo "$kind differs"; done >differences
     [[ ! -s differences ]] || fail "$(<differences)"$'\n'"To look at them, add BATS_FILTER=--no-tempdir-cleanup."
 }
 

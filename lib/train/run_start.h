@@ -1,0 +1,13 @@
+/* What a run directory knows of the model that it started from, so that a command which names
+ * another is not given the old run's result. For the rank that holds the directory's lock. */
+#pragma once
+
+#include "train/run.h"
+
+/* For a directory with no checkpoint yet, once the run's origin is open. */
+bool run_start_record(const struct run *run, struct error *error);
+
+/* For one whose newest checkpoint is the origin: fails unless its run comes from the model at
+ * `start`, which may be NULL, and from the checkpoint to resume. Where nothing was recorded, only
+ * lineages can be compared. */
+bool run_start_check(const struct run *run, const char *start, struct error *error);

@@ -59,9 +59,9 @@ either = $(firstword $(wildcard $(1) $(1).gz) $(1))
 # Ends a command whose output is the target, which is thus whole or absent.
 SAVE = >$@.part && mv $@.part $@
 
-# $(call values,NAMES[,FOLDER]) are prerequisites that change when those variables do: a file for each,
+# $(call values,NAMES) are prerequisites that change when those variables do: a file for each,
 # in .values/. Put them last, and use $(inputs) for $^.
-values = $(patsubst %,$(2).values/%.value,$(1))
+values = $(patsubst %,.values/%.value,$(1))
 inputs = $(filter-out %.value,$^)
 
 value_now = $(strip $($(*F)))

@@ -55,10 +55,10 @@ $(DATA)/$(WIKI).xml.bz2:
 	    sha1sum --check --quiet <<<"$$sum  $@.part" || { rm $@.part; exit 1; }
 	mv $@.part $@
 
-$(DATA)/wikipedia.txt.gz: $(DATA)/$(WIKI).xml.bz2 $(call values,WIKI,$(DATA)/)
+$(DATA)/wikipedia.txt.gz: $(DATA)/$(WIKI).xml.bz2 $(call values,WIKI)
 	$(WIKIEXTRACTOR) --quiet --no-templates --output - $< | gzip $(SAVE)
 
 SHELF := $(wildcard $(BOOKS))
-$(DATA)/books.txt.gz: $(SHELF) $(if $(BOOKS),$(call values,SHELF,$(DATA)/))
+$(DATA)/books.txt.gz: $(SHELF) $(if $(BOOKS),$(call values,SHELF))
 	@mkdir -p $(@D)
 	for book in $(or $(inputs),$(error BOOKS names no files)); do grep '[^[:space:]]' "$$book" || exit; echo; done | gzip $(SAVE)

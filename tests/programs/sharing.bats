@@ -23,7 +23,7 @@ make_shards() {
 
 @test "every program bounds its threads' spinning, unless the user has chosen" {
     for program in mcl-{tokenize,corrupt,train,soup,finetune,predict,eval,ckpt}; do
-        assert_regex "$(spinning $program)" '^(1000|1)$'
+        assert_regex "$(spinning "$program")" '^(1000|1)$'
     done
     assert_equal "$(spinning GOMP_SPINCOUNT=77 KMP_BLOCKTIME=77 mcl-train)" 77
     assert_equal "$(spinning OMP_WAIT_POLICY=passive mcl-train)" 0

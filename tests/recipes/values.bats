@@ -20,8 +20,9 @@ remakes() {
     make_task_files
     head -11 classes.csv >few.csv
     touch -d yesterday few.csv
+    cp classes.csv test.csv
     cp "$MODEL" imported.ckpt
-    export TRAIN=classes.csv TEST=classes.csv ADAPTING='--steps 2' TUNING='--epochs 1'
+    export TRAIN=classes.csv ADAPTING='--steps 2' TUNING='--epochs 1'
     assert_equal "$(remakes adapt)" 'text.shard adapted.ckpt tuned.ckpt scores.txt exported'
     cp scores.txt first.txt
     assert_equal "$(remakes adapt --dry-run TEST=few.csv)" scores.txt

@@ -20,8 +20,8 @@ then *vocabulary*, then *checksums*. Nothing records a time, a host or a path.
 Every value is a string.
 
 *format*, *version*
-	"mcl", and "1" or "2". Version 2 may have more *options*, and a vocabulary with
-	markers. It is written only for a file that has either.
+	"mcl", and "1" or "2". Version 2 may have more *options*, *unscored*, and a
+	vocabulary with markers. It is written only for a file that has one of them.
 
 *step*
 	The steps taken on this schedule, in decimal.
@@ -68,7 +68,7 @@ Every value is a string.
 	fine-tuning examples.
 
 *unscored*
-	In place of *corpus*, if fine-tuning stopped at an epoch's end before its dev sets
+	"true" if fine-tuning stopped at an epoch's end before its dev sets
 	were scored.
 
 *task*

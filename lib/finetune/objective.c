@@ -210,9 +210,11 @@ static struct state state(void *self, bool is_result) {
 
     saved.metadata = state_metadata(engine, recipe_to_json(&job->recipe.values));
     metadata_set_object(saved.metadata, "task", task_spec_to_json(&job->spec));
-    /* In place of "corpus", so that a release which would skip the scoring refuses to resume. */
-    json_object_set_new(saved.metadata, scores_are_due(job) ? "unscored" : "corpus",
+    json_object_set_new(saved.metadata, "corpus",
                         json_string(digest_text(job->splits.digest).text));
+    if (scores_are_due(job))
+        json_object_update_new(saved.metadata, json_pack("{s:s,s:s}", "version",
+                                                         CHECKPOINT_VERSION_2, "unscored", "true"));
     if (job->best_epoch)
         metadata_set_object(
             saved.metadata, "best",

@@ -6,8 +6,8 @@
 #include "text/vocabulary.h"
 
 #define CHECKPOINT_FORMAT "mcl"
-/* A file has the lowest version whose readers understand it. Version 2 adds options of
- * pre-training, and vocabularies with markers. */
+/* A file has the lowest version whose readers understand it. mcl-checkpoint(5) says what each adds.
+ */
 #define CHECKPOINT_VERSION_1 "1"
 #define CHECKPOINT_VERSION_2 "2"
 #define OPTIMIZER_PREFIX "optimizer."

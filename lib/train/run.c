@@ -64,7 +64,6 @@ bool run_check_options(struct run *run, const struct resume_rules *rules,
 
 bool run_has_same_data(const struct run *run, uint64_t digest) {
     const char *recorded = checkpoint_text(run->origin, "corpus");
-    recorded = recorded ? recorded : checkpoint_text(run->origin, "unscored");
     return recorded && strcmp(recorded, digest_text(digest).text) == 0;
 }
 

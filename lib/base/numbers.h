@@ -32,7 +32,7 @@ static inline size_t round_up(size_t size, size_t unit) {
 }
 
 /* part / whole, or 0 if there is no whole. */
-static inline double share_of(size_t part, size_t whole) {
+static inline double ratio_of(size_t part, size_t whole) {
     return whole ? (double)part / (double)whole : 0;
 }
 

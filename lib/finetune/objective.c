@@ -87,7 +87,7 @@ static bool learn(void *self, const struct step *step, struct slice sequences,
                                 .features = job->batch.ids + first,
                                 .count = sequences.count,
                                 .dropout = recipe->dropout,
-                                .scale = share_of(1, job->loss_terms),
+                                .scale = ratio_of(1, job->loss_terms),
                                 .key =
                                     random_at(random_key(recipe->seed, RANDOM_STEP), step->number),
                                 .first_index = first};
@@ -115,7 +115,7 @@ static json_t *note_step(void *self, const struct step *step) {
     if (!step->is_logged)
         return NULL;
     return json_pack("{s:f,s:f,s:f,s:f,s:o}", "epoch",
-                     share_of(step->number, job->recipe.values.epoch_steps), "loss", step->loss,
+                     ratio_of(step->number, job->recipe.values.epoch_steps), "loss", step->loss,
                      "lr", step->rate, "grad_norm", step->norm, "sequences_per_second",
                      json_figure(finetuning_speed(job)));
 }

@@ -102,7 +102,7 @@ void self_attention_backward(const struct pass_context *context,
 double self_attention_flops(const struct pass_context *context,
                             const struct self_attention_state *state) {
     const struct tensor *mixed = &state->attention.out;
-    double length = share_of(context->feed->tokens.count, context->feed->sequences);
+    double length = ratio_of(context->feed->tokens.count, context->feed->sequences);
     return linear_flops(&state->projection) + linear_flops(&state->out.out) +
            (state->is_selective ? linear_flops(&state->queries) : 0) +
            4 * (double)(mixed->rows * mixed->columns) * length;

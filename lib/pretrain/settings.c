@@ -274,7 +274,7 @@ double settings_pick_rate(const struct settings *settings, size_t step) {
     double first = settings->pick_rate, last = settings->final_pick_rate;
     if (step >= settings->steps)
         return last;
-    return first + (last - first) * share_of(step - 1, settings->steps - 1);
+    return first + (last - first) * ratio_of(step - 1, settings->steps - 1);
 }
 
 unsigned settings_losses(const struct settings *settings, size_t step) {

@@ -12,7 +12,7 @@ bool tally_add_ranks(struct tally *tally, const struct ranks *ranks, struct erro
 }
 
 static double per_position(const struct tally *tally, enum pass loss) {
-    return share_of(1, tally->counts[pass_facts[loss].counted_as]);
+    return ratio_of(1, tally->counts[pass_facts[loss].counted_as]);
 }
 
 double tally_loss(const struct tally *tally, enum pass loss) {
@@ -45,8 +45,8 @@ static json_t *course_to_json(const size_t cells[CELL_COUNT]) {
         json_object_set_new(notebook, cell_names[cell], json_size(cells[cell]));
         tokens += cells[cell];
     }
-    return json_pack("{s:f,s:f,s:o}", "replace_rate", share_of(replaced, tokens),
-                     "replace_accuracy", share_of(cells[CELL_CAUGHT], replaced), "notebook",
+    return json_pack("{s:f,s:f,s:o}", "replace_rate", ratio_of(replaced, tokens),
+                     "replace_accuracy", ratio_of(cells[CELL_CAUGHT], replaced), "notebook",
                      notebook);
 }
 

@@ -151,7 +151,7 @@ struct answer_score score_answer(const struct question *question, const char *pr
         if (words > 0) {
             real_answers++;
             score.exact = fmax(score.exact, buffer_equals(&gold, &guess));
-            score.f1 = fmax(score.f1, share_of(2 * count_shared(&gold, &guess), words + guessed));
+            score.f1 = fmax(score.f1, ratio_of(2 * count_shared(&gold, &guess), words + guessed));
         }
         buffer_free(&gold);
     }

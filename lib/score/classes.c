@@ -5,15 +5,15 @@
 #include "base/numbers.h"
 
 double hits_precision(struct hits hits) {
-    return 100 * share_of(hits.right, hits.guessed);
+    return 100 * ratio_of(hits.right, hits.guessed);
 }
 
 double hits_recall(struct hits hits) {
-    return 100 * share_of(hits.right, hits.gold);
+    return 100 * ratio_of(hits.right, hits.gold);
 }
 
 double hits_f1(struct hits hits) {
-    return 100 * share_of(2 * hits.right, hits.guessed + hits.gold);
+    return 100 * ratio_of(2 * hits.right, hits.guessed + hits.gold);
 }
 
 /* Matthews' coefficient is Gorodkin's form, for any number of classes. */

@@ -31,7 +31,7 @@ static void add_distances(const struct loss_batch *batch, const float *differenc
     const struct dataset *dataset = batch->dataset;
     for (struct loss_item *item = batch->items; item < batch->items + batch->count; item++) {
         size_t rows = item->feature->count;
-        double factor = weight * share_of(loss_terms(dataset, item->feature),
+        double factor = weight * ratio_of(loss_terms(dataset, item->feature),
                                           rows * task_spec_outputs(dataset->spec));
         for (size_t i = 0; i < rows * batch->stride; i++, difference++) {
             item->loss += factor * *difference * *difference;

@@ -84,7 +84,7 @@ json_t *tag_scores_to_json(const struct evaluation *evaluation) {
     }
     return json_pack("{s:f,s:f,s:f,s:f}", "f1", hits_f1(sum.entities), "precision",
                      hits_precision(sum.entities), "recall", hits_recall(sum.entities), "accuracy",
-                     100 * share_of(sum.right_words, sum.words));
+                     100 * ratio_of(sum.right_words, sum.words));
 }
 
 /* Parts of speech have no roles, and need none: their F1 is their accuracy. */

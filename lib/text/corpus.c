@@ -303,6 +303,6 @@ size_t corpus_bytes(const struct corpus *corpus) {
 double corpus_fraction(const struct corpus *corpus) {
     size_t here = corpus->lines ? input_position(lines_input(corpus->lines)) : 0;
     return corpus->file_bytes_in_all
-               ? share_of(corpus->file_bytes_before + here, corpus->file_bytes_in_all)
+               ? ratio_of(corpus->file_bytes_before + here, corpus->file_bytes_in_all)
                : -1;
 }

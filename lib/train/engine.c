@@ -42,7 +42,7 @@ static struct plan lay_out(struct engine *engine, struct arena *arena, struct ar
     double flops = work->lay_out(work->owner, budget, arena, host_arena);
     engine->staging = arena_take(host_arena, CHECKPOINT_PART, sizeof(float));
     return (struct plan){model_bytes, arena->used - model_bytes, host_arena->used,
-                         flops * share_of(work->batch, budget.sequences) + engine->optimizer.flops};
+                         flops * ratio_of(work->batch, budget.sequences) + engine->optimizer.flops};
 }
 
 static struct plan count_plan(struct engine *engine) {

@@ -124,7 +124,7 @@ static bool find_gradient(const struct loop *loop, const struct step *step) {
                                     loop->error))
             return false;
         run->listener.progressed(run->listener.context,
-                                 share_of(first + micro_batch, step->sequences));
+                                 ratio_of(first + micro_batch, step->sequences));
     }
     if (!run_agree_to_stop(run, stop_reason(), loop->error))
         return false;

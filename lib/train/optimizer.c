@@ -59,7 +59,7 @@ void optimizer_step(const struct optimizer *optimizer, const struct model *model
 
 double scheduled_rate(struct schedule schedule, size_t step) {
     if (step <= schedule.warmup)
-        return schedule.peak * share_of(step, schedule.warmup);
-    double left = share_of(schedule.steps - step + 1, schedule.steps - schedule.warmup);
+        return schedule.peak * ratio_of(step, schedule.warmup);
+    double left = ratio_of(schedule.steps - step + 1, schedule.steps - schedule.warmup);
     return schedule.peak * fmin(1, left / schedule.cooldown);
 }

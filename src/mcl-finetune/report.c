@@ -55,7 +55,7 @@ static void hear_line(void *context, const json_t *line) {
     if (json_says(line, "event", "start") || json_says(line, "event", "resume")) {
         introduce(job);
         report->progress =
-            progress_begin(share_of(job->run.engine->step, job->recipe.values.steps));
+            progress_begin(ratio_of(job->run.engine->step, job->recipe.values.steps));
     }
 }
 
@@ -67,7 +67,7 @@ static void show_progress(void *context, double fraction) {
         return;
     char *text = string_new("step %zu/%zu, loss %.3f, %.0f sequences/s", step, steps, job->run.loss,
                             finetuning_speed(job));
-    progress_show(&report->progress, share_of(step, steps), text);
+    progress_show(&report->progress, ratio_of(step, steps), text);
     free(text);
 }
 

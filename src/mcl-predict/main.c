@@ -135,7 +135,7 @@ static void predict_all(struct ensemble *ensemble, struct source *source, struct
             char *text = string_new("%s, %.0f a second", units_of(done, "example").text,
                                     (double)done / progress_seconds(&progress));
             progress_show(&progress,
-                          source_count(source) ? share_of(done, source_count(source)) : -1, text);
+                          source_count(source) ? ratio_of(done, source_count(source)) : -1, text);
             free(text);
         }
     }

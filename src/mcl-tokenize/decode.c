@@ -158,9 +158,9 @@ void describe(const struct command *command, const struct options *options) {
             "vocabulary       %s (%s used)\n"
             "unigram entropy  %.3f nats a token\n"
             "size             %s in %s\n",
-            units_count(reading.documents).text, share_of(reading.tokens, reading.documents),
+            units_count(reading.documents).text, ratio_of(reading.tokens, reading.documents),
             units_count(reading.longest).text, units_count(reading.tokens).text,
-            100 * share_of(unknown, reading.tokens), 100 * share_of(bytes, reading.tokens),
+            100 * ratio_of(unknown, reading.tokens), 100 * ratio_of(bytes, reading.tokens),
             units_of(vocabulary->size, "piece").text, units_count(used).text, entropy,
             units_bytes(reading.stream.bytes).text, units_of(reading.stream.parts, "shard").text);
     reading_end(&reading);

@@ -128,8 +128,8 @@ static bool receive(void *context, const uint32_t *ids, size_t count, bool opens
 
 static void report(const struct encoding *encoding) {
     const struct destination *kept = &encoding->kept, *held = &encoding->held_out;
-    double unknown = share_of(encoding->unknown_tokens, kept->tokens + held->tokens);
-    double bytes = share_of(encoding->byte_tokens, kept->tokens + held->tokens);
+    double unknown = ratio_of(encoding->unknown_tokens, kept->tokens + held->tokens);
+    double bytes = ratio_of(encoding->byte_tokens, kept->tokens + held->tokens);
     if (encoding->vocabulary->added.size)
         program_warn("%s: appended the special pieces that it lacks: %s", encoding->options->vocab,
                      encoding->vocabulary->added.data);

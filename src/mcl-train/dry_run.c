@@ -12,7 +12,7 @@ static size_t count_weights(const struct pretraining *job, const char *prefix) {
 
 static double count_epochs(const struct pretraining *job) {
     const struct settings *settings = &job->trainer->settings;
-    return share_of(settings->steps * settings->batch, job->train.sequences.count);
+    return ratio_of(settings->steps * settings->batch, job->train.sequences.count);
 }
 
 static void write_json(const struct pretraining *job, struct output *output) {

@@ -33,7 +33,7 @@ static void introduce(const struct pretraining *job) {
     free(architecture);
     program_note("%s of %zu x %zu tokens (%.2f epochs), in %s on %s",
                  units_of(settings->steps, "step").text, settings->batch, settings->seq_len,
-                 share_of(settings->steps * settings->batch, sequences),
+                 ratio_of(settings->steps * settings->batch, sequences),
                  units_bytes(plan_bytes(&run->plan)).text, run->device->description);
     if (run->origin && !run->resumes)
         tell_what_was_made(job);
@@ -71,7 +71,7 @@ static void hear_line(void *context, const json_t *line) {
         tell_of_validation(run, line);
     if (json_says(line, "event", "start") || json_says(line, "event", "resume")) {
         introduce(report->job);
-        report->progress = progress_begin(share_of(run->engine->step, run->last_step));
+        report->progress = progress_begin(ratio_of(run->engine->step, run->last_step));
     }
 }
 

@@ -44,7 +44,7 @@ void assert_fits(const size_t *counts, const double *chances, size_t size) {
 
 void assert_rate(size_t hits, size_t trials, double chance) {
     assert_true(trials > 0);
-    assert_near(share_of(hits, trials), chance, 5 * sqrt(chance * (1 - chance) / (double)trials));
+    assert_near(ratio_of(hits, trials), chance, 5 * sqrt(chance * (1 - chance) / (double)trials));
 }
 
 static char *folder, *paths[32];

@@ -122,8 +122,8 @@ static void assert_independent(const struct pairs *pairs) {
     enum { SPAN = LENGTH + PICKS };
     double first[SPAN] = {0}, second[SPAN] = {0}, chances[SPAN * SPAN];
     for (size_t i = 0; i < COUNT_OF(chances); i++) {
-        first[i / SPAN] += share_of(pairs->counts[i], STEPS);
-        second[i % SPAN] += share_of(pairs->counts[i], STEPS);
+        first[i / SPAN] += ratio_of(pairs->counts[i], STEPS);
+        second[i % SPAN] += ratio_of(pairs->counts[i], STEPS);
     }
     for (size_t i = 0; i < COUNT_OF(chances); i++)
         chances[i] = first[i / SPAN] * second[i % SPAN];

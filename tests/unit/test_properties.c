@@ -100,8 +100,8 @@ static void matthews_is_the_correlation_of_the_indicators(void **state) {
         double both = 0, of_gold = 0, of_guess = 0;
         for (size_t i = 0; i < count * CLASSES; i++) {
             size_t row = i / CLASSES, class = i % CLASSES;
-            double x = (gold[row] == class) - share_of(classes[class].gold, count),
-                   y = (guess[row] == class) - share_of(classes[class].guessed, count);
+            double x = (gold[row] == class) - ratio_of(classes[class].gold, count),
+                   y = (guess[row] == class) - ratio_of(classes[class].guessed, count);
             both += x * y;
             of_gold += x * x;
             of_guess += y * y;
@@ -122,7 +122,7 @@ static void the_area_under_the_curve_is_the_share_of_pairs_in_order(void **state
         size_t lows = 1 + draw(MOST_ROWS), highs = 1 + draw(MOST_ROWS), halves = 0;
         for (size_t i = 0; i < lows * highs; i++)
             halves += (size_t)(high[i / lows] > low[i % lows]) + (high[i / lows] >= low[i % lows]);
-        assert_near(auc(low, lows, high, highs), share_of(halves, 2 * lows * highs), 1e-12);
+        assert_near(auc(low, lows, high, highs), ratio_of(halves, 2 * lows * highs), 1e-12);
     }
 }
 

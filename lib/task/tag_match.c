@@ -5,6 +5,7 @@
 #include <utf8proc.h>
 
 #include "base/memory.h"
+#include "base/path.h"
 #include "base/units.h"
 #include "task/tag_scores.h"
 
@@ -17,6 +18,7 @@ struct matcher {
     struct id_list tags[SIDES], lengths; /* all of them, since their scheme depends on all */
     size_t other_words;                  /* that are not the gold's */
     struct error first_other;
+    bool has_tags_in_misc; /* where mcl-predict --append puts those that belong to no column */
 };
 
 static bool check_length(const struct source *gold, const struct source *guesses,
@@ -131,10 +133,17 @@ static void list_mistake(const struct matcher *matcher, size_t word) {
     buffer_free(&around);
 }
 
+static bool has_tags_in_misc(const struct conll *conll) {
+    size_t misc = conll_column_named(conll, "MISC");
+    const char *items = misc == NO_COLUMN ? "" : conll_field(conll, 0, misc);
+    return starts_with(items, "Tag=") || strstr(items, "|Tag=");
+}
+
 static bool match_sentence(struct matcher *matcher, struct error *error) {
     if (!check_length(matcher->sides[GOLD], matcher->sides[GUESS], error) ||
         !check_words(matcher, error))
         return false;
+    matcher->has_tags_in_misc |= has_tags_in_misc(&matcher->sides[GUESS]->conll);
     struct labels *labels = matcher->evaluation->labels;
     size_t words = matcher->sides[GOLD]->conll.numbers.count;
     uint32_t *tags[SIDES];
@@ -202,6 +211,10 @@ bool tag_match(struct evaluation *evaluation, struct source *gold, const char *p
     if (ok && matcher.other_words)
         warn("%s (%s in all); --match order scores the tags whatever the words",
              matcher.first_other.message, units_of(matcher.other_words, "such word").text);
+    if (ok && matcher.has_tags_in_misc)
+        warn("%s: the tags in its MISC column are not the ones that were scored; to score them, "
+             "predict without --append",
+             guesses.name);
     source_close(&guesses);
     for (size_t side = 0; side < SIDES; side++)
         id_list_free(&matcher.tags[side]);

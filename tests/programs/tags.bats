@@ -50,6 +50,7 @@ sentence() {
     predict ner --append it.conllu | predict ner --append >out
     same_bytes <(cut -f1-9 out) <(cut -f1-9 it.conllu)
     assert_regex "$(grep '^4	' out)" $'\tSpaceAfter=No\\|Tag=[A-Z-]+$'
+    says 'the tags in its MISC column are not the ones that were scored' mcl-eval -q --task tag --gold it.conllu out
 }
 
 @test "numbered words, headers, comments and JSON read as the clean file" {

@@ -56,7 +56,7 @@ def teachers_of(options, past):
     return {"none": [], "sda": [mean_of(recent)], "sdv": recent}[options["self_distill"]]
 
 
-def pace_of(name, options, layers):
+def lr_scale_of(name, options, layers):
     depth = layers + 1 if ".task." in name else int(name.split(".")[2]) + 1 if ".layers." in name else 0
     return 0 if 0 < options["freeze"] >= depth else options["layer_decay"] ** (layers + 1 - depth)
 
@@ -73,9 +73,9 @@ def check(run):
     with safe_open(f"{run}.after", "pt") as file:
         architecture, task, options = (json.loads(file.metadata()[key]) for key in ("architecture", "task", "options"))
     trace, log = ([json.loads(line) for line in Path(f"{run}.{kind}").read_text().splitlines()] for kind in ("trace", "log"))
-    paces = {name: pace for name in weights if (pace := pace_of(name, options, architecture["layers"]))}
+    scales = {name: scale for name in weights if (scale := lr_scale_of(name, options, architecture["layers"]))}
     optimizer = torch.optim.AdamW(
-        [{"params": [weights[name]], "weight_decay": 0.01 * (start[name].dim() == 2 and "relative" not in name)} for name in paces],
+        [{"params": [weights[name]], "weight_decay": 0.01 * (start[name].dim() == 2 and "relative" not in name)} for name in scales],
         betas=(0.9, 0.98), eps=1e-6)
     past = []
     for step, logged in enumerate(log[1:], 1):
@@ -91,10 +91,10 @@ def check(run):
         for tensor in weights.values():
             tensor.grad = torch.zeros_like(tensor)
         (total / count).backward()
-        norm = torch.nn.utils.get_total_norm([weights[name].grad for name in paces]).item()
+        norm = torch.nn.utils.get_total_norm([weights[name].grad for name in scales]).item()
         require(abs(logged["grad_norm"] / norm - 1) < TOLERANCE, f"{run}: norm {step} is {logged['grad_norm']}, not {norm}")
-        for group, pace in zip(optimizer.param_groups, paces.values()):
-            group["lr"] = pace * model.learning_rate(step, options["lr"], options["warmup"], options["steps"])
+        for group, scale in zip(optimizer.param_groups, scales.values()):
+            group["lr"] = scale * model.learning_rate(step, options["lr"], options["warmup"], options["steps"])
         optimizer.step()
         past.append({name: tensor.detach().clone() for name, tensor in weights.items()})
 
@@ -102,19 +102,19 @@ def check(run):
         return {name.removeprefix(prefix): tensor.double() for name, tensor in model.read_tensors(f"{run}.after", (prefix,)).items()}
 
     def moves(ends):
-        return {name: ends[name] - start[name] for name in paces}
+        return {name: ends[name] - start[name] for name in scales}
 
     after = model.read_tensors(f"{run}.after")
-    require(all(after[name].double().equal(start[name]) for name in start if name not in paces), f"{run}: frozen weights moved")
+    require(all(after[name].double().equal(start[name]) for name in start if name not in scales), f"{run}: frozen weights moved")
     moments = ours("optimizer.m.")
-    error = compare(run, {name: moments[name] for name in paces}, {name: optimizer.state[weights[name]]["exp_avg"] for name in paces},
+    error = compare(run, {name: moments[name] for name in scales}, {name: optimizer.state[weights[name]]["exp_avg"] for name in scales},
                     "gradient", 5 * TOLERANCE)
     # Where a gradient is exactly zero, as a softmax's common bias's is, Adam magnifies our rounding.
-    slack = {name: 0.1 * options["lr"] * (optimizer.state[weights[name]]["exp_avg_sq"] < 1e-24) for name in paces if name.endswith("bias")}
+    slack = {name: 0.1 * options["lr"] * (optimizer.state[weights[name]]["exp_avg_sq"] < 1e-24) for name in scales if name.endswith("bias")}
     compare(run, moves(after), moves(past[-1]), "update", 50 * TOLERANCE, slack)
     if options["self_ensemble"]:
         compare(run, moves(ours("optimizer.mean.")), moves(mean_of(past)), "mean", 50 * TOLERANCE, slack)
-    print(f"OK: {run}: {len(past)} steps and {len(paces)} tensors agree, the gradients within {error:.1e}")
+    print(f"OK: {run}: {len(past)} steps and {len(scales)} tensors agree, the gradients within {error:.1e}")
 
 
 if __name__ == "__main__":

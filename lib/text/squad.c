@@ -132,6 +132,12 @@ static const char *advance(const char *at, size_t size, size_t *line) {
     return end;
 }
 
+static bool line_is_json(const char *line) {
+    json_t *value = json_loadb(line, strcspn(line, "\n"), 0, NULL);
+    json_decref(value);
+    return value;
+}
+
 /* The text is one value, or many in a row. A bad one can be skipped if it is one line of many. */
 static bool read_values(struct reader *reader, const struct buffer *text, struct error *error) {
     const char *end = text->data + text->size;
@@ -141,9 +147,11 @@ static bool read_values(struct reader *reader, const struct buffer *text, struct
         json_t *value = json_loadb(at, (size_t)(end - at),
                                    JSON_REJECT_DUPLICATES | JSON_DISABLE_EOF_CHECK, &problem);
         size = value ? (size_t)problem.position : strcspn(at, "\n");
-        char next = at[size + strspn(at + size, " \t\n")];
-        reader->line = next || reader->line ? line : 0;
-        if (!value && !(reader->line && (next == '{' || !next) && size > 1 && problem.line <= 2))
+        const char *next = at + size + strspn(at + size, " \t\n");
+        reader->line = *next || reader->line ? line : 0;
+        /* A line that is cut short takes the next for a part of itself, and so fails later. */
+        if (!value && !(reader->line && (*next == '{' || !*next) && size > 1 &&
+                        (problem.line <= 2 || line_is_json(next))))
             return fail(error, "%s:%zu: expected JSON: %s", reader->name,
                         line + (size_t)problem.line - 1, problem.text);
         if (value)

@@ -74,17 +74,23 @@ static bool settle_resumed_settings(struct pretraining *job, struct error *error
     struct run *run = &job->run;
     struct settings_options *settings = &job->settings;
     struct settings recorded;
-    return settings_default_to_checkpoint(settings, run->origin, &run->original, &recorded,
-                                          error) &&
-           run_check_options(run, &rules, settings->batches.specs, &settings->values, &recorded,
-                             error) &&
-           run_check_options(run, &rules, settings->learning.specs, &settings->values, &recorded,
-                             error) &&
-           (run_has_same_data(run, job->train.shards->digest) ||
-            fail(error,
-                 "%s: was trained on other shards, or on these in another order; to change the "
-                 "corpus, %s",
-                 run->origin->name, rules.remedy));
+    bool ok =
+        settings_default_to_checkpoint(settings, run->origin, &run->original, &recorded, error) &&
+        run_check_options(run, &rules, settings->batches.specs, &settings->values, &recorded,
+                          error) &&
+        run_check_options(run, &rules, settings->learning.specs, &settings->values, &recorded,
+                          error) &&
+        (run_has_same_data(run, job->train.shards->digest) ||
+         fail(error,
+              "%s: was trained on other shards, or on these in another order; to change the "
+              "corpus, %s",
+              run->origin->name, rules.remedy));
+    /* A rate that only follows --lr is no change of its own. */
+    const char *const followers[] = {"muon-lr", "table-lr"};
+    for (size_t i = 0; i < COUNT_OF(followers); i++)
+        if (!option_is_given(&settings->learning, followers[i]))
+            json_object_del(run->changes, followers[i]);
+    return ok;
 }
 
 static bool settle_settings(struct pretraining *job, struct error *error) {

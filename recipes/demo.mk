@@ -5,8 +5,6 @@
 #
 # Interrupt it at any time; the same command goes on.
 
-include $(dir $(lastword $(MAKEFILE_LIST)))common.mk
-
 CORPUS ?= glosses.txt
 WORDNET ?= /usr/share/wordnet
 # How mcl-tokenize reads the text. Add --encoding or --text here if yours needs them.
@@ -14,7 +12,16 @@ READING ?= --documents line
 # A text with a <mask> in it, to fill. With none, it is made from the held-out text.
 BLANK ?= $(if $(filter glosses.txt,$(CORPUS)),a small tree of North <mask> having white flowers)
 
-.PHONY: demo
+SHELL := bash
+.SHELLFLAGS := -e -o pipefail -c
+.DELETE_ON_ERROR:
+.PHONY: demo always
+
+# NAME.value changes when that variable does. The other recipes share a way, but this one stands alone.
+.PRECIOUS: %.value
+%.value: export VALUE = $($*)
+%.value: always
+	@cmp -s - $@ <<<"$$VALUE" || cat >$@ <<<"$$VALUE"
 
 SUMMARY = def short: . * 100 | round / 100; map(select(.event == "valid")) | last | \
 	"\nheld-out mlm loss \(.losses.mlm | short), against \($$corpus.unigram_entropy | short) without any context"
@@ -30,15 +37,16 @@ demo: blank.txt soup.ckpt soup.score untrained.score
 glosses.txt: $(addprefix $(WORDNET)/data.,noun verb adj adv)
 	sed -n 's/^[0-9][^|]*| //p' $^ >$@
 
-vocab.model: $(CORPUS) $(call values,CORPUS READING)
+vocab.model: $(CORPUS) CORPUS.value READING.value
 	mcl-tokenize --learn --vocab-size 4000 $(READING) -o $@ $<
 
+# A run belongs to its shards, so new ones start a new run.
 train.shard valid.shard &: $(CORPUS) vocab.model
 	mcl-tokenize --vocab vocab.model $(READING) --holdout 0.01 --holdout-output valid.shard -o train.shard $<
+	$(RM) -r run
 
 # One network learns the cloze and the swap course.
 model.ckpt: train.shard valid.shard
-	$(call restart_if_stale,run)
 	mcl-corrupt --preset micro --sequence 0 train.shard
 	mcl-train --preset micro --networks one --optimizer muon --losses mlm,rtd,slm,std --pick-rate 0.3 \
 	    --steps 1500 --valid valid.shard --valid-every 250 --run-dir run -o $@ train.shard
@@ -59,10 +67,9 @@ soup.ckpt: cloze.ckpt swap.ckpt
 untrained.ckpt: soup.ckpt
 	mcl-ckpt reset -o $@ $<
 
-blank.txt: export GIVEN = $(BLANK)
-blank.txt: valid.shard $(call values,BLANK)
-	@if [ -n "$$GIVEN" ]; then echo "$$GIVEN"; else mcl-tokenize --decode $< | \
-	    awk 'NR == 1 { if (NF > 12) NF = 12; $$(NF > 4 ? 4 : NF + 1) = "<mask>"; print }'; fi $(SAVE)
+blank.txt: valid.shard BLANK.value
+	@{ grep . BLANK.value || mcl-tokenize --decode $< | \
+	    awk 'NR == 1 { if (NF > 12) NF = 12; $$(NF > 4 ? 4 : NF + 1) = "<mask>"; print }'; } >$@
 
 # The task: which of WordNet's 26 categories a noun is in, from its gloss. A category's number in
 # data.noun counts from 3, in the order of lexnames(5WN).
@@ -74,7 +81,7 @@ LABEL_EVERY ?= 40
 NOUNS = BEGIN { split("$(CATEGORIES)", names); print "text\tlabel" } \
 	/^[0-9]/ && NR % every == first { category = names[$$2 - 2]; sub(/^[^|]*\| /, ""); print $$0 "\t" category }
 
-nouns-train.tsv: $(WORDNET)/data.noun $(call values,LABEL_EVERY)
+nouns-train.tsv: $(WORDNET)/data.noun LABEL_EVERY.value
 	@awk -v every=$(LABEL_EVERY) -v first=0 '$(NOUNS)' $< >$@
 
 nouns-test.tsv: $(WORDNET)/data.noun

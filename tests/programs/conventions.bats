@@ -35,7 +35,7 @@ on_terminal() {
     refused 2 '--seed: .* is too large' mcl-train --seed 99999999999999999999
     refused 2 "--lr: expected a number .*'nan'" mcl-train --lr nan
     refused 2 '--batch: must be at least 1, not 0' mcl-train --batch 0
-    refused 2 "--preset: expected micro, mini, small, base or adapt, not 'huge'" mcl-train --preset huge
+    refused 2 "--preset: expected micro, mini, small, base, adapt or laptop, not 'huge'" mcl-train --preset huge
     refused 2 "--time-limit: expected a time .*'soon'" mcl-train --time-limit soon
     refused 2 "unknown verb 'verfy'.*did you mean verify\?" mcl-ckpt verfy
 }

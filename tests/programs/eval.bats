@@ -93,5 +93,5 @@ near() {
 }
 
 @test "it links no model code" {
-    nm "$(command -v mcl-eval)" | lacks 'encoder_|device_open|spm_' -
+    nm "$(command -v mcl-eval)" | lacks 'stack_forward|device_open|spm_' -
 }

@@ -21,7 +21,7 @@ weights_of() {
     gzip <2.ckpt | mcl-soup -q --weights 3,1 --threads 1 1.ckpt - | same_bytes - soup
     mcl-soup -q 1.ckpt 1.ckpt 1.ckpt | same_weights - 1.ckpt
     train --init soup --steps 1 -o model "$SHARD"
-    nm "$(command -v mcl-soup)" | lacks 'encoder_|device_open|matmul' -
+    nm "$(command -v mcl-soup)" | lacks 'stack_forward|device_open|matmul' -
 }
 
 @test "scores are standardised, and a tie is uniform" {

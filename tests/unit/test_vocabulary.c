@@ -129,16 +129,19 @@ static void a_character_map_that_leads_outside_itself_is_refused(void **state) {
 
 static void every_kind_is_complete_and_has_its_own_code(void **state) {
     (void)state;
-    uint32_t count = 0;
+    uint32_t count = 0, bases = 0;
     for (const struct vocabulary_kind *kind; (kind = vocabulary_kinds[count]);) {
         assert_int_equal(kind->shard_code, ++count);
         assert_true(kind->word_marking && kind->load && kind->free && kind->piece &&
                     kind->continues && kind->encode && kind->encode_placed && kind->decode_piece);
+        if (!kind->separate_normaliser) /* it wraps another kind, and a folder has that */
+            continue;
+        bases++;
         const struct tokenizer_kind *in_folders =
             tokenizer_kind_of_vocabulary(&(struct vocabulary){.kind = kind});
         assert_true(in_folders && in_folders->matches && in_folders->read && in_folders->write);
     }
-    assert_true(count >= 2);
+    assert_true(bases >= 2);
 }
 
 int main(void) {

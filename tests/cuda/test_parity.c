@@ -30,7 +30,7 @@ static struct subject subject_open(enum device_kind kind, enum precision precisi
                                .precision = precision,
                                .attention = attention,
                                .threads = largest == CASE_BASE ? 0 : 1}};
-    require(subject.device = device_open(&subject.options, &problem));
+    require(subject.device = device_open(&subject.options, &only_rank, &problem));
     return subject;
 }
 
@@ -50,7 +50,7 @@ static struct trial run_case(struct subject *subject, const struct operation_cas
     subject->failures++;
     trial_free(&trial);
     subject_close(subject);
-    require(subject->device = device_open(&subject->options, &problem));
+    require(subject->device = device_open(&subject->options, &only_rank, &problem));
     return (struct trial){subject->device};
 }
 

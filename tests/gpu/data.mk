@@ -9,7 +9,8 @@ include $(HERE)../../recipes/demo.mk
 data: train.shard valid.shard nouns-train.tsv nouns-test.tsv trained.ckpt speed.shard WordNet.txt
 
 trained.ckpt: train.shard
-	MODEL=whole.ckpt SHARD=$< bash -c 'source $(HERE)../reference/replay.bash && make_trained_model'
+	$(RM) -r trained
+	MCL_TEST_CACHE=. MODEL=whole.ckpt SHARD=$< bash -c 'source $(HERE)../reference/replay.bash && make_trained_model'
 	mcl-ckpt strip -o $@ whole.ckpt
 
 # As many pieces as `base` has. A list of words takes a second to make, and a unigram model minutes.

@@ -1,6 +1,7 @@
 #!/usr/bin/env bats
 # Today's programs write what the release wrote, byte for byte. That is no promise, since a result may be corrected:
-# it checks a change that is meant to alter nothing.
+# it checks a change that is meant to alter nothing. Two corrections are expected to show against 42daae8: the
+# gradient's norm in the logs of runs with --freeze, and the pooler of a model that mcl-train goes on from.
 
 load cases
 

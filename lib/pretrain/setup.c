@@ -25,8 +25,11 @@ static bool open_shards(struct pretraining *job, struct error *error) {
 
 static bool open_origin(struct pretraining *job, struct error *error) {
     struct run *run = &job->run;
-    if (!run_open(run, job->options.init, job->options.dry_run, error) ||
-        (run->origin && !check_vocabulary(job, run->origin->vocabulary, run->origin->name, error)))
+    if (!run_open(run, job->options.init, job->options.dry_run, error))
+        return false;
+    if (!run->origin)
+        return true;
+    if (!check_vocabulary(job, run->origin->vocabulary, run->origin->name, error))
         return false;
     return !run->resumes ||
            (checkpoint_has_optimizer(run->origin) && architecture_has_courses(&run->original)) ||

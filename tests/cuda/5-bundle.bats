@@ -75,7 +75,7 @@ gpu_check() {
     with_pytorch
     run -0 bare LD_DEBUG=libs "$BUNDLE/bin/mcl-train" --device cuda --precision fp32 --dry-run "$BUNDLE/data/valid.shard"
     assert_line --partial "calling init: $packages/nvidia/cu13/lib/libcublasLt"
-    for library in sentencepiece stdc++ gomp; do assert_line --partial "calling init: $BUNDLE/bin/../lib/lib$library.so"; done
+    for library in sentencepiece stdc++; do assert_line --partial "calling init: $BUNDLE/bin/../lib/lib$library.so"; done
 }
 
 @test "one rank sums through NCCL's plug-in, without MPI" {

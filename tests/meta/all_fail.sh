@@ -17,7 +17,7 @@ export GOLD_SPANS=$copy/broken/mcl-eval
 
 ln -s "$top"/!(tests) "$copy"
 cp -r "$top/tests" "$copy"
-sed -Ei "s#^@test \"([^\"]|\\\\\")*\" \{#& echo >>$copy/begun; PATH=$copy/broken:\$PATH;#" "$copy"/tests/*/*.bats
+sed -Ei "s#^@test \"([^\"]|\\\\\")*\" \{#& echo >>$copy/begun; export PATIENCE=0; PATH=$copy/broken:\$PATH;#" "$copy"/tests/*/*.bats
 # No test gets far enough to need a model that has learned.
 sed -i '/^ *make_trained_model$/d' "$copy"/tests/*/setup_suite.bash
 
@@ -25,7 +25,7 @@ status=0
 for suite; do
     count=$(bats --count "$copy/tests/$suite")
     : >"$copy/begun"
-    PATIENCE=0 timeout 600 bats --tap "$copy/tests/$suite" >"$copy/report" 2>&1 </dev/null || true
+    timeout 600 bats --tap "$copy/tests/$suite" >"$copy/report" 2>&1 </dev/null || true
     begun=$(wc -l <"$copy/begun")
     failed=$(grep -c '^not ok' "$copy/report" || true)
     if ((count > 0 && begun == count && failed == count)); then

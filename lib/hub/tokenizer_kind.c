@@ -1,6 +1,6 @@
 #include "hub/tokenizer_kind.h"
 
-#include <assert.h>
+#include <stdlib.h>
 
 extern const struct tokenizer_kind unigram_tokenizer, wordpiece_tokenizer;
 
@@ -17,6 +17,5 @@ const struct tokenizer_kind *tokenizer_kind_of_vocabulary(const struct vocabular
     for (size_t i = 0; i < COUNT_OF(kinds); i++)
         if (kinds[i]->vocabulary_kind == vocabulary->kind)
             return kinds[i];
-    assert(!"every kind of vocabulary has a row");
-    return NULL;
+    abort(); /* every kind of vocabulary has a row */
 }

@@ -35,8 +35,8 @@ static void version_2_takes_the_tightest_above(void **state) {
     (void)state;
     check_tree("unified", (const char *[]){
         "proc/self/cgroup", "0::/a/b/c\n",
-        "proc/self/mountinfo", "25 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
-                               "30 25 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n",
+        "proc/self/mountinfo", ("25 1 8:1 / / rw - ext4 /dev/sda1 rw\n"
+                               "30 25 0:26 / /sys/fs/cgroup rw shared:4 - cgroup2 cgroup2 rw\n"),
         "sys/fs/cgroup/a/cpu.max", "125000 50000\n",
         "sys/fs/cgroup/a/memory.max", "9000\n",
         "sys/fs/cgroup/a/b/cpu.max", "800000 100000\n",
@@ -49,10 +49,10 @@ static void version_2_takes_the_tightest_above(void **state) {
 static void version_1_is_nested_as_slurm_has_it(void **state) {
     (void)state;
     check_tree("slurm", (const char *[]){
-        "proc/self/cgroup", "5:cpuset:/other\n4:memory:/slurm/job_7/step_0\n"
-                            "3:cpuacct,cpu:/slurm/job_7\n0::/\n",
-        "proc/self/mountinfo", "31 30 0:27 / /cg/memory rw - cgroup cgroup rw,memory\n"
-                               "32 30 0:28 / /cg/cpu,cpuacct rw - cgroup cgroup rw,cpuacct,cpu\n",
+        "proc/self/cgroup", ("5:cpuset:/other\n4:memory:/slurm/job_7/step_0\n"
+                            "3:cpuacct,cpu:/slurm/job_7\n0::/\n"),
+        "proc/self/mountinfo", ("31 30 0:27 / /cg/memory rw - cgroup cgroup rw,memory\n"
+                               "32 30 0:28 / /cg/cpu,cpuacct rw - cgroup cgroup rw,cpuacct,cpu\n"),
         "cg/memory/memory.limit_in_bytes", "9223372036854771712\n",
         "cg/memory/slurm/job_7/memory.limit_in_bytes", "8589934592\n",
         "cg/memory/slurm/job_7/step_0/memory.limit_in_bytes", "9223372036854771712\n",
@@ -66,9 +66,9 @@ static void a_container_mounts_only_its_own_group(void **state) {
     (void)state;
     check_tree("container", (const char *[]){
         "proc/self/cgroup", "4:memory:/docker/f00/inner\n3:cpu:/docker/f00\n",
-        "proc/self/mountinfo", "31 30 0:27 /docker/f00 /cg/memory ro - cgroup cgroup rw,memory\n"
+        "proc/self/mountinfo", ("31 30 0:27 /docker/f00 /cg/memory ro - cgroup cgroup rw,memory\n"
                                "32 30 0:27 /docker/f0 /cg/other ro - cgroup cgroup rw,memory\n"
-                               "33 30 0:28 /docker/f00 /cg/cpu ro - cgroup cgroup rw,cpu\n",
+                               "33 30 0:28 /docker/f00 /cg/cpu ro - cgroup cgroup rw,cpu\n"),
         "cg/memory/memory.limit_in_bytes", "5000\n",
         "cg/memory/inner/memory.limit_in_bytes", "4000\n",
         "cg/other/memory.limit_in_bytes", "10\n",

@@ -83,6 +83,17 @@ struct activation_gradients {
     float *bias;
 };
 
+/* Transformer-XL's terms. With them, q·k in a score becomes
+ *
+ *     (q + u)·k + gate·(q + v)·r
+ *
+ * where r is a key for the distance. Their gradients have the same form. */
+struct relative_terms {
+    struct tensor keys; /* r: [2 × most keys − 1, heads × head size], by relative_key_row */
+    float *u, *v;       /* [heads × head size] */
+    float *gates;       /* [heads] */
+};
+
 /* Multi-head attention within each sequence of a ragged batch, with dropout on the probabilities.
  * Every token is a key; the queries may be only some of them. Their positions are read only if the
  * pattern uses positions. */
@@ -94,6 +105,7 @@ struct attention {
     const uint32_t *query_positions;           /* [queries], rising in each sequence */
     struct tensor query, key, value, out;      /* [queries or keys, heads × head size] */
     const float *bias_table;                   /* [pattern_bias_rows, heads] */
+    struct relative_terms relative;            /* if the pattern is relative */
     struct dropout dropout;                    /* a row is a query, a column a key's position */
     float *log_sums;                           /* [queries, heads], written */
 };
@@ -102,6 +114,7 @@ struct attention_gradients {
     struct tensor out;               /* given */
     struct tensor query, key, value; /* written */
     float *bias_table;
+    struct relative_terms relative; /* its keys are written */
 };
 
 ON_ANY_DEVICE size_t attention_head_size(const struct attention *attention) {
@@ -112,10 +125,12 @@ ON_ANY_DEVICE uint32_t attention_position(const struct attention *attention, siz
     return pattern_uses_positions(attention->pattern) ? attention->query_positions[query] : 0;
 }
 
-/* What is added to a score: the bias, or −∞ for a key that the query may not see. */
+ON_ANY_DEVICE size_t relative_key_row(const struct attention *attention, size_t key,
+                                      size_t position) {
+    return attention->most_keys - 1 + key - position;
+}
+
 ON_ANY_DEVICE float attention_bias(const struct attention *attention, size_t head, int distance) {
-    if (!pattern_sees(attention->pattern, distance))
-        return -INFINITY;
     if (!pattern_has_bias(attention->pattern))
         return 0;
     size_t row = pattern_bias_row(attention->pattern, distance);

@@ -5,7 +5,14 @@
 
 #include "device/bucket.h"
 
-enum key_visibility { VISIBLE_ALL };
+/* A query's reach is its chunk, or else its whole sequence. It sees all of that unless the mask is
+ * sparse, and then only itself and the union of three sets. Each member is off at 0. */
+struct attention_mask {
+    size_t chunk;  /* the sequence is cut into consecutive blocks of so many */
+    size_t lead;   /* the first so many keys of the reach */
+    size_t window; /* those at most so far away, on either side */
+    size_t top;    /* so many with the highest scores; among equals, the earlier */
+};
 
 enum score_bias {
     BIAS_NONE,
@@ -14,25 +21,72 @@ enum score_bias {
 
 /* It holds no pointers, so memory can be planned from it. Zeroed, it is ordinary attention. */
 struct attention_pattern {
-    enum key_visibility visibility;
+    struct attention_mask mask;
     enum score_bias bias;
+    bool is_relative; /* scores have Transformer-XL's terms: see struct relative_terms */
 };
 
 /* No bias table has more rows, and no bias changes with the distance beyond its reach. */
 enum { MOST_BIAS_ROWS = BUCKETS, BIAS_REACH = FAR_DISTANCE };
 
-/* A query must see at least one key. */
-ON_ANY_DEVICE bool pattern_sees(struct attention_pattern pattern, int distance) {
-    (void)distance;
-    return pattern.visibility == VISIBLE_ALL;
+ON_ANY_DEVICE bool mask_is_sparse(struct attention_mask mask) {
+    return mask.lead || mask.window || mask.top;
+}
+
+ON_ANY_DEVICE bool mask_hides_keys(struct attention_mask mask) {
+    return mask.chunk || mask_is_sparse(mask);
+}
+
+/* The positions from `first` up to, but not including, `end`. */
+struct key_span {
+    int first, end;
+};
+
+ON_ANY_DEVICE bool key_span_has(struct key_span span, int key) {
+    return span.first <= key && key < span.end;
+}
+
+/* A mask for one query. It sees the keys in `lead` or `near`, and the `top` best of its `reach`.
+ * Both spans lie within the reach, and `near` has the query itself, so no query is left blind. */
+struct query_view {
+    struct key_span reach, lead, near;
+    int top; /* 0, or fewer than the reach has */
+};
+
+ON_ANY_DEVICE struct query_view mask_view(struct attention_mask mask, int position, int keys) {
+    int chunk = mask.chunk ? (int)mask.chunk : keys, lead = (int)mask.lead,
+        window = (int)mask.window, top = (int)mask.top;
+    int first = position - position % chunk, end = first + chunk < keys ? first + chunk : keys;
+    bool sees_all = !mask_is_sparse(mask) || lead >= end - first || top >= end - first;
+    struct query_view view = {.reach = {first, end},
+                              .lead = {first, sees_all ? end : first + lead},
+                              .near = {position - window > first ? position - window : first,
+                                       position + window < end ? position + window + 1 : end},
+                              .top = sees_all ? 0 : top};
+    return view;
+}
+
+/* The order in which the `top` keys are taken. */
+struct scored_key {
+    float score;
+    int key;
+};
+
+ON_ANY_DEVICE bool scored_key_precedes(struct scored_key a, struct scored_key b) {
+    return a.score > b.score || (a.score == b.score && a.key < b.key);
 }
 
 ON_ANY_DEVICE bool pattern_has_bias(struct attention_pattern pattern) {
     return pattern.bias != BIAS_NONE;
 }
 
+/* Whether every query sees every key, and nothing but a bias is added to q·k. */
+ON_ANY_DEVICE bool pattern_is_basic(struct attention_pattern pattern) {
+    return !mask_hides_keys(pattern.mask) && !pattern.is_relative;
+}
+
 ON_ANY_DEVICE bool pattern_uses_positions(struct attention_pattern pattern) {
-    return pattern.visibility != VISIBLE_ALL || pattern_has_bias(pattern);
+    return !pattern_is_basic(pattern) || pattern_has_bias(pattern);
 }
 
 ON_ANY_DEVICE size_t pattern_bias_rows(struct attention_pattern pattern) {

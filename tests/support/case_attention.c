@@ -12,7 +12,9 @@ bool case_is_query(const struct operation_case *shape, size_t length, size_t pos
 static struct attention upload_sequences(struct trial *trial, const struct operation_case *shape,
                                          size_t *keys, size_t *queries) {
     struct attention attention = {
-        .pattern = {.bias = shape->has_no_bias ? BIAS_NONE : BIAS_BY_DISTANCE},
+        .pattern = {.mask = shape->mask,
+                    .bias = shape->has_no_bias ? BIAS_NONE : BIAS_BY_DISTANCE,
+                    .is_relative = shape->is_relative},
         .heads = shape->inner};
     struct id_list key_starts = {0}, query_starts = {0}, positions = {0};
     *id_list_extend(&key_starts, 1) = *id_list_extend(&query_starts, 1) = 0;
@@ -48,6 +50,30 @@ static float *input_bias(struct trial *trial, const struct operation_case *shape
     return bias;
 }
 
+static void add_relative_terms(struct trial *trial, struct attention *attention,
+                               struct attention_gradients *gradients) {
+    size_t rows = 2 * attention->most_keys - 1, hidden = attention->query.columns;
+    enum element type = attention->query.type;
+    attention->relative.keys = trial_input(trial, "relative keys", rows, hidden, type, 1);
+    attention->relative.u = trial_input(trial, "u", 1, hidden, ELEMENT_F32, 0.5f).data;
+    attention->relative.v = trial_input(trial, "v", 1, hidden, ELEMENT_F32, 0.5f).data;
+    attention->relative.gates =
+        trial_input(trial, "gates", 1, attention->heads, ELEMENT_F32, 0.5f).data;
+    gradients->relative.keys = trial_output(trial, rows, hidden, type);
+    gradients->relative.u = trial_sums(trial, 1, hidden).data;
+    gradients->relative.v = trial_sums(trial, 1, hidden).data;
+    gradients->relative.gates = trial_sums(trial, 1, attention->heads).data;
+}
+
+static void record_relative_gradients(struct trial *trial, const struct relative_terms *gradients,
+                                      size_t heads) {
+    size_t hidden = gradients->keys.columns;
+    trial_result(trial, "d relative keys", gradients->keys);
+    trial_sums_result(trial, "d u", (struct tensor){gradients->u, 1, hidden, hidden});
+    trial_sums_result(trial, "d v", (struct tensor){gradients->v, 1, hidden, hidden});
+    trial_sums_result(trial, "d gates", (struct tensor){gradients->gates, 1, heads, heads});
+}
+
 void case_attention(struct trial *trial, const struct operation_case *shape) {
     struct device *device = trial->device;
     enum element type = device->working_type;
@@ -63,7 +89,8 @@ void case_attention(struct trial *trial, const struct operation_case *shape) {
     struct tensor pairs = trial_input(trial, "keys and values", keys, 2 * hidden, type, 1);
     struct tensor d_pairs = trial_output(trial, keys, 2 * hidden, type),
                   d_bias = trial_sums(trial, BUCKETS, heads);
-    attention.query = trial_input(trial, "query", queries, hidden, type, 1);
+    attention.query =
+        trial_input(trial, "query", queries, hidden, type, shape->has_zero_queries ? 0 : 1);
     attention.key = tensor_columns(pairs, 0, hidden);
     attention.value = tensor_columns(pairs, hidden, hidden);
     attention.out = trial_output(trial, queries, hidden, type);
@@ -76,6 +103,8 @@ void case_attention(struct trial *trial, const struct operation_case *shape) {
                                             .key = tensor_columns(d_pairs, 0, hidden),
                                             .value = tensor_columns(d_pairs, hidden, hidden),
                                             .bias_table = d_bias.data};
+    if (shape->is_relative)
+        add_relative_terms(trial, &attention, &gradients);
     device->run->attention_forward(device, &attention);
     device->run->attention_backward(device, &attention, &gradients);
     trial_result(trial, "y", attention.out);
@@ -83,5 +112,7 @@ void case_attention(struct trial *trial, const struct operation_case *shape) {
     trial_result(trial, "d keys and values", d_pairs);
     if (attention.bias_table)
         trial_sums_result(trial, "d bias", d_bias);
+    if (shape->is_relative)
+        record_relative_gradients(trial, &gradients.relative, heads);
     trial_weigh(trial, "y", "dy");
 }

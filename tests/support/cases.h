@@ -21,6 +21,9 @@ struct operation_case {
     size_t query_stride; /* every so many keys is a query */
     bool has_no_bias;
     bool hides_far_left; /* the bias is −∞ for keys FAR_DISTANCE or more before the query */
+    struct attention_mask mask;
+    bool is_relative;
+    bool has_zero_queries; /* so that, with no bias, all of a query's scores are tied */
 };
 
 extern const struct operation_case operation_cases[];

@@ -23,7 +23,7 @@ struct trial {
     struct error failure; /* the device's, if it has a message; the results then mean nothing */
     struct {
         void *device, *host;
-    } blocks[48];
+    } blocks[64];
     size_t block_count;
 };
 

@@ -7,7 +7,7 @@
 #include "base/path.h"
 #include "base/random.h"
 #include "device/cpu/cpu.h"
-#include "support/cases.h"
+#include "support/attention_reference.h"
 #include "support/fixtures.h"
 
 static struct trial run_case(struct device *device, const struct operation_case *shape,
@@ -44,6 +44,8 @@ static void gradients_match_finite_differences(void **state) {
     size_t checked = 0;
     for (const struct operation_case *shape = operation_cases;
          shape < operation_cases + operation_case_count && shape->size != CASE_BASE; shape++) {
+        if (shape->mask.top) /* a nudge changes the choice; the next test has these */
+            continue;
         struct trial trial = run_case(device, shape, NULL, 0);
         for (size_t i = 0; i < trial.result_count; i++) {
             if (starts_with(trial.results[i].name, "d ")) {
@@ -54,6 +56,31 @@ static void gradients_match_finite_differences(void **state) {
         trial_free(&trial);
     }
     assert_true(checked > 80);
+    device->run->close(device);
+}
+
+static void attention_matches_its_definition_in_float64(void **state) {
+    (void)state;
+    struct device *device = cpu_open(2, KERNELS_BEST, &problem);
+    size_t checked = 0;
+    for (const struct operation_case *shape = operation_cases;
+         shape < operation_cases + operation_case_count; shape++) {
+        if (shape->run != case_attention || (shape->size != CASE_SMALL && !shape->is_relative))
+            continue;
+        struct trial trial = run_case(device, shape, NULL, 0);
+        struct named_values exact[ATTENTION_RESULTS];
+        size_t count = attention_reference(shape, &trial, exact);
+        assert_int_equal(count, trial.result_count);
+        for (size_t i = 0; i < count; i++, checked++) {
+            double error = relative_error(trial_find_result(&trial, exact[i].name)->values,
+                                          exact[i].values, exact[i].count);
+            error_set(&problem, "%s: %s is off by %g", shape->name, exact[i].name, error);
+            require(error < 1e-5);
+            free(exact[i].values);
+        }
+        trial_free(&trial);
+    }
+    assert_true(checked > 70);
     device->run->close(device);
 }
 
@@ -204,6 +231,7 @@ static void dropout_drops_at_its_rate_and_scales_the_rest(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(gradients_match_finite_differences),
+        cmocka_unit_test(attention_matches_its_definition_in_float64),
         cmocka_unit_test(instruction_sets_and_threads_agree),
         cmocka_unit_test(gelu_is_the_erf_form),
         cmocka_unit_test(buckets_are_t5s),

@@ -32,12 +32,13 @@ struct kernels {
     void (*activation_backward)(const struct activation *activation,
                                 const struct activation_gradients *gradients,
                                 struct thread_work work);
-    /* One head of one sequence, in `scratch` of attention_scratch_floats. */
+    /* One head of one sequence, in `scratch` of attention_scratch_floats, and after them any
+     * relative_scratch_floats. `sums` are as struct attention_sums says. */
     void (*attention_forward)(const struct attention *attention, size_t sequence, size_t head,
                               float *scratch);
     void (*attention_backward)(const struct attention *attention,
                                const struct attention_gradients *gradients, size_t sequence,
-                               size_t head, float *scratch, float *bias_sums);
+                               size_t head, float *scratch, float *sums);
     void (*pool_forward)(const struct pool *pool, struct thread_work work);
     void (*pool_backward)(const struct pool *pool, const struct tensor *dy,
                           struct thread_work work);
@@ -56,4 +57,33 @@ extern const struct kernels kernels_portable, kernels_avx2, kernels_avx512;
  * gradient by distance, which take two lengths each. */
 static inline size_t attention_scratch_floats(size_t length, size_t head_size) {
     return (round_up(length, MOST_LANES) + MOST_LANES) * (2 * head_size + 2 * QUERY_BLOCK + 4);
+}
+
+/* The distances' keys transposed and a block of scores by distance, which take two lengths each;
+ * and three blocks like the queries. */
+static inline size_t relative_scratch_floats(size_t length, size_t head_size) {
+    return (2 * round_up(length, MOST_LANES) + MOST_LANES) * (head_size + QUERY_BLOCK) +
+           3 * QUERY_BLOCK * head_size;
+}
+
+/* Where a thread's partial sums of attention's gradients start. The bias table's come first. */
+struct attention_sums {
+    size_t u, v, gates, keys, count;
+};
+
+static inline struct attention_sums attention_sums_for(struct attention_pattern pattern,
+                                                       size_t heads, size_t head_size,
+                                                       size_t length) {
+    size_t relative_heads = pattern.is_relative ? heads : 0, width = relative_heads * head_size;
+    struct attention_sums sums = {.u = pattern_bias_rows(pattern) * heads};
+    sums.v = sums.u + width;
+    sums.gates = sums.v + width;
+    sums.keys = sums.gates + relative_heads;
+    sums.count = sums.keys + (2 * length - 1) * width;
+    return sums;
+}
+
+static inline struct attention_sums attention_sums_of(const struct attention *attention) {
+    return attention_sums_for(attention->pattern, attention->heads, attention_head_size(attention),
+                              attention->most_keys);
 }

@@ -1,61 +1,6 @@
-/* Work is split by thread number, never by who is free, and partial sums are added in thread order:
- * so a given number of threads always gives the same bits. */
 #include "device/cpu/team.h"
 
-#include <omp.h>
-
-#include "device/attention_kernel.h"
-
-enum { ELEMENTS_A_THREAD = 4096 }; /* with fewer, starting a thread costs more than it saves */
-
-static const struct cpu *cpu_of(const struct device *device) {
-    return (const struct cpu *)device;
-}
-
-static const struct kernels *kernels_of(const struct device *device) {
-    return cpu_of(device)->kernels;
-}
-
-/* libgomp ends the threads that a smaller team leaves out, so a team is everyone or one. */
-static int team_for(const struct device *device, size_t elements) {
-    return elements < 2 * ELEMENTS_A_THREAD ? 1 : (int)cpu_of(device)->threads;
-}
-
-static int team_over(const struct device *device, const struct tensor *tensor) {
-    return team_for(device, tensor->rows * tensor->columns);
-}
-
-static size_t bytes_for_threads(const struct device *device, size_t floats_each) {
-    return cpu_of(device)->threads * round_up(floats_each * sizeof(float), ARENA_ALIGNMENT);
-}
-
-static float *scratch_of(const struct device *device, size_t thread) {
-    size_t each =
-        device->scratch.size / cpu_of(device)->threads / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
-    return pointer_advance(device->scratch.base, thread * each);
-}
-
-/* The calling thread's part of `count` items, with `sums` partial sums. */
-static struct thread_work work_of_thread(const struct device *device, size_t count, size_t sums) {
-    size_t thread = (size_t)omp_get_thread_num(), team = (size_t)omp_get_num_threads();
-    struct thread_work work = {count * thread / team, count * (thread + 1) / team,
-                               scratch_of(device, thread)};
-    assert(work.scratch || !sums);
-    if (sums)
-        memset(work.scratch, 0, sums * sizeof(float));
-    return work;
-}
-
-/* Adds `count` of every thread's partial sums, from `offset` on, to `total`. The whole team calls
- * this, after a barrier. */
-static void add_partial_sums(const struct device *device, float *total, size_t offset,
-                             size_t count) {
-    struct thread_work work = work_of_thread(device, count, 0);
-    struct tensor part = {total + work.first, 1, work.last - work.first};
-    for (int thread = 0; thread < omp_get_num_threads(); thread++)
-        kernels_of(device)->add_bias(&part,
-                                     scratch_of(device, (size_t)thread) + offset + work.first);
-}
+#include "device/cpu/team_work.h"
 
 /* How many bands to cut `rows` into, so that `team` tiles are as square as can be. */
 static size_t choose_bands(size_t rows, size_t columns, size_t team) {
@@ -149,53 +94,6 @@ static void activation_backward(struct device *device, const struct activation *
     }
 }
 
-static size_t blocked_attention_bytes(const struct device *device, const struct extents *extents) {
-    size_t sums = round_up(MOST_BIAS_ROWS * extents->heads, MOST_LANES);
-    return bytes_for_threads(
-        device, sums + attention_scratch_floats(extents->length, extents->hidden / extents->heads));
-}
-
-static void blocked_attention_forward(struct device *device, const struct attention *attention) {
-    size_t heads = attention->heads;
-#pragma omp parallel num_threads(team_over(device, &attention->key))
-    {
-        struct thread_work work = work_of_thread(device, attention->sequences * heads, 0);
-        for (size_t task = work.first; task < work.last; task++)
-            kernels_of(device)->attention_forward(attention, task / heads, task % heads,
-                                                  work.scratch);
-    }
-}
-
-static void blocked_attention_backward(struct device *device, const struct attention *attention,
-                                       const struct attention_gradients *gradients) {
-    size_t heads = attention->heads, sums = pattern_bias_rows(attention->pattern) * heads;
-#pragma omp parallel num_threads(team_over(device, &attention->key))
-    {
-        struct thread_work work = work_of_thread(device, attention->sequences * heads, sums);
-        for (size_t task = work.first; task < work.last; task++)
-            kernels_of(device)->attention_backward(attention, gradients, task / heads, task % heads,
-                                                   work.scratch + sums, work.scratch);
-#pragma omp barrier
-        if (sums)
-            add_partial_sums(device, gradients->bias_table, 0, sums);
-    }
-}
-
-static const struct attention_kernel attention_kernels[] = {
-    {attention_supports_all, blocked_attention_bytes, blocked_attention_forward,
-     blocked_attention_backward},
-};
-
-static void attention_forward(struct device *device, const struct attention *attention) {
-    attention_kernel_of(attention_kernels, device, attention)->forward(device, attention);
-}
-
-static void attention_backward(struct device *device, const struct attention *attention,
-                               const struct attention_gradients *gradients) {
-    attention_kernel_of(attention_kernels, device, attention)
-        ->backward(device, attention, gradients);
-}
-
 static void pool_forward(struct device *device, const struct pool *pool) {
 #pragma omp parallel num_threads(team_over(device, &pool->x))
     kernels_of(device)->pool_forward(pool, work_of_thread(device, pool->y.rows, 0));
@@ -266,8 +164,7 @@ static void blend(struct device *device, float *to, const float *from, float fra
 static size_t scratch_bytes(const struct device *device, const struct extents *extents) {
     size_t floats =
         size_max(MATMUL_SCRATCH_FLOATS, size_max(extents->columns, 3 * extents->hidden));
-    return size_max(bytes_for_threads(device, floats),
-                    attention_scratch_bytes(attention_kernels, device, extents));
+    return size_max(bytes_for_threads(device, floats), team_attention_bytes(device, extents));
 }
 
 void team_add_operations(struct device_operations *operations) {
@@ -280,8 +177,8 @@ void team_add_operations(struct device_operations *operations) {
     operations->norm_backward = norm_backward;
     operations->activation_forward = activation_forward;
     operations->activation_backward = activation_backward;
-    operations->attention_forward = attention_forward;
-    operations->attention_backward = attention_backward;
+    operations->attention_forward = team_attention_forward;
+    operations->attention_backward = team_attention_backward;
     operations->pool_forward = pool_forward;
     operations->pool_backward = pool_backward;
     operations->cross_entropy = cross_entropy;

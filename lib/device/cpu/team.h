@@ -13,3 +13,9 @@ struct cpu {
 
 /* Sets the table's arithmetic: everything from scratch_bytes and matmul on. */
 void team_add_operations(struct device_operations *operations);
+
+/* team_attention.c */
+size_t team_attention_bytes(const struct device *device, const struct extents *extents);
+void team_attention_forward(struct device *device, const struct attention *attention);
+void team_attention_backward(struct device *device, const struct attention *attention,
+                             const struct attention_gradients *gradients);

@@ -23,7 +23,9 @@ inline struct extents extents_of(const struct attention &attention) {
     return {.rows = attention.query.rows,
             .sequences = attention.sequences,
             .length = attention.most_keys,
-            .heads = attention.heads};
+            .hidden = attention.query.columns,
+            .heads = attention.heads,
+            .pattern = attention.pattern};
 }
 
 inline dim3 sequence_grid(const struct attention &attention, size_t blocks) {

@@ -100,7 +100,7 @@ static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
 bool fused_attention_supports(const struct device *device, struct attention_pattern pattern,
                               size_t head_size) {
     return gpu_of(device)->may_fuse_attention && (head_size == 32 || head_size == 64) &&
-           pattern.visibility == VISIBLE_ALL &&
+           pattern_is_basic(pattern) &&
            (pattern.bias == BIAS_NONE || pattern.bias == BIAS_BY_DISTANCE);
 }
 

@@ -1,18 +1,18 @@
-/* Attention written out step by step, for any head size and either type. The probabilities and the
- * scores' gradients go through memory, as [queries, heads, most keys] of the working type. */
-#include "device/cuda/attention.cuh"
-
-struct Matrices {
-    void *probabilities, *gradients;
-    float *bias_partial; /* [sequences, bias rows, heads] */
-};
+/* Attention written out step by step, for any pattern, any head size and either type. The
+ * probabilities and the scores' gradients go through memory. */
+#include "device/cuda/plain_scores.cuh"
 
 static Matrices lay_out(struct arena *arena, const struct extents &extents, enum element type) {
     size_t count = extents.rows * extents.heads * extents.length;
-    return {arena_take(arena, count, element_size(type)),
-            arena_take(arena, count, element_size(type)),
-            static_cast<float *>(arena_take(
-                arena, extents.sequences * MOST_BIAS_ROWS * extents.heads, sizeof(float)))};
+    size_t relative_rows = extents.pattern.is_relative ? extents.rows : 0;
+    auto floats = [&](size_t many) {
+        return static_cast<float *>(arena_take(arena, many, sizeof(float)));
+    };
+    return {.probabilities = arena_take(arena, count, element_size(type)),
+            .gradients = arena_take(arena, count, element_size(type)),
+            .bias_partial = floats(extents.sequences * MOST_BIAS_ROWS * extents.heads),
+            .uv_partial = floats(relative_rows * 2 * extents.hidden),
+            .gate_partial = floats(relative_rows * extents.heads)};
 }
 
 size_t plain_attention_bytes(const struct device *device, const struct extents *extents) {
@@ -26,38 +26,6 @@ static Matrices matrices_for(struct device *device, const struct attention &atte
     return lay_out(&scratch, extents_of(attention), attention.query.type);
 }
 
-template <typename T>
-DEVICE_INLINE T *matrix_row(void *matrix, const struct attention &attention, size_t query) {
-    return static_cast<T *>(matrix) + (query * attention.heads + blockIdx.y) * attention.most_keys;
-}
-
-template <typename T>
-DEVICE_INLINE float dot(const struct tensor &a, size_t a_row, const struct tensor &b,
-                        size_t b_row) {
-    size_t size = a.columns / gridDim.y;
-    float sum = 0;
-    for (unsigned vector = 0; 8 * vector < size; vector++) {
-        Columns columns(vector, size);
-        sum +=
-            sum_of(columns.of(head_of<T>(a, a_row, size)) * columns.of(head_of<T>(b, b_row, size)));
-    }
-    return sum;
-}
-
-DEVICE_INLINE float score_scale(const struct attention &attention) {
-    return rsqrtf(static_cast<float>(attention.query.columns) /
-                  static_cast<float>(attention.heads));
-}
-
-template <typename T>
-DEVICE_INLINE float score_of(const struct attention &attention, const Sequence &sequence,
-                             size_t query, unsigned key) {
-    int distance = static_cast<int>(key) - static_cast<int>(attention_position(&attention, query));
-    return dot<T>(attention.query, query, attention.key, sequence.first_key + key) *
-               score_scale(attention) +
-           attention_bias(&attention, sequence.head, distance);
-}
-
 /* A block is a warp, with one query. Each lane keeps its keys' scores in shared memory. */
 template <typename T>
 static __global__ void softmax_kernel(struct attention attention, Matrices matrices) {
@@ -66,10 +34,9 @@ static __global__ void softmax_kernel(struct attention attention, Matrices matri
         return;
     size_t query = sequence.first_query + sequence.block;
     float *scores = shared_memory<float>(), top = -INFINITY, sum = 0;
-    for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP) {
-        scores[key] = score_of<T>(attention, sequence, query, key);
+    find_scores<T>(attention, sequence, query, scores);
+    for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP)
         top = fmaxf(top, scores[key]);
-    }
     top = warp_maximum(top);
     for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP)
         sum += exponential(scores[key] - top);
@@ -97,8 +64,9 @@ static __global__ void softmax_backward_kernel(struct attention attention, struc
         return dot<T>(d_out, query, attention.value, sequence.first_key + key) *
                dropout_factor(&attention.dropout, row_hash, key);
     };
+    find_scores<T>(attention, sequence, query, probabilities);
     for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP) {
-        probabilities[key] = exponential(score_of<T>(attention, sequence, query, key) - log_sum);
+        probabilities[key] = exponential(probabilities[key] - log_sum);
         expected += probabilities[key] * gradient_of(key);
     }
     expected = warp_sum(expected);
@@ -117,6 +85,7 @@ struct Mixture {
     void *matrix;
     struct tensor rows;
     bool by_key, is_scaled;
+    const float *shift; /* optional: added to each of the rows */
 };
 
 template <typename T>
@@ -131,12 +100,12 @@ static __global__ void mix_kernel(struct attention attention, Mixture mixture) {
     T *out = head_of<T>(
         mixture.out, (by_key ? sequence.first_key : sequence.first_query) + sequence.block, size);
     for (size_t column = threadIdx.x; column < size; column += WARP) {
-        float sum = 0;
+        float sum = 0, shift = mixture.shift ? mixture.shift[sequence.head * size + column] : 0;
         for (size_t i = 0; i < count; i++) {
             const T *weights = matrix_row<T>(mixture.matrix, attention,
                                              sequence.first_query + (by_key ? i : sequence.block));
             sum += to_float(weights[by_key ? sequence.block : i]) *
-                   to_float(head_of<T>(mixture.rows, first + i, size)[column]);
+                   (to_float(head_of<T>(mixture.rows, first + i, size)[column]) + shift);
         }
         out[column] = T(mixture.is_scaled ? sum * score_scale(attention) : sum);
     }
@@ -188,17 +157,21 @@ void plain_attention_backward(struct device *device, const struct attention *att
     enum element type = attention->query.type;
     launch(device, over_queries("plain attention, softmax backward", *attention),
            FOR_TYPE(type, softmax_backward_kernel), *attention, gradients->out, matrices);
-    mix(device, *attention,
-        {.out = gradients->query,
-         .matrix = matrices.gradients,
-         .rows = attention->key,
-         .is_scaled = true});
+    if (attention->pattern.is_relative)
+        relative_attention_backward(device, *attention, *gradients, matrices);
+    else
+        mix(device, *attention,
+            {.out = gradients->query,
+             .matrix = matrices.gradients,
+             .rows = attention->key,
+             .is_scaled = true});
     mix(device, *attention,
         {.out = gradients->key,
          .matrix = matrices.gradients,
          .rows = attention->query,
          .by_key = true,
-         .is_scaled = true});
+         .is_scaled = true,
+         .shift = attention->relative.u});
     mix(device, *attention,
         {.out = gradients->value,
          .matrix = matrices.probabilities,

@@ -3,9 +3,9 @@
 
 #include "support/cases.h"
 
-enum { ATTENTION_RESULTS = 4 };
+enum { ATTENTION_RESULTS = 8 };
 
-/* The results of case_attention for the inputs that `trial` was given. Returns their number,
- * one fewer with no bias. The caller frees the values. */
+/* The results of case_attention for the inputs that `trial` was given. Returns their number. The
+ * caller frees the values. */
 size_t attention_reference(const struct operation_case *shape, const struct trial *trial,
                            struct named_values results[ATTENTION_RESULTS]);

@@ -1,0 +1,75 @@
+/* The CPU's table of attention kernels. A thread takes whole heads of whole sequences. */
+#include "device/attention_kernel.h"
+#include "device/cpu/team_work.h"
+
+static size_t blocked_attention_bytes(const struct device *device, const struct extents *extents) {
+    size_t head_size = extents->hidden / extents->heads;
+    struct attention_sums sums =
+        attention_sums_for(extents->pattern, extents->heads, head_size, extents->length);
+    size_t floats = round_up(size_max(MOST_BIAS_ROWS * extents->heads, sums.count), MOST_LANES) +
+                    attention_scratch_floats(extents->length, head_size);
+    if (extents->pattern.is_relative)
+        floats += relative_scratch_floats(extents->length, head_size);
+    return bytes_for_threads(device, floats);
+}
+
+static void blocked_attention_forward(struct device *device, const struct attention *attention) {
+    size_t heads = attention->heads;
+#pragma omp parallel num_threads(team_over(device, &attention->key))
+    {
+        struct thread_work work = work_of_thread(device, attention->sequences * heads, 0);
+        for (size_t task = work.first; task < work.last; task++)
+            kernels_of(device)->attention_forward(attention, task / heads, task % heads,
+                                                  work.scratch);
+    }
+}
+
+static void add_relative_sums(const struct device *device, const struct relative_terms *gradients,
+                              struct attention_sums sums) {
+    add_partial_sums(device, gradients->u, sums.u, sums.v - sums.u);
+    add_partial_sums(device, gradients->v, sums.v, sums.gates - sums.v);
+    add_partial_sums(device, gradients->gates, sums.gates, sums.keys - sums.gates);
+    add_partial_sums(device, gradients->keys.data, sums.keys, sums.count - sums.keys);
+}
+
+static void blocked_attention_backward(struct device *device, const struct attention *attention,
+                                       const struct attention_gradients *gradients) {
+    size_t heads = attention->heads;
+    struct attention_sums sums = attention_sums_of(attention);
+    if (attention->pattern.is_relative) {
+        const struct tensor *keys = &gradients->relative.keys;
+        assert(keys->stride == keys->columns);
+        memset(keys->data, 0, keys->rows * keys->columns * sizeof(float));
+    }
+#pragma omp parallel num_threads(team_over(device, &attention->key))
+    {
+        struct thread_work work = work_of_thread(device, attention->sequences * heads, sums.count);
+        for (size_t task = work.first; task < work.last; task++)
+            kernels_of(device)->attention_backward(attention, gradients, task / heads, task % heads,
+                                                   work.scratch + sums.count, work.scratch);
+#pragma omp barrier
+        if (pattern_has_bias(attention->pattern))
+            add_partial_sums(device, gradients->bias_table, 0, sums.u);
+        if (attention->pattern.is_relative)
+            add_relative_sums(device, &gradients->relative, sums);
+    }
+}
+
+static const struct attention_kernel attention_kernels[] = {
+    {attention_supports_all, blocked_attention_bytes, blocked_attention_forward,
+     blocked_attention_backward},
+};
+
+size_t team_attention_bytes(const struct device *device, const struct extents *extents) {
+    return attention_scratch_bytes(attention_kernels, device, extents);
+}
+
+void team_attention_forward(struct device *device, const struct attention *attention) {
+    attention_kernel_of(attention_kernels, device, attention)->forward(device, attention);
+}
+
+void team_attention_backward(struct device *device, const struct attention *attention,
+                             const struct attention_gradients *gradients) {
+    attention_kernel_of(attention_kernels, device, attention)
+        ->backward(device, attention, gradients);
+}

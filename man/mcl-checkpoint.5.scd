@@ -20,8 +20,9 @@ then *vocabulary*, then *checksums*. Nothing records a time, a host or a path.
 Every value is a string.
 
 *format*, *version*
-	"mcl", and "1" or "2". Version 2 may have more *options*, *unscored*, and a
-	vocabulary with markers. It is written only for a file that has one of them.
+	"mcl", and "1" or "2". Version 2 may have more *options*, *unscored*, a
+	vocabulary with markers, and masks or relative attention. It is written only for
+	a file that has one of them.
 
 *step*
 	The steps taken on this schedule, in decimal.
@@ -46,6 +47,8 @@ Every value is a string.
 	  *detectors_have_dense*, only where they differ from what the family implies.
 	  bert, distilbert and electra imply their own designs, and any other name the
 	  first choices.
+	- *chunk*, *sparse_lead*, *sparse_window*, *sparse_top* and
+	  *relative_attention*, as in *mcl-finetune*(1). Such a model has no generator.
 	- *family* (by default mpnet); the norms' *epsilon*, where it
 	  is not 1e-5; *token_types*; and *one_separator*, if a pair has one and its second
 	  text has type 1.
@@ -61,7 +64,8 @@ Every value is a string.
 	"Learning", or those of *mcl-finetune*(1) that decide its result, named with \_
 	for -. An import has none. Only version 2 has *optimizer*, *muon_lr*,
 	*table_lr*, *cooldown* and *final_pick_rate*; version 1 means AdamW, one rate,
-	a cooldown of 1 and one pick rate.
+	a cooldown of 1 and one pick rate. *sparse*, *chunk* and *relative_attention*
+	are there only if they were given.
 
 *corpus*
 	16 hexadecimal digits: the digest of the shards (*mcl-shard*(5)), or of the
@@ -115,6 +119,10 @@ dimension. Linear weights are [out, in].
 :  [H, H]
 |  _E_.layers._N_.attention.norm.\*
 :  [H]
+|  _E_.layers._N_.attention.relative.u, .v
+:  [H], head by head, with relative attention
+|  _E_.layers._N_.attention.relative.gate
+:  [heads], likewise
 |  _E_.layers._N_.ffn.up.\*
 :  [F, H]
 |  _E_.layers._N_.ffn.down.\*
@@ -142,7 +150,10 @@ dimension. Linear weights are [out, in].
 |  optimizer.m._NAME_, optimizer.v._NAME_
 :  as _NAME_
 
-The last are Adam's moments, before bias correction: there for every tensor or
+Relative attention's sinusoid of a distance _d_ is not stored. It is sin(_d_ _f_) for
+each _f_ = 10000^(-2 _m_ / H) with 0 <= 2 _m_ < H, and then the cosines, cut to H values.
+
+The optimizer tensors are Adam's moments, before bias correction: there for every tensor or
 for none. A matrix that Muon steps has its momentum in m, and zeros in v. With the step and the options they are the whole state of a run, since
 its random draws have none. A stopped fine-tuning also has its best epoch's
 weights as optimizer.best._NAME_, the mean of its steps' as optimizer.mean._NAME_,

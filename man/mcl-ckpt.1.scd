@@ -80,7 +80,8 @@ were. The folder must be new, empty or an earlier export.
 - MPNet needs <pad> at id 1, so there that piece changes places with the one that
   has it.
 - Only ELECTRA has a class for a detector, and it takes the rtd head. No class has
-  a head that pools or prompts, and those are refused.
+  a head that pools or prompts, or the masks, chunks or relative attention of
+  *mcl-finetune*(1), and those are refused.
 - A regressor's range goes into its last layer.
 - transformers takes a typed <mask> or [SEP] for that token. Here it is text.
 

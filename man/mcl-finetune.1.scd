@@ -88,6 +88,48 @@ These combine freely, except that a prompt has a head of its own.
 	original on average wins; it learns by that head's loss on those pieces. The
 	text is cut to fit, and the template never is.
 
+# ATTENTION
+
+These change the self-attention of every layer, for any task, and combine freely.
+They become part of the model: *mcl-predict*(1) follows them, and later fine-tuning
+keeps those that it is not given. Such a model cannot be exported or pre-trained.
+Positions count tokens, from 0 for <s>.
+
+*--sparse* lead=_N_,window=_N_,top=_N_
+	Any of the three. A token sees itself and the union of: the first *lead* tokens;
+	those at most *window* away on either side; and the *top* ones that it gives the
+	highest scores, in that head and layer. Try lead=16,window=8,top=16. *none* takes
+	a model's masks off.
+
+*--chunk* _N_
+	A token sees only its own block of N consecutive tokens, and 0 ends that. With
+	*--sparse*, each block has its own lead and top tokens. Nothing crosses between
+	blocks, so a head that reads position 0 needs *--pool tokens* to see past the
+	first, and in a pair only the block that has both texts relates them.
+
+*--relative-attention*
+	Transformer-XL's form. In each head, the product q.k of a query and a key becomes
+	(q + u).k + g (q + v).r, where r is the sinusoid of the query's position less the
+	key's, projected by the keys' own matrix. The vectors u and v and the gate g are
+	learned at their layer's rate. They start at 0, so the model starts unchanged, and
+	it keeps its absolute positions and any relative bias.
+
+Every score is still computed, so no mask saves time or memory. A GPU runs these
+with plain attention, which is slower than fused, and whose memory grows with the
+square of the length.
+
+They come from Yige Xu's talk on fine-tuning and keyphrase generation, which names
+the three masks and chunking, and gives the four terms of the score and the matrix
+of r. All else is our reading:
+
+- what each mask covers, and the sizes above;
+- that the masks are joined by union, that a token always sees itself, and that
+  every layer is masked;
+- that the top tokens are chosen by the whole score, with ties to the earlier
+  token, and that the choice takes no gradient;
+- that chunks are blocks of a fixed size, and how they combine with the masks;
+- the signed sinusoid, the gate and the start at 0.
+
 # RANKS, STOPPING AND GOING ON
 
 Launchers, signals, *--time-limit* and *--run-dir* work as in *mcl-train*(1). A resumed run
@@ -133,6 +175,8 @@ mcl-finetune --model mcl.ckpt --task mnli --train MNLI/train.tsv \\
     --dev MNLI/dev_matched.tsv --dev MNLI/dev_mismatched.tsv --run-dir run
 mcl-finetune --model bert.ckpt --task sst2 --train few.tsv -o few.ckpt \\
     --template '{text} It was {word}.' --label-words terrible,great
+mcl-finetune --model mcl.ckpt --task tag --train train.conll -o ner.ckpt \\
+    --sparse lead=16,window=8,top=16 --relative-attention --epochs 2
 ```
 
 # SEE ALSO

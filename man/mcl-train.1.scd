@@ -105,7 +105,8 @@ or no plug-in, and says which; a card that is there and fails is an error.
 
 # FROM AN IMPORTED MODEL
 
-*--init* takes any checkpoint. The preset is then its own, or *adapt* if it was
+*--init* takes any checkpoint but one with the masks, chunks or relative attention
+of *mcl-finetune*(1). The preset is then its own, or *adapt* if it was
 imported or fine-tuned. Where it has no generator, one is made from its embeddings,
 the lowest third of its layers (or *--generator-layers*) and its masked-word head.
 Heads that it lacks start fresh. With *--networks one* it needs no generator.

@@ -1,6 +1,7 @@
 /* A run of fine-tuning: its options, its data, and the objective that it gives the loop. */
 #pragma once
 
+#include "finetune/attention_options.h"
 #include "finetune/recipe.h"
 #include "finetune/splits.h"
 #include "finetune/tuner.h"
@@ -22,6 +23,7 @@ struct finetuning {
     struct run run;
     struct finetuning_options options;
     struct recipe_options recipe;
+    struct attention_options attention;
 
     struct task_spec spec;
     struct splits splits;

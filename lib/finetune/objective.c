@@ -34,11 +34,16 @@ static bool start(void *self, struct error *error) {
                          error);
 }
 
+static json_t *recorded_options(const struct finetuning *job) {
+    json_t *options = recipe_to_json(&job->recipe.values);
+    attention_options_record(&job->attention, options);
+    return options;
+}
+
 static json_t *facts(void *self) {
     const struct finetuning *job = self;
     return json_pack("{s:s,s:[o,o,o]}", "its data", digest_text(job->splits.digest).text,
-                     "its options", recipe_to_json(&job->recipe.values),
-                     task_spec_to_json(&job->spec),
+                     "its options", recorded_options(job), task_spec_to_json(&job->spec),
                      architecture_to_json(&job->run.engine->model->architecture));
 }
 
@@ -46,7 +51,7 @@ static json_t *introduction(void *self) {
     struct finetuning *job = self;
     job->started = clock_seconds();
     return json_pack("{s:o,s:o,s:o}", "task", task_spec_to_json(&job->spec), "options",
-                     recipe_to_json(&job->recipe.values), "examples",
+                     recorded_options(job), "examples",
                      json_size(job->splits.train.examples.count));
 }
 
@@ -208,7 +213,7 @@ static struct state state(void *self, bool is_result) {
     if (!is_finished && job->best_epoch)
         state_add(&saved, job->tuner.best, BEST_ARRAY);
 
-    saved.metadata = state_metadata(engine, recipe_to_json(&job->recipe.values));
+    saved.metadata = state_metadata(engine, recorded_options(job));
     metadata_set_object(saved.metadata, "task", task_spec_to_json(&job->spec));
     json_object_set_new(saved.metadata, "corpus",
                         json_string(digest_text(job->splits.digest).text));

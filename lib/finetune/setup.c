@@ -7,6 +7,7 @@ enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000 };
 void finetuning_init(struct finetuning *job) {
     job->run.options = (struct run_options)RUN_DEFAULTS;
     recipe_options_init(&job->recipe);
+    attention_options_init(&job->attention);
 }
 
 static bool has_prompt(const struct finetuning_options *options) {
@@ -99,6 +100,7 @@ static bool settle_architecture(const struct finetuning *job, struct architectur
                                 struct error *error) {
     *architecture = architecture_for_task(job->run.original, task_spec_head(&job->spec),
                                           task_spec_outputs(&job->spec));
+    attention_options_apply(&job->attention, &architecture->attention);
     size_t layers = architecture->discriminator.layers, frozen = job->recipe.values.frozen_layers;
     return settle_pooling(&job->options, layers, &architecture->heads.pooling, error) &&
            (frozen <= layers || fail_usage(error, "--freeze %zu is more than the model's %s",
@@ -130,6 +132,11 @@ static bool check_resumed(struct finetuning *job, const struct pooling *pooling,
                     run->origin->name, rules.remedy);
     if (pooling->kind != its->kind || memcmp(pooling->layers, its->layers, sizeof its->layers) != 0)
         return fail(error, "%s: was trained with other pooling; to change that, %s",
+                    run->origin->name, rules.remedy);
+    if (!attention_options_match(&job->attention, run->origin))
+        return fail(error,
+                    "%s: was given another --sparse, --chunk or --relative-attention, which "
+                    "mcl-ckpt info shows; to change that, %s",
                     run->origin->name, rules.remedy);
     recipe->micro_batch = recipe->micro_batch ? recipe->micro_batch : recorded.micro_batch;
     return true;
@@ -164,7 +171,8 @@ static bool plan_memory(struct finetuning *job, const struct architecture *archi
 bool finetuning_set_up(struct finetuning *job, struct error *error) {
     struct architecture architecture;
     return check_head_options(&job->options, error) && recipe_settle_methods(&job->recipe, error) &&
-           open_origin(job, error) && read_data(job, error) &&
+           attention_options_parse(&job->attention, error) && open_origin(job, error) &&
+           read_data(job, error) &&
            recipe_settle_schedule(&job->recipe, job->splits.train.features.count,
                                   &job->run.original, error) &&
            settle_architecture(job, &architecture, error) &&

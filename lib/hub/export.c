@@ -143,6 +143,11 @@ static bool prepare(struct export *export, bool of_generator) {
     if (sizes.heads.pooling.kind || sizes.heads.task > HEAD_SPAN)
         return fail(error, "%s: transformers has no class for a head that %s", checkpoint->name,
                     sizes.heads.pooling.kind ? "pools layers or tokens" : "answers a prompt");
+    if (architecture_alters_attention(&sizes))
+        return fail(error,
+                    "%s: transformers has no class for a model with --sparse, --chunk or "
+                    "--relative-attention",
+                    checkpoint->name);
     const struct family *family = export->family = family_of(&sizes);
     if (!family)
         return fail(error, "%s: this release knows no class of transformers for its family, %s",

@@ -241,7 +241,7 @@ static bool write_checkpoint(const struct import *import, struct output *output)
     if (!pour(import, NULL, &lineage))
         return false;
     json_t *metadata = metadata_new(0, lineage);
-    metadata_set_object(metadata, "architecture", architecture_to_json(&import->architecture));
+    architecture_store(&import->architecture, metadata);
     if (import->architecture.heads.task != HEAD_NONE)
         metadata_set_object(metadata, "task", task_spec_to_json(&import->spec));
     struct stored_tensor *tensors = memory_new(model->parameters.count, sizeof *tensors);

@@ -92,6 +92,8 @@ bool architecture_check(const struct architecture *architecture, struct error *e
     if (architecture->sharing == EMBEDDINGS_DISENTANGLED &&
         (!architecture->generator.layers || architecture->has_generator_embeddings))
         return fail(error, "--embeddings disentangled needs two networks that share their tables");
+    if (architecture_alters_attention(architecture) && (is_one || architecture->generator.layers))
+        return fail(error, "only a fine-tuned model can have masks or relative attention");
     const struct head_choices *heads = &architecture->heads;
     return ((!is_one || (heads->has_word_head && heads->task == HEAD_NONE)) &&
             (heads->task == HEAD_NONE) == (heads->outputs == 0) &&

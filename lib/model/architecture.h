@@ -39,6 +39,12 @@ struct design {
     bool detectors_have_dense;   /* one dense layer with GELU comes before them all */
 };
 
+/* What fine-tuning may change in the attention of every layer. No family has these. */
+struct attention_choices {
+    struct attention_mask mask;
+    bool is_relative;
+};
+
 /* A fine-tuned model's head: on the first token, on each, or giving each a start and an end logit;
  * or for prompting, a masked-word head cut down to the labels' words, or a detector. */
 enum task_head_kind { HEAD_NONE, HEAD_SEQUENCE, HEAD_TOKEN, HEAD_SPAN, HEAD_WORD, HEAD_DETECTOR };
@@ -75,6 +81,7 @@ struct architecture {
     struct stack_sizes discriminator;
     struct stack_sizes generator; /* none if it has no layers; no widths are the discriminator's */
     struct design design;
+    struct attention_choices attention;
     double epsilon; /* of the norms */
     struct head_choices heads;
     struct provenance provenance;
@@ -89,6 +96,10 @@ extern const struct option_spec architecture_option_specs[];
 static inline bool architecture_has_courses(const struct architecture *architecture) {
     return (architecture->generator.layers > 0 || architecture->networks == NETWORKS_ONE) &&
            !architecture->provenance.is_imported;
+}
+
+static inline bool architecture_alters_attention(const struct architecture *architecture) {
+    return mask_hides_keys(architecture->attention.mask) || architecture->attention.is_relative;
 }
 
 /* Members, with what their zeros stand for. */

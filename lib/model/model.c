@@ -96,6 +96,10 @@ void model_lay_out(struct model *model, struct device *device, struct arena *are
             arena_take(arena, model->parameters.size, element_size(device->working_type));
     model->words =
         arena_take(arena, model->discriminator.embeddings.tables.token->rows, sizeof(float));
+    if (model->architecture.attention.is_relative)
+        model->sinusoids =
+            tensor_take(arena, sinusoid_rows(model->architecture.embeddings.positions),
+                        model->discriminator.sizes.hidden, device->working_type);
 }
 
 size_t model_scratch_bytes(const struct model *model, struct extents extents) {

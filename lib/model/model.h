@@ -18,7 +18,8 @@ struct model {
     /* Set by model_lay_out. */
     struct device *device;
     struct weights weights;
-    float *words; /* [padded vocabulary]: 1 for a piece that the generator may sample */
+    float *words;            /* [padded vocabulary]: 1 for a piece that the generator may sample */
+    struct tensor sinusoids; /* of relative attention, if it has that; in the working type */
 };
 
 struct model *model_new(const struct architecture *architecture);

@@ -20,6 +20,7 @@ void network_lay_out(struct network *network, const struct model *model, const s
                                              .gradients = settings.gradients,
                                              .feed = &network->feed,
                                              .arena = &network->arena,
+                                             .sinusoids = model->sinusoids,
                                              .dropout = settings.dropout,
                                              .is_forward_only = settings.is_forward_only};
     feed_lay_out(&network->feed, &network->arena);

@@ -30,8 +30,8 @@ void linear_forward(const struct pass_context *context, const struct linear *lin
     context->device->run->matmul(context->device, &product);
 }
 
-void linear_backward(const struct pass_context *context, const struct linear *linear,
-                     struct tensor dy, struct tensor dx, bool accumulate) {
+void linear_backward_parameters(const struct pass_context *context, const struct linear *linear,
+                                struct tensor dy) {
     struct device *device = context->device;
     struct tensor d_weight = tensor_rows(parameter_matrix(context->gradients, linear->weight),
                                          linear->first, dy.columns);
@@ -41,6 +41,12 @@ void linear_backward(const struct pass_context *context, const struct linear *li
     if (!parameter_is_frozen(linear->weight))
         device->run->matmul(device, &(struct matmul){d_weight, dy, linear->x, .transpose_a = true,
                                                      .accumulate = true});
+}
+
+void linear_backward(const struct pass_context *context, const struct linear *linear,
+                     struct tensor dy, struct tensor dx, bool accumulate) {
+    struct device *device = context->device;
+    linear_backward_parameters(context, linear, dy);
     device->run->matmul(
         device, &(struct matmul){dx, dy, weight_of(context, linear), .accumulate = accumulate});
 }

@@ -22,6 +22,7 @@ struct pass_context {
     float *gradients;        /* added to; NULL if there will be no backward pass */
     const struct feed *feed; /* in device memory */
     struct arena *arena;     /* for activations */
+    struct tensor sinusoids; /* the model's */
     double dropout;
     bool is_forward_only; /* so that activations need not be kept */
 };
@@ -46,7 +47,11 @@ struct linear {
 
 void linear_forward(const struct pass_context *context, const struct linear *linear);
 
-/* Sets `dx`, or adds to it. */
+/* Adds to the parameters' gradients alone, as for a constant x. */
+void linear_backward_parameters(const struct pass_context *context, const struct linear *linear,
+                                struct tensor dy);
+
+/* Also sets `dx`, or adds to it. */
 void linear_backward(const struct pass_context *context, const struct linear *linear,
                      struct tensor dy, struct tensor dx, bool accumulate);
 

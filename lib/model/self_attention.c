@@ -7,6 +7,9 @@ struct self_attention self_attention_declare(struct scope scope, const struct la
     struct self_attention sublayer = {*spec, relative_bias,
                                       linear_declare(qkv, 3 * spec->hidden, spec->hidden)};
     sublayer.out = residual_norm_declare(scope, "out", spec, spec->hidden);
+    if (spec->pattern.is_relative)
+        sublayer.relative =
+            relative_attention_declare(scope_in(scope, "relative"), spec->hidden, spec->heads);
     return sublayer;
 }
 
@@ -53,6 +56,11 @@ struct tensor self_attention_lay_out(const struct pass_context *context,
     };
     state->attention.log_sums =
         arena_take(context->arena, rows->count * spec->heads, sizeof(float));
+    if (spec->pattern.is_relative) {
+        state->relative_keys = relative_keys_lay_out(context, sublayer->qkv.weight);
+        state->attention.relative =
+            relative_terms_in(context->weights.master, &sublayer->relative, state->relative_keys.y);
+    }
     x = projections_lay_out(context, x, state);
     state->out = residual_norm_lay_out(context, &sublayer->out, state->attention.out, x,
                                        layer_dropout(context, rows, spec->number, SITE_ATTENTION));
@@ -67,6 +75,8 @@ void self_attention_forward(const struct pass_context *context,
         device->run->gather(device, &state->selection);
         linear_forward(context, &state->queries);
     }
+    if (state->attention.pattern.is_relative)
+        linear_forward(context, &state->relative_keys);
     device->run->attention_forward(device, &state->attention);
     residual_norm_forward(context, &state->out);
 }
@@ -88,8 +98,12 @@ void self_attention_backward(const struct pass_context *context,
         .key = tensor_columns(d_projected, d_projected.columns - 2 * hidden, hidden),
         .value = tensor_columns(d_projected, d_projected.columns - hidden, hidden),
         .bias_table = parameter_in(context->gradients, state->sublayer->relative_bias),
+        .relative =
+            relative_terms_in(context->gradients, &state->sublayer->relative, room->relative_keys),
     };
     device->run->attention_backward(device, &state->attention, &gradients);
+    if (state->attention.pattern.is_relative)
+        linear_backward_parameters(context, &state->relative_keys, room->relative_keys);
     linear_backward(context, &state->projection, d_projected, room->tokens, !state->is_selective);
     if (state->is_selective) {
         linear_backward(context, &state->queries, gradients.query, dy, true);
@@ -103,7 +117,9 @@ double self_attention_flops(const struct pass_context *context,
                             const struct self_attention_state *state) {
     const struct tensor *mixed = &state->attention.out;
     double length = ratio_of(context->feed->tokens.count, context->feed->sequences);
+    double scores = 2 * (double)(mixed->rows * mixed->columns) * length;
     return linear_flops(&state->projection) + linear_flops(&state->out.out) +
-           (state->is_selective ? linear_flops(&state->queries) : 0) +
-           4 * (double)(mixed->rows * mixed->columns) * length;
+           (state->is_selective ? linear_flops(&state->queries) : 0) + 2 * scores +
+           (state->attention.pattern.is_relative ? linear_flops(&state->relative_keys) + scores
+                                                 : 0);
 }

@@ -5,6 +5,7 @@
  * Every token is a key. A selective one has queries, and so results, only for the scored rows. */
 #pragma once
 
+#include "model/relative_attention.h"
 #include "model/sublayer.h"
 
 struct self_attention {
@@ -12,6 +13,7 @@ struct self_attention {
     const struct parameter *relative_bias; /* the stack's, or NULL */
     struct affine qkv;
     struct residual_norm out;
+    struct relative_attention relative; /* if the pattern is */
 };
 
 struct self_attention_state {
@@ -20,6 +22,7 @@ struct self_attention_state {
     struct gather selection;  /* of the queries' rows, if selective */
     struct linear queries;    /* if selective */
     struct linear projection; /* keys and values, with the queries before them unless selective */
+    struct linear relative_keys; /* if the pattern is relative */
     struct attention attention;
     struct residual_norm_state out;
 };

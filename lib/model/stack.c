@@ -7,7 +7,8 @@ struct stack stack_declare(struct parameters *parameters, const char *name,
                            struct embedding_tables tables) {
     struct scope scope = scope_in((struct scope){parameters}, "%s", name);
     struct stack stack = {name, sizes, embeddings_declare(scope, tables, sizes.hidden)};
-    struct attention_pattern pattern = {.bias = BIAS_NONE};
+    struct attention_pattern pattern = {.mask = architecture->attention.mask,
+                                        .is_relative = architecture->attention.is_relative};
     if (architecture->design.position_bias == POSITION_BIAS_RELATIVE) {
         pattern.bias = BIAS_BY_DISTANCE;
         stack.relative_bias = parameter_declare(scope, "relative_bias", PARAMETER_RELATIVE_BIAS,
@@ -75,6 +76,8 @@ static void layers_lay_out_for_learning(const struct pass_context *context,
     room->branch = tensor_new(context, tokens, hidden);
     room->mixed = tensor_new(context, tokens, hidden);
     room->wide = tensor_new(context, tokens, size_max(3 * hidden, sizes->ffn));
+    struct tensor keys = state->layers[0].attention.attention.relative.keys;
+    room->relative_keys = tensor_new(context, keys.rows, keys.columns);
 }
 
 /* Pooling leaves its gradient where its input was, and concatenating needs room for it. */

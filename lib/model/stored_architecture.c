@@ -3,6 +3,7 @@
 #include <stdio.h>
 
 #include "base/json.h"
+#include "format/checkpoint_writer.h"
 
 #define OUR_FAMILY "mpnet"
 
@@ -67,6 +68,15 @@ static const struct option_spec design_specs[] = {
     {0},
 };
 
+static const struct option_spec attention_specs[] = {
+    {"chunk", OPTION_COUNT, AT(attention.mask.chunk), .most = MAX_POSITIONS},
+    {"sparse-lead", OPTION_COUNT, AT(attention.mask.lead), .most = MAX_POSITIONS},
+    {"sparse-window", OPTION_COUNT, AT(attention.mask.window), .most = MAX_POSITIONS},
+    {"sparse-top", OPTION_COUNT, AT(attention.mask.top), .most = MAX_POSITIONS},
+    {"relative-attention", OPTION_FLAG, AT(attention.is_relative)},
+    {0},
+};
+
 /* An architecture of that family with nothing else said. */
 static struct architecture implied_by(const char *family) {
     struct architecture implied = {0};
@@ -113,12 +123,19 @@ json_t *architecture_to_json(const struct architecture *architecture) {
         json_object_set_new(object, "family", json_string(architecture->provenance.family));
     add_differences(object, import_specs, architecture);
     add_differences(object, design_specs, architecture);
+    add_differences(object, attention_specs, architecture);
     if (pooling->kind)
         json_object_set_new(object, "pool_layers", json_array());
     for (size_t i = 0; i < architecture->discriminator.layers; i++)
         if (pooling->layers[i])
             json_array_append_new(json_object_get(object, "pool_layers"), json_size(i));
     return object;
+}
+
+void architecture_store(const struct architecture *architecture, json_t *metadata) {
+    metadata_set_object(metadata, "architecture", architecture_to_json(architecture));
+    if (architecture_alters_attention(architecture))
+        json_object_set_new(metadata, "version", json_string(CHECKPOINT_VERSION_2));
 }
 
 bool architecture_from_json(struct architecture *architecture, const json_t *object,
@@ -136,7 +153,7 @@ bool architecture_from_json(struct architecture *architecture, const json_t *obj
         architecture->heads.pooling.layers[layer % MAX_LAYERS] = true;
     }
     const struct option_spec *const lists[] = {architecture_option_specs, head_specs, import_specs,
-                                               design_specs};
+                                               design_specs, attention_specs};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (!options_from_json(&(struct option_group){NULL, lists[i], architecture}, object, error))
             return false;

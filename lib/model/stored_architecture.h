@@ -12,6 +12,9 @@ json_t *architecture_to_json(const struct architecture *architecture);
 bool architecture_from_json(struct architecture *architecture, const json_t *object,
                             size_t vocab_size, struct error *error);
 
+/* Puts it in a checkpoint's metadata, and raises the version there if it needs that. */
+void architecture_store(const struct architecture *architecture, json_t *metadata);
+
 /* Fails, too, if the checkpoint's has a member that this release does not know. */
 bool architecture_read(struct architecture *architecture, const struct checkpoint *checkpoint,
                        struct error *error);

@@ -31,6 +31,7 @@ struct backward_room {
     struct tensor tokens;        /* of the layer's input */
     struct tensor branch, mixed; /* as wide as that */
     struct tensor wide;          /* for the projections, or the feed-forward block's inside */
+    struct tensor relative_keys; /* with a row for every distance instead, if there are such */
 };
 
 struct residual_norm {

@@ -102,6 +102,32 @@ bool weights_visit(const struct model *model, float *staging, const float *flat,
     return true;
 }
 
+/* Rounds to the nearest bf16, in place and packed, so that they take half of the room. */
+static void pack_as_bf16(float *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint32_t bits = read_u32(values + i);
+        uint16_t half = (uint16_t)((bits + 0x7fff + (bits >> 16 & 1)) >> 16);
+        memcpy((char *)values + i * sizeof half, &half, sizeof half);
+    }
+}
+
+static bool send_sinusoids(const struct model *model, float *staging, struct error *error) {
+    struct device *device = model->device;
+    struct tensor table = model->sinusoids;
+    for (size_t first = 0, count; first < table.rows; first += count) {
+        count = size_min(CHECKPOINT_PART / table.columns, table.rows - first);
+        sinusoids_fill(staging, first, count, model->architecture.embeddings.positions,
+                       table.columns);
+        if (table.type == ELEMENT_BF16)
+            pack_as_bf16(staging, count * table.columns);
+        device->run->upload(device, tensor_rows(table, first, count).data, staging,
+                            count * table.columns * element_size(table.type));
+        if (!device->run->sync(device, error))
+            return false;
+    }
+    return true;
+}
+
 bool weights_finish(struct model *model, float *staging, const struct vocabulary *vocabulary,
                     struct error *error) {
     struct device *device = model->device;
@@ -115,5 +141,5 @@ bool weights_finish(struct model *model, float *staging, const struct vocabulary
         if (!weights_send(model, staging, model->words + first, count, error))
             return false;
     }
-    return true;
+    return send_sinusoids(model, staging, error);
 }

@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/path.h"
 #include "base/program.h"
+#include "model/attention_text.h"
 #include "model/stored_architecture.h"
 #include "train/state.h"
 #include "verbs.h"
@@ -85,14 +86,17 @@ static void info_as_text(const struct request *request, const struct architectur
     char *step =
         string_new("%s of %s", units_count(checkpoint->step).text,
                    units_count((size_t)json_integer_value(json_object_get(options, "steps"))).text);
+    char *attention = attention_choices_text(&architecture->attention);
+    output_printf(output, "model       %s\n", description);
+    if (*attention)
+        output_printf(output, "attention   %s\n", attention);
     output_printf(output,
-                  "model       %s\n"
                   "parameters  %s\n"
                   "step        %s\n"
                   "optimiser   %s\n"
                   "lineage     %s\n"
                   "size        %s, in format version %s\n",
-                  description, units_count(count_parameters(checkpoint)).text,
+                  units_count(count_parameters(checkpoint)).text,
                   options ? step : "none taken here",
                   checkpoint_has_optimizer(checkpoint) ? "saved, for --resume" : "not saved",
                   digest_text(checkpoint->lineage).text, units_bytes(checkpoint->file.size).text,
@@ -112,6 +116,7 @@ static void info_as_text(const struct request *request, const struct architectur
         output_printf(output, " %s\n", stored_tensor_shape(&checkpoint->tensors[i]).text);
     }
     free(description);
+    free(attention);
     free(step);
     json_decref(options);
     json_decref(task);

@@ -17,7 +17,7 @@ static void write_model(const struct request *request, const struct model *model
                         float *staging) {
     const struct checkpoint *checkpoint = request->checkpoints[0];
     json_t *metadata = metadata_new(0, lineage);
-    metadata_set_object(metadata, "architecture", architecture_to_json(&model->architecture));
+    architecture_store(&model->architecture, metadata);
     if (checkpoint_text(checkpoint, "task"))
         json_object_set(metadata, "task", json_object_get(checkpoint->metadata, "task"));
     struct stored_tensor *tensors = memory_new(model->parameters.count, sizeof *tensors);

@@ -95,7 +95,7 @@ int main(int argc, char **argv) {
                     "  mcl-finetune --model mcl.ckpt --task tag --train train.conll -o ner.ckpt\n",
         .usage = "mcl-finetune --model CKPT --task TASK --train FILE [OPTION]...",
         .groups = {&data, &source, &table, &job->recipe.learning, &warmup, &job->recipe.methods,
-                   &head, &prompt, &saving, &device},
+                   &head, &prompt, &job->attention.group, &saving, &device},
     };
     command_parse(&command, argc, argv);
     job->options.task = task_chosen(trained_task_names, options.task);

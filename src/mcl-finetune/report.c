@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/program.h"
+#include "model/attention_text.h"
 
 static void tell_of_data(const struct finetuning *job) {
     const struct task_spec *spec = &job->spec;
@@ -29,6 +30,22 @@ static void tell_of_rates(const struct recipe *recipe, size_t layers) {
     buffer_free(&text);
 }
 
+static void tell_of_attention(const struct finetuning *job) {
+    const struct architecture *architecture = &job->run.engine->model->architecture;
+    if (!architecture_alters_attention(architecture))
+        return;
+    char *text = attention_choices_text(&architecture->attention);
+    program_note("attention: %s", text);
+    free(text);
+    const struct head_choices *heads = &architecture->heads;
+    size_t chunk = architecture->attention.mask.chunk;
+    if (chunk && chunk < job->splits.longest && heads->task == HEAD_SEQUENCE &&
+        heads->pooling.kind != POOL_TOKENS)
+        program_warn("with --chunk %zu the head sees only a text's first %s; --pool tokens gives "
+                     "it all the chunks",
+                     chunk, units_of(chunk, "token").text);
+}
+
 static void introduce(const struct finetuning *job) {
     const struct recipe *recipe = &job->recipe.values;
     const struct device *device = job->run.device;
@@ -38,6 +55,7 @@ static void introduce(const struct finetuning *job) {
                  *device->choice ? ", since " : "", device->choice);
     run_tell_of_start(&job->run, program_note);
     tell_of_rates(recipe, job->run.original.discriminator.layers);
+    tell_of_attention(job);
 }
 
 static void tell_of_scores(const struct finetuning *job, const json_t *line) {

@@ -127,6 +127,22 @@ on_gpu() {
     holds '.[1].loss / .[3].loss - 1 | fabs < 0.05' gpu cpu
 }
 
+@test "masks and relative attention give the CPU's loss and gradients, with dropout on" {
+    make_task_files
+    options=(--task tag --train tags.conll --batch 3 --seq-len 24)
+    tune "${options[@]}" --relative-attention --stop-at 30 --lr 3e-3 -o relative
+    # Rounding to bf16 can change which keys are the top ones.
+    for case in fp32:1e-4:lead=2,window=1,top=2 bf16:5e-2:lead=2,window=3; do
+        IFS=: read -r precision limit masks <<<"$case"
+        step=("${options[@]}" --model relative --sparse "$masks" --chunk 12 --stop-at 1 --log-every 1)
+        tune "${step[@]}" --log cpu.log -o cpu
+        tune "${step[@]}" --device cuda --precision "$precision" --log gpu.log | mcl-ckpt diff --format json - cpu |
+            holds ".[0].tensors | with_entries(select(.key | test(\"^optimizer.m.*(weight|token|relative.(u|v|gate))$\"))) |
+                length > 20 and all(.relative < $limit)"
+        holds "map(select(.event == \"train\").loss) | length == 2 and (.[0] / .[1] - 1 | fabs < $limit)" gpu.log cpu.log
+    done
+}
+
 @test "ranks add up their gradients through NCCL, with unequal and empty shares" {
     export LD_LIBRARY_PATH=$EMULATED MCL_EMULATOR_CARDS=4
     LAUNCH="$MPIRUN 2" replay --device cuda --precision fp32 --packing document --batch 5

@@ -35,6 +35,12 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/1
     holds 'map(select(.event == "train").lr * 1000 | round) == [3, 3, 1]' log
 }
 
+@test "version 2's model with masks and relative attention gives its predictions" {
+    mcl-ckpt verify "$FIXTURES/../2/attention.ckpt.gz"
+    mcl-predict --model "$FIXTURES/../2/attention.ckpt.gz" --device cpu --logits "$FIXTURES/rows.tsv" | paste - "$FIXTURES/../2/attention.tsv" |
+        awk '{ same += $2 == $6 && ($3 - $7) ^ 2 + ($4 - $8) ^ 2 < 1e-9 } END { exit same != 9 }'
+}
+
 @test "a newer version gets a clear message" {
     gunzip <"$FIXTURES/tuned.ckpt.gz" | LC_ALL=C sed '1s/"version":"1"/"version":"9"/' >newer.ckpt
     refused 1 'needs a newer release: it has format version 9' mcl-ckpt info newer.ckpt

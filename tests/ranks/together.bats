@@ -29,6 +29,13 @@ apart() {
     holds 'map(select(.event == "valid")) | length == 2 and .[0] == .[1]' one three
 }
 
+@test "masks and relative attention agree with PyTorch on 2 ranks" {
+    replays=()
+    make_task_files
+    LAUNCH="$MPIRUN 2" replay_tuning --task tag --train tags.conll --sparse lead=2,window=2 --chunk 12 --relative-attention
+    check_replays
+}
+
 @test "one rank reports for all, and a run resumes on another number" {
     options=(--steps 6 --batch 5 --dropout 0.1 --log-every 1 --valid "$HELD_OUT" --valid-sequences 9)
     train "${options[@]}" --run-dir alone --trace alone.trace -o alone.ckpt "$SHARD"

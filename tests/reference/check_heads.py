@@ -8,12 +8,14 @@
 
 import json
 import sys
+from functools import partial
 from pathlib import Path
 
 import torch
 import torch.nn.functional as F
 from safetensors import safe_open
 
+import attention
 import model
 from check_steps import require, worst_error
 
@@ -24,7 +26,8 @@ POOLS = {"concat": lambda x: x.flatten(), "mean": lambda x: x.mean((0, 1)), "max
 
 def logits_of(weights, architecture, line):
     layers, head = [], architecture["task_head"]
-    states = model.encode(weights, "discriminator", torch.tensor([line["input"]]), each_layer=layers)[0, line["positions"]]
+    states = model.encode(weights, "discriminator", torch.tensor([line["input"]]), each_layer=layers,
+                          alter_bias=partial(attention.alter_bias, architecture))[0, line["positions"]]
     if pool := architecture.get("pool"):
         pooled = torch.cat([layers[i] for i in architecture["pool_layers"]])
         states = POOLS[pool](pooled if pool == "tokens" else pooled[:, :1])[None]

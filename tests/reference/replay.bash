@@ -72,3 +72,17 @@ replay_methods() {
         replay_tuning "${options[@]}" --model masked --template '{text} is {word}.' --label-words long=the,short=a &&
         check_replays
 }
+
+# replay_attention [OPTION]...: the same for each mask, for relative attention, and for all of them together. The last
+# starts from a model that has learned some relative terms already.
+replay_attention() {
+    local choice replays=() options=(--task tag --train tags.conll "$@")
+    make_task_files
+    for choice in --sparse={lead=3,window=2,top=3} --chunk=5; do
+        replay_tuning "${options[@]}" "$choice" || return
+    done
+    replay_tuning --task classify --train classes.csv "$@" --relative-attention --layer-decay 0.5 &&
+        tune "${options[@]}" --device cpu --precision fp32 --relative-attention --epochs 1 --batch 4 --lr 3e-3 -o relative &&
+        replay_tuning --task squad --train squad.json "$@" --model relative --sparse lead=2,window=1,top=2 --chunk 12 &&
+        check_replays
+}

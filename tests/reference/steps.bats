@@ -72,6 +72,10 @@ agrees() {
     replay_methods
 }
 
+@test "each mask and relative attention give PyTorch's losses, gradients and updates" {
+    replay_attention
+}
+
 @test "soups are NumPy's float64 mean, rounded once" {
     "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_soups.py" "$MODEL"
 }

@@ -73,6 +73,15 @@ predicts_the_same() {
     has_told_as_much
 }
 
+@test "it refuses a model with masks or relative attention, which it would misread" {
+    fixtures=$BATS_TEST_DIRNAME/../fixtures/1
+    for choice in --chunk=4 --sparse=top=2 --relative-attention; do
+        mcl-finetune -q --model "$fixtures/imported.ckpt.gz" --task classify --train "$fixtures/rows.tsv" --device cpu \
+            --epochs 0 --pool tokens "$choice" -o "$NEW/attention"
+        refused 1 'needs a newer release: it has format version 2' as_release mcl-ckpt strip "$NEW/attention" -o "$NEW/stripped"
+    done
+}
+
 @test "its vocabularies, folders and checkpoints serve to encode, import, export and make soups" {
     each_case 'encode|import|export|soup' make_case "$NEW"
     for file in import/* soup/*; do mcl-ckpt diff --format json "$file" "$NEW/$file"; done |

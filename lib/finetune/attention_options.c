@@ -1,0 +1,61 @@
+#include "finetune/attention_options.h"
+
+#include "base/json.h"
+#include "model/attention_text.h"
+
+#define AT(field) offsetof(struct attention_options, field)
+static const struct option_spec specs[] = {
+    {"sparse", OPTION_TEXT, AT(sparse), "MASKS",
+     "a token sees only itself and any of lead=N,window=N,top=N: the first N tokens, those within "
+     "N of it, and the N that it scores highest (default: as the model has it; or none)"},
+    {"chunk", OPTION_COUNT, AT(given.mask.chunk), "N",
+     "attend only within consecutive blocks of N tokens (default: as the model has it; or 0)", 0,
+     MAX_POSITIONS},
+    {"relative-attention", OPTION_FLAG, AT(given.is_relative), NULL,
+     "add Transformer-XL's terms for the tokens' distance to the scores"},
+    {0},
+};
+
+void attention_options_init(struct attention_options *options) {
+    *options = (struct attention_options){.group = {"Attention", specs, options}};
+}
+
+bool attention_options_parse(struct attention_options *options, struct error *error) {
+    return !options->sparse || sparse_mask_parse(options->sparse, &options->given.mask, error) ||
+           fail_within(error, "--sparse: ") || blame_usage(error);
+}
+
+void attention_options_apply(const struct attention_options *options,
+                             struct attention_choices *choices) {
+    const struct attention_choices *given = &options->given;
+    size_t chunk =
+        option_is_given(&options->group, "chunk") ? given->mask.chunk : choices->mask.chunk;
+    if (options->sparse)
+        choices->mask = given->mask;
+    choices->mask.chunk = chunk;
+    if (option_is_given(&options->group, "relative-attention"))
+        choices->is_relative = given->is_relative;
+}
+
+void attention_options_record(const struct attention_options *options, json_t *recorded) {
+    const struct attention_choices *given = &options->given;
+    if (options->sparse)
+        json_object_set_new(recorded, "sparse", json_string(sparse_mask_text(given->mask).text));
+    if (option_is_given(&options->group, "chunk"))
+        json_object_set_new(recorded, "chunk", json_size(given->mask.chunk));
+    if (option_is_given(&options->group, "relative-attention"))
+        json_object_set_new(recorded, "relative_attention", json_boolean(given->is_relative));
+}
+
+bool attention_options_match(const struct attention_options *options,
+                             const struct checkpoint *checkpoint) {
+    json_t *recorded = checkpoint_object(checkpoint, "options"), *now = json_copy(recorded);
+    json_object_del(now, "sparse");
+    json_object_del(now, "chunk");
+    json_object_del(now, "relative_attention");
+    attention_options_record(options, now);
+    bool matches = !recorded || json_equal(recorded, now);
+    json_decref(recorded);
+    json_decref(now);
+    return matches;
+}

@@ -30,6 +30,7 @@ apart() {
 }
 
 @test "masks and relative attention agree with PyTorch on 2 ranks" {
+    # shellcheck disable=SC2034 # replay.bash keeps the list
     replays=()
     make_task_files
     LAUNCH="$MPIRUN 2" replay_tuning --task tag --train tags.conll --sparse lead=2,window=2 --chunk 12 --relative-attention

@@ -21,8 +21,8 @@ Every value is a string.
 
 *format*, *version*
 	"mcl", and "1" or "2". Version 2 may have more *options*, *unscored*, a
-	vocabulary with markers, and masks or relative attention. It is written only for
-	a file that has one of them.
+	vocabulary with markers, masks, relative attention and a pointer. It is written only
+	for a file that has one of them.
 
 *step*
 	The steps taken on this schedule, in decimal.
@@ -37,8 +37,9 @@ Every value is a string.
 	member that it does not know. *generator_layers* and the following are left out
 	where they are 0, false or the first choice.
 
-	- *task_head* (none, sequence, token, span, word or detector) and *task_outputs*
-	  (C); *pool* (none, concat, mean, max or tokens) and its *pool_layers*.
+	- *task_head* (none, sequence, token, span, word, detector or pointer) and
+	  *task_outputs* (C); *pool* (none, concat, mean, max or tokens) and its
+	  *pool_layers*. A pointer comes with *word_head*.
 	- *networks* (two or one). One network has *word_head* and no generator.
 	- *embeddings* (shared or disentangled); and *muon*, if Muon trained its first
 	  weights.
@@ -80,7 +81,8 @@ Every value is a string.
 	*text_columns*, *label_column*, *labels* (in the order of the outputs),
 	*range* (the numbers that outputs of 0 and 1 stand for) and *abstains*; and
 	where they apply *truncate*, and a *prompt* with its *template*, *words* and
-	whether it is *masked*.
+	whether it is *masked*. For keyphrases, *phrases* has *target_len*,
+	*soft_exclusion*, *reward*, *words* and *stem*, as in *mcl-finetune*(1).
 
 *best*
 	If it had a dev set, a JSON object with the best *epoch* and its *score*.
@@ -147,11 +149,22 @@ dimension. Linear weights are [out, in].
 :  [H], in a word head
 |  discriminator.task.out.\*
 :  [C, H]
+|  discriminator.pointer.out.\*
+:  [143, H], in its place
 |  optimizer.m._NAME_, optimizer.v._NAME_
 :  as _NAME_
 
 Relative attention's sinusoid of a distance _d_ is not stored. It is sin(_d_ _f_) for
 each _f_ = 10000^(-2 _m_ / H) with 0 <= 2 _m_ < H, and then the cosines, cut to H values.
+
+A pointer's outputs are a key (64) and hints (5), which count for a row of the source;
+and a query (64), a gate (5) and weights (5), for a row of the target. A place's
+score is query.key / 8, and its five cues times the weights plus 4, 2, 0, 0 and 0.
+The cues are: that the open phrase's last piece comes before it; that its last two
+do; that it is not past the first occurrence of the last finished phrase that the
+source has, or else position 0; the logarithm of how far past it is; and that a
+finished phrase occurs over it. The gate plus the attended hints gives the logits of
+copying, generating, and the ends of a phrase, of the present ones and of all.
 
 The optimizer tensors are Adam's moments, before bias correction: there for every tensor or
 for none. A matrix that Muon steps has its momentum in m, and zeros in v. With the step and the options they are the whole state of a run, since

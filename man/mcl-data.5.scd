@@ -167,9 +167,18 @@ answer_start counts code points. A first answer that is not there is an error in
 fine-tuning, and a malformed question is one anywhere; with *--skip-bad-rows* they
 are counted and skipped.
 
+# KEYPHRASES
+
+A table with a document a row. Its text is the column abstract, text, document or
+the like, after any column title; or the one or two that *--text* names. Its phrases
+are in keyphrases, keywords or the like, or in the column that *--label* names: a
+list as JSON, Python or NumPy writes one, or phrases parted by semicolons. Commas
+part nothing, and there is a warning if they seem meant to.
+
 # LIMITS
 
-A row has at most 256 MiB, and a task at most 65,536 labels. A SQuAD file is held
+A row has at most 256 MiB, of which 64 KiB may be keyphrases, and a task at most
+65,536 labels. A SQuAD file is held
 in memory, and has at most 1 GiB. JSON nests at most 2,048 deep.
 
 # SEE ALSO

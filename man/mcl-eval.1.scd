@@ -45,14 +45,57 @@ figures under *classes* or *types*.
 	With *--overlap* characters, each character of such a script is a word, and all
 	punctuation is left out. The articles that are left out are always English.
 
+*keyphrase*
+	The groups *present*, *absent* and *all*, as KEYPHRASES describes. The headline
+	is *present.F1@M*, and *--metric* takes such names.
+
 *--errors* lists each wrong row with the gold's other columns, each wrong word with
-the ten on either side, or each question that is not answered exactly.
+the ten on either side, each question that is not answered exactly, or each
+document's missed and wrong keyphrases.
 
 *--summary* reads results of *--format json*, and prints each task's median and
 spread over its runs. If they cover GLUE it adds the paper's average of nine
 medians: both MNLI splits, and no WNLI. An MNLI result's split is that of
 *--split*, or of the gold's genres; failing those it is guessed from the path,
 with a warning.
+
+# KEYPHRASES
+
+The scores are those of the scripts of Chan and others (2019), and for FG of Luo, Xu
+and others (2021).
+
+A word is a run of letters and digits in any script, a character of a script
+without spaces, or one of , . ( ) ' %. Anything else, such as a hyphen, only parts
+words, and all numbers are the one word <digit>. With *--words spaces* a word is
+what stands between spaces, as in the benchmark's files. Case and Unicode form do
+not count. Words are compared by their stems, which are NLTK's Porter stems: use
+*--stem none* for other languages than English.
+
+Of a document's first 200 predictions, <peos> is passed over, and so is any that has
+a comma, a full stop or <unk>. Of phrases with the same stems, only the first counts.
+A phrase is *present* if the title and text have its stems in a row, and else
+*absent*. Each group has:
+
+*gold*, *predicted*
+	Its phrases, in all the documents.
+
+*C@M*, *C@5*
+	The right predictions: all of them, and those among each document's first five
+	of the group.
+
+*P@M*, *R@M*, *P@5*, *R@5*
+	Means over all the documents, of which one with no phrases has 0. P@5 is out of
+	five, even for fewer predictions.
+
+*F1@M*, *F1@5*
+	The harmonic means of those means.
+
+*FG*
+	Credit for phrases that are nearly right. A prediction gets the best, over the
+	gold, of the mean of its edit score and its F1 in words; but nothing up to 0.1, or
+	if better ones have used up its words in the gold. The mean is then lowered for too
+	many or too few. A document with no phrases on either side has 100, which inflates
+	the absent group's.
 
 # MATCHING
 
@@ -74,6 +117,9 @@ they are half a sentence. *--match* order turns the check off.
 
 Answers are an object by id, or a list of objects with id and prediction_text.
 
+Keyphrases are matched as a table's rows are, and are in the column prediction or
+keyphrases. A file named .txt has just a document's phrases on each line.
+
 # OPTIONS
 
 @OPTIONS@
@@ -83,6 +129,7 @@ Answers are an object by id, or a list of objects with id and prediction_text.
 ```
 mcl-predict --model mrpc.ckpt MRPC/dev.tsv |
     mcl-eval --task mrpc --gold MRPC/dev.tsv --format json -o results/1.json
+mcl-eval --task keyphrase --gold papers.jsonl written.jsonl
 mcl-eval --summary results/*.json
 ```
 

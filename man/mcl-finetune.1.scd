@@ -50,6 +50,9 @@ several dev files, their mean decides.
 	gives start and end logits, and a window without the answer points at <s>. If
 	any training question has no answer, the model will abstain.
 
+*keyphrase*
+	The model learns to write a document's phrases, as KEYPHRASES describes.
+
 # GETTING MORE OUT OF IT
 
 These combine freely, except that a prompt has a head of its own.
@@ -130,6 +133,56 @@ of r. All else is our reading:
 - that chunks are blocks of a fixed size, and how they combine with the masks;
 - the signed sinusoid, the gate and the start at 0.
 
+# KEYPHRASES
+
+Any checkpoint can become a generator. Its one encoder runs as a prefix language
+model: the *source*, <s> title </s> text </s>, sees itself, through any masks, and
+each token of the *target* that follows sees the source and the target so far. The
+target has the keyphrases that are present in the source, in its order and its
+spelling; a mark; the absent ones; and the end. *--words* and *--stem* say what is
+present, as in *mcl-eval*(1). Positions run on, and the target has token type 1
+if the model has two. It starts with <s>, each phrase ends with </s>, and the mark
+is <mask>, so every vocabulary serves.
+
+A gate chooses among copying a piece that a pointer attends to, generating one
+by the masked-word head, and the one mark that may come next. The pointer also
+weighs what the target so far says of each place: whether it goes on with the open
+phrase, how far it is past the last one, and whether it has been written. A model
+that had no masked-word head learns few absent phrases from thousands of documents.
+
+A text is cut to *--seq-len*, and a phrase that is only in the rest counts as
+absent. Phrases for which *--target-len* has no room are left out whole. A document
+with no phrases teaches the model to write none. Each of these is counted in a
+warning, and so is an empty text.
+
+The defaults are batches of 8, *--clip 1*, and 2.5 times the usual rate; the pointer
+takes ten times that. A run from a keyphrase model keeps its pointer, and by default its
+lengths and its words. Such a model cannot be exported, and does not vote.
+
+*--soft-exclusion* _K_
+	Where a phrase begins, adds -log(1 - p) for the first piece of each of the K
+	phrases before it, unless that is the right one.
+
+*--reward* fg|fb|f1
+	Goes on from a keyphrase model by self-critical reinforcement learning. A step
+	draws a target for each document, and decodes the greedy one. Each is parted at
+	its mark, and the parts are scored against the present and the absent keyphrases.
+	A sampled token's -log p is weighted by the sample's reward less the greedy one's:
+	that of the absent part, and up to the mark that of the present part too. The
+	defaults are one epoch in batches of 16, a quarter of the usual rate, and no dropout.
+
+	*fg* is the FG score, and 0.5 for a part that is rightly empty. *fb* is FG with each
+	pair of phrases scored by *--reward-model*, on its own range. *f1* is F1, but
+	recall while there are fewer phrases than the gold has. A repeated phrase counts as
+	a wrong one. Train with fg or fb first, whose epochs are compared by present.FG,
+	and then with f1.
+
+The rewards, their two stages and the exclusions are from Yige Xu's talk and the
+papers that it presents. Their models are recurrent, and ExHiRD's level of phrases
+has no counterpart here. The rest is our design, and these are our reading: that
+the second stage's reward is this F1; that exclusion concerns a first piece rather
+than a first word; and that FB keeps FG's other steps.
+
 # RANKS, STOPPING AND GOING ON
 
 Launchers, signals, *--time-limit* and *--run-dir* work as in *mcl-train*(1). A resumed run
@@ -149,7 +202,8 @@ Each line of the log is a JSON object with an *event* and a *step*.
 	*task*, *options*, *examples*, *device* and *ranks*.
 
 *train*
-	*epoch*, *loss*, *lr*, *grad_norm* and *sequences_per_second*.
+	*epoch*, *loss*, *lr*, *grad_norm* and *sequences_per_second*. With a reward,
+	*rewards* has the means of the *likeliest* targets' and of the *sampled* ones'.
 
 *valid*
 	*epoch*, *dev* (which dev file, from 0) and its *scores*.
@@ -161,9 +215,16 @@ The trace has a line for each sequence, with its *step*, *sequence* (in the
 batch), *example*, *input*, scored *positions* and *targets*. SQuAD's targets
 have 1 at the start and 2 at the end, added up.
 
+For keyphrases, *targets* has the target's *tokens*, where 4194306 ends a phrase,
+4194307 the present ones and 4194308 all; and a sample's two *advantages*. A
+sample also has *phrases*: the *gold*, *likeliest* and *sampled* ones, the
+*likeliest_tokens*, and *pairs* of a gold and a sampled phrase with FG's score for
+them, which a reward model can learn from.
+
 # LIMITS
 
-The examples are held in memory, at four bytes a token. There may be 8 dev
+The examples are held in memory, at four bytes a token, or for keyphrases twenty and
+their text. There may be 8 dev
 files.
 
 # EXAMPLES
@@ -177,6 +238,9 @@ mcl-finetune --model bert.ckpt --task sst2 --train few.tsv -o few.ckpt \\
     --template '{text} It was {word}.' --label-words terrible,great
 mcl-finetune --model mcl.ckpt --task tag --train train.conll -o ner.ckpt \\
     --sparse lead=16,window=8,top=16 --relative-attention --epochs 2
+mcl-finetune --model mcl.ckpt --task keyphrase --train papers.jsonl -o first.ckpt
+mcl-finetune --model phrases.ckpt --task keyphrase --train papers.jsonl \\
+    --reward fg --dev-fraction 0.1 -o second.ckpt
 ```
 
 # SEE ALSO

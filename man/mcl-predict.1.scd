@@ -30,6 +30,13 @@ order. Tables and CoNLL are streamed, and labels in them are ignored.
 	<s>'s start and end logits over the windows, less the span's. A model that
 	abstains answers "" above *--null-threshold*.
 
+*keyphrases*
+	JSON Lines of *id*, which is the row's own or else its number, and *keyphrases*.
+	With *--append* they are the column *prediction*, parted by semicolons in a
+	table. Decoding is greedy. A phrase that the text has is spelt as it is there, one
+	with the stems of an earlier one is left out, and an empty text has none. A
+	warning counts the documents that reached the model's *--target-len*.
+
 *--task embed*
 	*index*, and columns e0, e1 and so on: the mean of the discriminator's last
 	states over the sequence, or as *--embedding* says. They are not scaled to unit length.
@@ -72,6 +79,7 @@ table with semicolons gets decimal commas.
 ```
 mcl-predict --model tickets.ckpt --append new.csv -o labelled.csv
 mcl-predict --model squad.ckpt --null-scores null.json dev.json -o answers.json
+mcl-predict --model phrases.ckpt --hard-exclusion 1 papers.jsonl
 mcl-predict --model mcl.ckpt --task embed sentences.txt
 echo 'It is a <mask> day.' | mcl-predict --model mcl.ckpt --task fill --top 3
 mcl-predict --model mcl.ckpt --task score --score-by detector sentences.txt

@@ -77,16 +77,8 @@ json_t *json_read_text(const char *text, size_t size, size_t flags, json_error_t
 }
 
 json_t *json_read_file(const char *path, const char *encoding, struct error *error) {
-    struct lines *lines = lines_open(path, encoding, error);
     struct buffer text = {0};
-    struct line line;
-    bool ok = lines;
-    while (ok && (ok = lines_next(lines, &line, error)) && line.text) {
-        buffer_printf(&text, line.is_unfinished ? "%s" : "%s\n", line.text);
-        ok = text.size <= GIB ||
-             fail(error, "%s: is larger than the limit of 1 GiB", input_name_of(path));
-    }
-    lines_close(lines);
+    bool ok = lines_read_whole(path, encoding, &text, error);
     json_error_t problem;
     json_t *root =
         ok ? json_read_text(text.size ? text.data : "", text.size, JSON_REJECT_DUPLICATES, &problem)
@@ -106,4 +98,10 @@ const char *json_text(const json_t *object, const char *key, const char *fallbac
 bool json_says(const json_t *object, const char *key, const char *text) {
     const char *value = json_text(object, key, NULL);
     return value && strcmp(value, text) == 0;
+}
+
+json_t *json_at_path(const json_t *object, const char *path) {
+    size_t size = strcspn(path, ".");
+    json_t *member = json_object_getn(object, path, size);
+    return path[size] ? json_object_get(member, path + size + 1) : member;
 }

@@ -34,3 +34,6 @@ json_t *json_read_file(const char *path, const char *encoding, struct error *err
 /* An object's member if that is a string, or else `fallback`; and whether it is that string. */
 const char *json_text(const json_t *object, const char *key, const char *fallback);
 bool json_says(const json_t *object, const char *key, const char *text);
+
+/* An object's member, or for a `path` such as a.b the member b of its member a; or NULL. */
+json_t *json_at_path(const json_t *object, const char *path);

@@ -162,3 +162,17 @@ bool lines_finish(struct lines *lines, struct line *line, size_t limit, struct e
     line->size = lines->whole.size;
     return true;
 }
+
+bool lines_read_whole(const char *path, const char *encoding, struct buffer *text,
+                      struct error *error) {
+    struct lines *lines = lines_open(path, encoding, error);
+    struct line line;
+    bool ok = lines;
+    while (ok && (ok = lines_next(lines, &line, error)) && line.text) {
+        buffer_printf(text, line.is_unfinished ? "%s" : "%s\n", line.text);
+        ok = text->size <= GIB ||
+             fail(error, "%s: is larger than the limit of 1 GiB", input_name_of(path));
+    }
+    lines_close(lines);
+    return ok;
+}

@@ -2,6 +2,7 @@
  * encoding, byte-order mark and line ends (LF, CRLF or CR), in bounded memory. */
 #pragma once
 
+#include "base/buffer.h"
 #include "base/input.h"
 #include "base/utf8.h"
 
@@ -46,3 +47,7 @@ const char *lines_line_end(const struct lines *lines);
 bool lines_has_mark(const struct lines *lines);
 
 const struct input *lines_input(const struct lines *lines);
+
+/* Appends all of a file, of up to 1 GiB, with "\n" after each line. */
+bool lines_read_whole(const char *path, const char *encoding, struct buffer *text,
+                      struct error *error);

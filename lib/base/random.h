@@ -14,6 +14,7 @@ enum random_purpose {
     RANDOM_VOCABULARY_SAMPLE,
     RANDOM_HOLDOUT,
     RANDOM_RESAMPLING,
+    RANDOM_SAMPLES,
 };
 
 /* The key, or equally the 64 random bits, at `coordinate` under `key`. */

@@ -72,6 +72,8 @@ struct device_operations {
     void (*pool_forward)(struct device *device, const struct pool *pool);
     void (*pool_backward)(struct device *device, const struct pool *pool, const struct tensor *dy);
     void (*cross_entropy)(struct device *device, const struct cross_entropy *loss);
+    void (*pick_forward)(struct device *device, const struct picks *picks);
+    void (*pick_backward)(struct device *device, const struct picks *picks);
     void (*detection)(struct device *device, const struct detection *detection);
     void (*sum_squares)(struct device *device, double *sum, const float *values, size_t count);
     void (*combine)(struct device *device, const struct combination *combination);

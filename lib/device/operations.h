@@ -43,6 +43,13 @@ struct groups {
     uint32_t *rows;
 };
 
+/* Makes group `number`, after those before it, of just the row with that number. */
+static inline void groups_put_single(struct groups *groups, size_t number, size_t target) {
+    groups->targets[number] = (uint32_t)target;
+    groups->starts[number] = groups->rows[number] = (uint32_t)number;
+    groups->starts[number + 1] = (uint32_t)number + 1;
+}
+
 /* The gradient of a gather: table[targets[g]] += source[r] for each row r of each group g. */
 struct scatter {
     struct tensor table, source;
@@ -103,11 +110,16 @@ struct attention {
     size_t most_keys, most_queries;            /* in any one sequence; each has at least one */
     const uint32_t *key_starts, *query_starts; /* [sequences + 1], as rows */
     const uint32_t *query_positions;           /* [queries], rising in each sequence */
-    struct tensor query, key, value, out;      /* [queries or keys, heads × head size] */
-    const float *bias_table;                   /* [pattern_bias_rows, heads] */
-    struct relative_terms relative;            /* if the pattern is relative */
-    struct dropout dropout;                    /* a row is a query, a column a key's position */
-    float *log_sums;                           /* [queries, heads], written */
+    const uint32_t *source_lengths;            /* [sequences], if the pattern has a prefix */
+    /* [sequences], or NULL. With these, a sequence has only so many keys from its start, as in a
+     * cache. The pattern must have a prefix, the queries be the last keys, and no backward pass
+     * follow. */
+    const uint32_t *key_counts;
+    struct tensor query, key, value, out; /* [queries or keys, heads × head size] */
+    const float *bias_table;              /* [pattern_bias_rows, heads] */
+    struct relative_terms relative;       /* if the pattern is relative */
+    struct dropout dropout;               /* a row is a query, a column a key's position */
+    float *log_sums;                      /* [queries, heads], written */
 };
 
 struct attention_gradients {
@@ -123,6 +135,23 @@ ON_ANY_DEVICE size_t attention_head_size(const struct attention *attention) {
 
 ON_ANY_DEVICE uint32_t attention_position(const struct attention *attention, size_t query) {
     return pattern_uses_positions(attention->pattern) ? attention->query_positions[query] : 0;
+}
+
+ON_ANY_DEVICE uint32_t attention_key_count(const struct attention *attention, size_t sequence) {
+    return attention->key_counts
+               ? attention->key_counts[sequence]
+               : attention->key_starts[sequence + 1] - attention->key_starts[sequence];
+}
+
+/* What one of a sequence's queries sees, if the pattern hides any keys. */
+ON_ANY_DEVICE struct query_view attention_view(const struct attention *attention, size_t sequence,
+                                               size_t query) {
+    int position = (int)attention_position(attention, query);
+    int masked = (int)(attention->pattern.has_prefix ? attention->source_lengths[sequence]
+                                                     : attention_key_count(attention, sequence));
+    struct key_span so_far = {0, position + 1};
+    struct query_view of_target = {so_far, so_far, so_far, 0};
+    return position < masked ? mask_view(attention->pattern.mask, position, masked) : of_target;
 }
 
 ON_ANY_DEVICE size_t relative_key_row(const struct attention *attention, size_t key,
@@ -156,6 +185,17 @@ struct cross_entropy {
     const float *draws;   /* [rows], in [0, 1), or NULL for no samples */
     const float *allowed; /* [columns]: 1 for a class that can be sampled, and else 0 */
     uint32_t *samples;    /* [rows], written: where the allowed distribution passes the draw */
+};
+
+/* values[row, i] = the log softmax, over the first `classes` columns, at ids[row, i]. The backward
+ * pass takes their gradients in `values`, and leaves the logits' in theirs, with 0 past `classes`.
+ */
+struct picks {
+    struct tensor logits;
+    size_t classes, count;
+    const uint32_t *ids; /* [rows, count], which may repeat */
+    float *values;       /* [rows, count] */
+    float *log_sums;     /* [rows], written */
 };
 
 /* logits = x·weight + bias. With a `scale`, also that times the gradients of each row's binary

@@ -24,6 +24,10 @@ struct attention_pattern {
     struct attention_mask mask;
     enum score_bias bias;
     bool is_relative; /* scores have Transformer-XL's terms: see struct relative_terms */
+
+    /* A sequence is a source and then a target. The mask is the source's, which sees no more than
+     * itself. A query of the target sees every key up to its own. */
+    bool has_prefix;
 };
 
 /* No bias table has more rows, and no bias changes with the distance beyond its reach. */
@@ -80,9 +84,13 @@ ON_ANY_DEVICE bool pattern_has_bias(struct attention_pattern pattern) {
     return pattern.bias != BIAS_NONE;
 }
 
+ON_ANY_DEVICE bool pattern_hides_keys(struct attention_pattern pattern) {
+    return mask_hides_keys(pattern.mask) || pattern.has_prefix;
+}
+
 /* Whether every query sees every key, and nothing but a bias is added to q·k. */
 ON_ANY_DEVICE bool pattern_is_basic(struct attention_pattern pattern) {
-    return !mask_hides_keys(pattern.mask) && !pattern.is_relative;
+    return !pattern_hides_keys(pattern) && !pattern.is_relative;
 }
 
 ON_ANY_DEVICE bool pattern_uses_positions(struct attention_pattern pattern) {

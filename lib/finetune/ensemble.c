@@ -9,6 +9,9 @@
 /* A micro-batch has at most as many sequences as would fill its tokens at this length. */
 enum { SHORT_LENGTH = 32 };
 
+/* A decoder runs part empty at the end of a batch, so that is to be a small part of it. */
+enum { FEATURES_PER_SLOT = 8 };
+
 static bool settle_readout(const struct ensemble_member *member,
                            const struct ensemble_options *options, struct task_spec *spec,
                            struct error *error) {
@@ -55,10 +58,13 @@ static bool find_spec(struct ensemble_member *member, const struct ensemble_opti
         return false;
     spec->seq_len = options->seq_len ? options->seq_len : spec->seq_len;
     spec->truncation = options->has_truncation ? options->truncation : spec->truncation;
-    size_t positions = member->architecture.embeddings.positions;
-    return spec->seq_len <= positions ||
-           fail_usage(error, "--seq-len %zu is more than the model's %zu positions", spec->seq_len,
-                      positions);
+    spec->hard_exclusion = options->hard_exclusion;
+    if (options->models.count > 1 && spec->task->kind->takes.phrases)
+        return fail_usage(error, "--task %s takes one --model", spec->task->name);
+    if (options->has_truncation && spec->task->kind->takes.phrases)
+        return fail_usage(error, "--task %s keeps a text's head, and takes no --truncate",
+                          spec->task->name);
+    return task_spec_check_length(spec, &member->architecture, error);
 }
 
 /* A member must read the same inputs as the first, and mean the same by its outputs. */
@@ -119,7 +125,7 @@ static bool load_member(const struct ensemble *ensemble, struct ensemble_member 
     const struct task_spec *spec = &ensemble->spec;
     struct tuner *tuner = &member->tuner;
     struct workload workload = {.batch = MOST_AT_A_TIME,
-                                .longest = spec->seq_len,
+                                .longest = task_spec_longest(spec),
                                 .usual_length = spec->task->kind->fills_sequences ? spec->seq_len
                                                                                   : SHORT_LENGTH,
                                 .cuts_by_tokens = !options->micro_batch};
@@ -128,6 +134,7 @@ static bool load_member(const struct ensemble *ensemble, struct ensemble_member 
         member->scorer = (struct scorer){spec, options->micro_batch};
         return load_scorer(member, setting, workload, error);
     }
+    tuner->spec = spec;
     tuner->micro_batch = options->micro_batch;
     tuner_init(tuner, setting, &member->architecture, workload, NULL);
     return engine_fit(&tuner->engine, options->micro_batch > 0, &(struct plan){0}, error) &&
@@ -139,8 +146,15 @@ static bool load_member(const struct ensemble *ensemble, struct ensemble_member 
 
 bool ensemble_load(struct ensemble *ensemble, const struct ensemble_options *options,
                    struct error *error) {
-    ensemble->device = device_open(&options->device, &only_rank, error);
-    bool ok = ensemble->device;
+    struct device *device = device_open(&options->device, &only_rank, error);
+    ensemble->owns_device = true;
+    return device && ensemble_load_on(ensemble, options, device, error);
+}
+
+bool ensemble_load_on(struct ensemble *ensemble, const struct ensemble_options *options,
+                      struct device *device, struct error *error) {
+    ensemble->device = device;
+    bool ok = true;
     for (size_t i = 0; ok && i < ensemble->count; i++)
         ok = load_member(ensemble, &ensemble->members[i], options, error);
     return ok;
@@ -154,7 +168,8 @@ void ensemble_close(struct ensemble *ensemble) {
             tuner_free(&ensemble->members[i].tuner);
         checkpoint_close(ensemble->members[i].checkpoint);
     }
-    ensemble->device->run->close(ensemble->device);
+    if (ensemble->owns_device)
+        ensemble->device->run->close(ensemble->device);
     task_spec_free(&ensemble->spec);
 }
 
@@ -171,6 +186,8 @@ size_t ensemble_state_width(const struct ensemble *ensemble) {
 
 bool ensemble_has_batch(const struct ensemble *ensemble, const struct dataset *dataset) {
     const struct ensemble_member *first = ensemble->members;
+    if (first->tuner.decoder.cache.slots > 0)
+        return dataset->feature_count >= FEATURES_PER_SLOT * first->tuner.decoder.cache.slots;
     return dataset->feature_count >=
            (ensemble->spec.readout ? first->scorer.micro_batch : first->tuner.micro_batch);
 }

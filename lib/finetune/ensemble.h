@@ -13,7 +13,7 @@ enum score_by { SCORE_BY_AUTO, SCORE_BY_PSEUDO_LIKELIHOOD, SCORE_BY_DETECTOR };
 struct ensemble_options {
     struct option_list models;
     const struct task *task;
-    size_t seq_len, micro_batch, top;
+    size_t seq_len, micro_batch, top, hard_exclusion;
     enum score_by score_by;
     enum truncation truncation;
     bool has_truncation;
@@ -32,6 +32,7 @@ struct ensemble {
     size_t count;
     struct task_spec spec;
     struct device *device;
+    bool owns_device;
 };
 
 /* Reads the checkpoints' headers and works out the task; and then loads them onto the device. */
@@ -39,6 +40,10 @@ bool ensemble_open(struct ensemble *ensemble, const struct ensemble_options *opt
                    struct error *error);
 bool ensemble_load(struct ensemble *ensemble, const struct ensemble_options *options,
                    struct error *error);
+
+/* The same, onto a device that stays the caller's. */
+bool ensemble_load_on(struct ensemble *ensemble, const struct ensemble_options *options,
+                      struct device *device, struct error *error);
 
 /* Releases one that was loaded. */
 void ensemble_close(struct ensemble *ensemble);

@@ -3,8 +3,8 @@
 
 #include "finetune/attention_options.h"
 #include "finetune/recipe.h"
+#include "finetune/reinforce.h"
 #include "finetune/splits.h"
-#include "finetune/tuner.h"
 #include "train/loop.h"
 
 /* The options that are recorded in the task and the architecture, or not at all. */
@@ -16,6 +16,9 @@ struct finetuning_options {
     const char *pool_layers;
     enum truncation truncation;
     struct prompt_options prompt;
+    struct phrase_options phrases;
+    struct option_group phrase_group; /* which sets those */
+    const char *reward_model;
 };
 
 /* Zero it, call finetuning_init, and fill in the options and the run's. Do not copy it. */
@@ -28,6 +31,7 @@ struct finetuning {
     struct task_spec spec;
     struct splits splits;
     struct tuner tuner;
+    struct reinforcer reinforcer;
 
     struct id_list batch; /* the features of the step in hand, on all the ranks */
     size_t loss_terms;    /* what its loss is divided by */
@@ -47,6 +51,11 @@ bool finetuning_set_up(struct finetuning *job, struct error *error);
 
 /* Releases one that was set up. */
 void finetuning_free(struct finetuning *job);
+
+/* phrase_setup.c, its parts for keyphrases: checks their options, for any task; and completes those
+ * and the recipe's from the model, which must be open. */
+bool finetuning_check_phrases(const struct finetuning *job, struct error *error);
+bool finetuning_settle_phrases(struct finetuning *job, struct error *error);
 
 /* objective.c */
 struct objective finetuning_objective(struct finetuning *job);

@@ -55,49 +55,89 @@ static json_t *introduction(void *self) {
                      json_size(job->splits.train.examples.count));
 }
 
+static uint64_t key_of_step(const struct finetuning *job, const struct step *step,
+                            enum random_purpose purpose) {
+    return random_at(random_key(job->recipe.values.seed, purpose), step->number);
+}
+
+/* This rank's part of the step: of the training set, or of the samples that were drawn for that. */
+static struct micro_batch own_share(const struct finetuning *job) {
+    struct slice own = ranks_slice(&job->run.ranks, job->batch.count);
+    bool is_sampled = job->spec.phrases.reward;
+    return (struct micro_batch){
+        .dataset = is_sampled ? &job->reinforcer.samples : job->splits.train.dataset,
+        .features = is_sampled ? job->reinforcer.features.ids : job->batch.ids + own.first,
+        .count = own.count,
+        .first_index = own.first};
+}
+
+static size_t count_terms(const struct dataset *dataset, const struct id_list *features) {
+    size_t terms = 0;
+    for (size_t i = 0; i < features->count; i++)
+        terms += loss_terms(dataset, &dataset->features[features->ids[i]]);
+    return terms;
+}
+
+static bool draw_samples(struct finetuning *job, const struct step *step, struct error *error) {
+    struct reinforcer *reinforcer = &job->reinforcer;
+    struct slice own = ranks_slice(&job->run.ranks, job->batch.count);
+    struct decoding decoding = {.dataset = job->splits.train.dataset,
+                                .features = job->batch.ids + own.first,
+                                .count = own.count,
+                                .weights = job->run.engine->model->weights,
+                                .has_samples = true,
+                                .key = key_of_step(job, step, RANDOM_SAMPLES),
+                                .first_index = own.first};
+    if (!reinforcer_sample(reinforcer, &job->tuner.decoder, &decoding, error))
+        return false;
+    job->loss_terms = count_terms(&reinforcer->samples, &reinforcer->features);
+    return ranks_add_counts(&job->run.ranks, &job->loss_terms, 1, error) &&
+           ranks_add_figures(&job->run.ranks, reinforcer->rewards, COUNT_OF(reinforcer->rewards),
+                             error);
+}
+
 static bool begin_step(void *self, struct step *step, struct error *error) {
     struct finetuning *job = self;
     const struct recipe *recipe = &job->recipe.values;
-    const struct dataset *dataset = job->splits.train.dataset;
-    (void)error;
     split_deal(&job->splits.train, recipe->seed, recipe->batch, step->number, &job->batch);
-    job->loss_terms = 0;
-    for (size_t i = 0; i < job->batch.count; i++)
-        job->loss_terms += loss_terms(dataset, &dataset->features[job->batch.ids[i]]);
+    job->loss_terms = count_terms(job->splits.train.dataset, &job->batch);
     step->sequences = ranks_slice(&job->run.ranks, job->batch.count).count;
     step->rate = scheduled_rate((struct schedule){recipe->lr, recipe->warmup, recipe->steps, 1},
                                 step->number);
     step->last_stack = &job->run.engine->model->discriminator;
-    return true;
+    return !job->spec.phrases.reward || draw_samples(job, step, error);
 }
 
-static void trace(struct finetuning *job, size_t step, size_t index) {
-    const struct dataset *dataset = job->splits.train.dataset;
-    const struct feature *feature = &dataset->features[job->batch.ids[index]];
+/* `number` is among this rank's sequences. */
+static void trace(struct finetuning *job, size_t step, size_t number) {
+    struct micro_batch own = own_share(job);
+    const struct dataset *dataset = own.dataset;
+    const struct feature *feature = &dataset->features[own.features[number]];
+    size_t index = own.first_index + number,
+           example = job->splits.train.dataset->features[job->batch.ids[index]].example;
     json_add_line(&job->run.files.traced,
-                  json_pack("{s:o,s:o,s:o,s:o,s:o,s:o}", "step", json_size(step), "sequence",
-                            json_size(index), "example", json_size(feature->example), "input",
+                  json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:O*}", "step", json_size(step), "sequence",
+                            json_size(index), "example", json_size(example), "input",
                             json_ids(dataset->ids.ids + feature->first_id, feature->length),
                             "positions",
                             json_ids(dataset->positions.ids + feature->first_row, feature->count),
-                            "targets", dataset_trace_targets(dataset, feature)));
+                            "targets", dataset_trace_targets(dataset, feature), "phrases",
+                            json_array_get(job->reinforcer.notes, number)));
 }
 
 static bool learn(void *self, const struct step *step, struct slice sequences,
                   const struct backward_listener *listener, struct error *error) {
     struct finetuning *job = self;
-    const struct recipe *recipe = &job->recipe.values;
-    size_t first = ranks_slice(&job->run.ranks, job->batch.count).first + sequences.first;
-    struct micro_batch batch = {.dataset = job->splits.train.dataset,
-                                .features = job->batch.ids + first,
+    struct micro_batch own = own_share(job);
+    struct micro_batch batch = {.dataset = own.dataset,
+                                .features = own.features + sequences.first,
                                 .count = sequences.count,
-                                .dropout = recipe->dropout,
+                                .dropout = job->recipe.values.dropout,
                                 .scale = ratio_of(1, job->loss_terms),
-                                .key =
-                                    random_at(random_key(recipe->seed, RANDOM_STEP), step->number),
-                                .first_index = first};
+                                .key = key_of_step(job, step, RANDOM_STEP),
+                                .first_index = own.first_index + sequences.first};
     for (size_t i = 0; job->run.options.trace && i < sequences.count; i++)
-        trace(job, step->number, first + i);
+        trace(job, step->number, sequences.first + i);
     return tuner_learn(&job->tuner, &batch, listener, error);
 }
 
@@ -119,10 +159,16 @@ static json_t *note_step(void *self, const struct step *step) {
     job->sequences += job->batch.count;
     if (!step->is_logged)
         return NULL;
-    return json_pack("{s:f,s:f,s:f,s:f,s:o}", "epoch",
+    const double *rewards = job->reinforcer.rewards;
+    double count = (double)job->batch.count;
+    json_t *means =
+        job->spec.phrases.reward
+            ? json_pack("{s:f,s:f}", "likeliest", rewards[0] / count, "sampled", rewards[1] / count)
+            : NULL;
+    return json_pack("{s:f,s:f,s:f,s:f,s:o,s:o*}", "epoch",
                      ratio_of(step->number, job->recipe.values.epoch_steps), "loss", step->loss,
                      "lr", step->rate, "grad_norm", step->norm, "sequences_per_second",
-                     json_figure(finetuning_speed(job)));
+                     json_figure(finetuning_speed(job)), "rewards", means);
 }
 
 /* The weights that are scored. */
@@ -140,7 +186,8 @@ static json_t *score_dev(struct finetuning *job, size_t number, size_t epoch, do
         evaluation_add_example(&evaluation, dev->dataset, dev->examples.ids[i]);
     }
     json_t *scores = evaluation_scores(&evaluation);
-    *mean += evaluation_headline(&evaluation, scores) / (double)job->splits.dev_count;
+    *mean += json_number_value(json_at_path(scores, task_spec_metric(&job->spec))) /
+             (double)job->splits.dev_count;
     evaluation_free(&evaluation);
     return json_pack("{s:o,s:o,s:o}", "epoch", json_size(epoch), "dev", json_size(number), "scores",
                      scores);

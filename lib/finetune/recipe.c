@@ -94,8 +94,8 @@ static bool parse_warmup(const char *text, struct recipe *recipe, struct error *
 
 /* It goes from 3e-5 at a width of 768 to 4.4e-4 at 128, which needs that much. Muon's larger
  * weights need more again. */
-static double usual_rate(const struct architecture *model) {
-    double for_width = 30 * pow(fmax(1, 768 / (double)model->discriminator.hidden), 1.5);
+static double usual_rate(const struct architecture *model, double factor) {
+    double for_width = 30 * factor * pow(fmax(1, 768 / (double)model->discriminator.hidden), 1.5);
     return round(model->provenance.is_from_muon ? 2.5 * for_width : for_width) / 1e6;
 }
 
@@ -104,11 +104,14 @@ bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                             const struct architecture *model, struct error *error) {
     struct recipe *recipe = &options->values;
     if (!option_is_given(&options->learning, "lr"))
-        recipe->lr = usual_rate(model);
+        recipe->lr = usual_rate(model, options->rate_factor ? options->rate_factor : 1);
     recipe->epoch_steps = divide_up(features, recipe->batch);
     if (!option_is_given(&options->learning, "epochs"))
-        recipe->epochs = size_max(
-            USUAL_EPOCHS, size_min(divide_up(FEWEST_STEPS, recipe->epoch_steps), MOST_EPOCHS));
+        recipe->epochs =
+            options->usual_epochs
+                ? options->usual_epochs
+                : size_max(USUAL_EPOCHS,
+                           size_min(divide_up(FEWEST_STEPS, recipe->epoch_steps), MOST_EPOCHS));
     recipe->steps = recipe->epoch_steps * recipe->epochs;
     return parse_warmup(options->warmup, recipe, error);
 }

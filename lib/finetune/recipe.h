@@ -24,6 +24,10 @@ struct recipe_options {
     struct recipe values;
     struct option_group learning, methods;
     const char *warmup; /* in steps, or as a percentage of them */
+
+    /* A task's own defaults. At 0 they are the usual ones. */
+    double rate_factor;
+    size_t usual_epochs;
 };
 
 void recipe_options_init(struct recipe_options *options);

@@ -13,7 +13,7 @@ static const struct head *head_for(const struct model *model, enum readout reado
 bool scorer_settle_readout(struct task_spec *spec, const struct architecture *architecture,
                            const char *name, struct error *error) {
     struct model *model = model_new(architecture);
-    bool has_words = head_for(model, READOUT_PSEUDO_LIKELIHOOD),
+    bool has_words = architecture->generator.layers || architecture_fills_blanks(architecture),
          has_detector = head_for(model, READOUT_DETECTOR);
     model_free(model);
     if (spec->readout == READOUT_ANY_SCORE)

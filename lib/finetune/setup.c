@@ -4,9 +4,14 @@
 
 enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000 };
 
+/* A pointer has much to learn from nothing, and so takes a multiple of the rate. */
+enum { POINTER_RATE = 10 };
+
 void finetuning_init(struct finetuning *job) {
     job->run.options = (struct run_options)RUN_DEFAULTS;
     recipe_options_init(&job->recipe);
+    job->options.phrase_group =
+        (struct option_group){"Keyphrases", phrase_option_specs, &job->options.phrases};
     attention_options_init(&job->attention);
 }
 
@@ -53,13 +58,16 @@ static bool read_data(struct finetuning *job, struct error *error) {
     struct recipe *recipe = &job->recipe.values;
     size_t positions = run->original.embeddings.positions;
     recipe->seq_len = recipe->seq_len ? recipe->seq_len : size_max(positions, SHORTEST_SEQUENCE);
-    if (recipe->seq_len > positions)
-        return fail_usage(error, "--seq-len %zu is more than the model's %zu positions",
-                          recipe->seq_len, positions);
     job->spec = task_spec_new(job->options.task, recipe->seq_len);
     job->spec.truncation = job->options.truncation;
+    job->spec.phrases = job->options.phrases;
     struct dataset empty = {&job->spec, run->origin->vocabulary, run->original.has_one_separator};
-    return (!has_prompt(&job->options) || set_prompt(job, error)) &&
+    job->reinforcer.samples = empty;
+    job->reinforcer.notes = run->options.trace ? json_array() : NULL;
+    if (job->options.reward_model)
+        job->splits.digest = checkpoint_model_digest(job->reinforcer.judge.members->checkpoint);
+    return task_spec_check_length(&job->spec, &run->original, error) &&
+           (!has_prompt(&job->options) || set_prompt(job, error)) &&
            splits_read(&job->splits, &job->options.data, empty, recipe->dev_fraction, recipe->seed,
                        run->listener.warn, error);
 }
@@ -148,10 +156,13 @@ static bool plan_memory(struct finetuning *job, const struct architecture *archi
     const struct dataset *train = job->splits.train.dataset;
     struct tuner *tuner = &job->tuner;
     struct engine_setting setting;
-    if (!run_open_device(&job->run, job->run.origin->vocabulary, &setting, error))
+    if (!run_open_device(&job->run, job->run.origin->vocabulary, &setting, error) ||
+        (job->options.reward_model &&
+         !reinforcer_load_judge(&job->reinforcer, setting.device, error)))
         return false;
     *tuner =
-        (struct tuner){.micro_batch = recipe->micro_batch,
+        (struct tuner){.spec = &job->spec,
+                       .micro_batch = recipe->micro_batch,
                        .keeps_best = job->splits.dev_count > 0,
                        .history = {recipe->ensembles, recipe->distillation, recipe->teacher_steps},
                        .distill_weight = recipe->distill_weight};
@@ -161,7 +172,10 @@ static bool plan_memory(struct finetuning *job, const struct architecture *archi
                                  .usual_length = train->ids.count / train->feature_count},
                &recipe->optimizer);
     for (struct parameter *each = tuner->engine.model->parameters.first; each; each = each->next)
-        each->lr_scale = recipe_lr_scale(recipe, architecture->discriminator.layers, each->depth);
+        each->lr_scale =
+            starts_with(each->stored.name, POINTER_SCOPE) && !job->spec.phrases.reward
+                ? POINTER_RATE
+                : recipe_lr_scale(recipe, architecture->discriminator.layers, each->depth);
     bool fits = run_plan(&job->run, &tuner->engine, recipe->steps,
                          option_is_given(&job->recipe.learning, "micro-batch"), error);
     recipe->micro_batch = tuner->micro_batch;
@@ -171,8 +185,9 @@ static bool plan_memory(struct finetuning *job, const struct architecture *archi
 bool finetuning_set_up(struct finetuning *job, struct error *error) {
     struct architecture architecture;
     return check_head_options(&job->options, error) && recipe_settle_methods(&job->recipe, error) &&
-           attention_options_parse(&job->attention, error) && open_origin(job, error) &&
-           read_data(job, error) &&
+           attention_options_parse(&job->attention, error) &&
+           finetuning_check_phrases(job, error) && open_origin(job, error) &&
+           finetuning_settle_phrases(job, error) && read_data(job, error) &&
            recipe_settle_schedule(&job->recipe, job->splits.train.features.count,
                                   &job->run.original, error) &&
            settle_architecture(job, &architecture, error) &&
@@ -181,6 +196,7 @@ bool finetuning_set_up(struct finetuning *job, struct error *error) {
 }
 
 void finetuning_free(struct finetuning *job) {
+    reinforcer_free(&job->reinforcer);
     tuner_free(&job->tuner);
     splits_free(&job->splits);
     task_spec_free(&job->spec);

@@ -5,7 +5,8 @@
 #include "base/random.h"
 #include "base/stop.h"
 #include "model/first_weights.h"
-#include "task/loss.h"
+#include "task/phrase_features.h"
+#include "task/phrase_loss.h"
 
 static size_t bytes_of(struct tensor tensor) {
     return tensor.rows * tensor.columns * element_size(tensor.type);
@@ -19,6 +20,25 @@ static struct task_head_state lay_out_pass(const struct tuner *tuner, struct are
     network_lay_out(network, tuner->engine.model, head, memory, feed, settings);
     return head ? task_head_lay_out(&network->context, head, &network->stack)
                 : (struct task_head_state){.logits = network->stack.y};
+}
+
+static bool generates(const struct tuner *tuner) {
+    return tuner->engine.model->architecture.heads.task == HEAD_POINTER;
+}
+
+/* After the pass. */
+static void lay_out_words(struct tuner *tuner, struct word_choice choice) {
+    struct network *network = tuner->network;
+    if (choice.count > 0)
+        tuner->words = word_rows_lay_out(
+            &network->context, model_head(tuner->engine.model, WORD_HEAD), &network->stack, choice);
+}
+
+static struct word_choice largest_choice(const struct tuner *tuner, struct budget budget) {
+    if (!generates(tuner))
+        return (struct word_choice){0};
+    return (struct word_choice){budget.sequences * tuner->spec->phrases.target_len,
+                                phrase_pick_count(tuner->spec)};
 }
 
 /* It has all its tokens scored, unless only one of each sequence is. */
@@ -37,17 +57,25 @@ static double lay_out(void *owner, struct budget budget, struct arena *device_ar
     const struct model *model = tuner->engine.model;
     const struct network *network = tuner->network;
     struct pass_settings settings = {.is_forward_only = !engine_learns(&tuner->engine)};
+    if (generates(tuner))
+        decoder_lay_out(&tuner->decoder, budget, device_arena, host_arena);
+    if (generates(tuner) && !engine_learns(&tuner->engine))
+        return 0;
     struct feed largest = largest_feed(tuner, budget);
+    struct word_choice words = largest_choice(tuner, budget);
     lay_out_pass(tuner, (struct arena){0}, feed_scoring_fewer(largest), settings);
     size_t bytes = network->arena.used,
            results = bytes_of(lay_out_pass(tuner, (struct arena){0}, largest, settings).logits);
+    lay_out_words(tuner, words);
     bytes = size_max(bytes, network->arena.used);
 
     tuner->best = tuner->keeps_best ? model_take_array(model, device_arena) : NULL;
     history_lay_out(&tuner->history, model, device_arena);
     tuner->activations = (struct arena){arena_take(device_arena, bytes, 1), bytes};
     for (size_t i = 0; i < MOST_IN_FLIGHT; i++)
-        tuner->flights[i] = (struct flight){tuner, .feed = feed_take_room(largest, host_arena)};
+        tuner->flights[i] = (struct flight){tuner, .feed = feed_take_room(largest, host_arena),
+                                            .choice = word_choice_take_room(words, host_arena)};
+    tuner->picks = arena_take(host_arena, words.count * words.picks, sizeof(float));
     tuner->spare = arena_take(host_arena, budget.tokens, sizeof *tuner->spare);
     tuner->results = arena_take(host_arena, results, 1);
     tuner->teacher = tuner->history.distillation ? arena_take(host_arena, results, 1) : NULL;
@@ -62,6 +90,7 @@ void tuner_init(struct tuner *tuner, struct engine_setting setting,
     workload.owner = tuner;
     tuner->engine = engine_new(setting, architecture, workload, learning);
     tuner->network = network_new(tuner->engine.model);
+    tuner->decoder = (struct decoder){&tuner->engine, tuner->spec, tuner->network};
 }
 
 void tuner_free(struct tuner *tuner) {
@@ -109,6 +138,29 @@ static struct feed write_feed(struct flight *flight) {
     return feed;
 }
 
+/* The targets' rows, all of whose tokens are scored. */
+static struct word_choice write_choice(struct flight *flight) {
+    const struct micro_batch *batch = &flight->batch;
+    const struct dataset *dataset = batch->dataset;
+    struct word_choice choice = {.picks = phrase_pick_count(dataset->spec)};
+    for (size_t i = 0; i < batch->count; i++)
+        choice.count += feature_target_size(&dataset->features[batch->features[i]]);
+    flight->choice.used = 0;
+    word_choice_lay_out(&choice, &flight->choice);
+    for (size_t i = 0, first_row = 0, chosen = 0; i < batch->count; i++) {
+        const struct feature *feature = &dataset->features[batch->features[i]];
+        phrase_list_picks(dataset, feature, choice.pieces + chosen * choice.picks);
+        for (size_t position = feature->second; position < feature->length; position++)
+            groups_put_single(&choice.by_row, chosen++, first_row + position);
+        first_row += feature->length;
+    }
+    return choice;
+}
+
+static size_t bytes_of_picks(const struct flight *flight) {
+    return flight->words.count * flight->words.picks * sizeof(float);
+}
+
 /* A flight for the batch. It waits only if the device is a whole round of them behind. */
 static struct flight *begin_flight(struct tuner *tuner, const struct micro_batch *batch,
                                    struct error *error) {
@@ -131,7 +183,13 @@ static struct task_head_state forward(struct flight *flight, struct feed feed,
     struct tuner *tuner = flight->tuner;
     struct device *device = tuner->engine.device;
     struct task_head_state head = lay_out_pass(tuner, tuner->activations, feed, settings);
+    lay_out_words(tuner, flight->words);
     network_forward(tuner->network, &flight->feed);
+    if (flight->words.count > 0) {
+        word_rows_forward(&tuner->network->context, &tuner->words, &flight->choice);
+        device->run->download(device, tuner->picks, tuner->words.picks.values,
+                              bytes_of_picks(flight));
+    }
     if (head.features.head)
         task_head_forward(&tuner->network->context, &head);
     device->run->download(device, tuner->results, head.logits.data, bytes_of(head.logits));
@@ -161,6 +219,11 @@ static void find_loss(void *context) {
     struct tuner *tuner = flight->tuner;
     struct loss_batch losses = loss_batch_new(batch->dataset, batch->features, batch->count,
                                               tuner->results, flight->results.stride, batch->scale);
+    float *picks = tuner->picks;
+    for (size_t i = 0; flight->words.count > 0 && i < losses.count; i++) {
+        losses.items[i].picks = picks;
+        picks += feature_target_size(losses.items[i].feature) * flight->words.picks;
+    }
     loss_batch_run(&losses, tuner->teacher, tuner->distill_weight, &tuner->loss);
     loss_batch_free(&losses);
 }
@@ -174,6 +237,8 @@ bool tuner_learn(struct tuner *tuner, const struct micro_batch *batch,
         return false;
     struct feed feed = write_feed(flight);
     feed_group(&feed, tuner->spare);
+    if (generates(tuner))
+        flight->words = write_choice(flight);
     flight->results = shape_of_results(tuner, feed);
     flight->teachers = history_teachers(history);
     flight->teachers_heard = 0;
@@ -189,6 +254,11 @@ bool tuner_learn(struct tuner *tuner, const struct micro_batch *batch,
     model->device->run->upload(model->device, head.logits.data, tuner->results,
                                bytes_of(head.logits));
     task_head_backward(&tuner->network->context, &head);
+    if (flight->words.count > 0) {
+        model->device->run->upload(model->device, tuner->words.picks.values, tuner->picks,
+                                   bytes_of_picks(flight));
+        word_rows_backward(&tuner->network->context, &tuner->words);
+    }
     stack_backward(&tuner->network->context, &tuner->network->stack, listener);
     end_flight(tuner);
     return true;
@@ -235,13 +305,35 @@ static struct micro_batch fill_budget(struct budget budget, const struct dataset
     return batch;
 }
 
-static bool predict_rows(struct tuner *tuner, const struct dataset *dataset,
-                         const uint32_t *features, size_t count, struct error *error) {
+static struct weights predicting_weights(const struct tuner *tuner) {
     const struct history *history = &tuner->history;
     const struct model *model = tuner->engine.model;
-    struct pass_settings settings = {
-        history->keeps_mean ? history_weights(history, model, history->mean) : model->weights,
-        .is_forward_only = true};
+    return history->keeps_mean ? history_weights(history, model, history->mean) : model->weights;
+}
+
+static bool generate(struct tuner *tuner, struct dataset *dataset, const uint32_t *features,
+                     size_t count, struct error *error) {
+    struct slice own = ranks_slice(tuner->engine.ranks, count);
+    size_t each = dataset->spec->phrases.target_len, bytes = each * sizeof(uint32_t);
+    struct decoding decoding = {dataset, features + own.first, own.count,
+                                predicting_weights(tuner)};
+    buffer_cut(&tuner->rows, 0);
+    void *tokens = buffer_extend(&tuner->rows, own.count * bytes);
+    if (!decoder_run(&tuner->decoder, &decoding, true, tokens, error) ||
+        !ranks_all_gather(tuner->engine.ranks, &tuner->rows, error))
+        return false;
+    dataset->generated.count = 0;
+    id_list_extend(&dataset->generated, dataset->example_count * each);
+    for (size_t i = 0; i < count; i++)
+        memcpy(dataset->generated.ids + dataset->features[features[i]].example * each,
+               tuner->rows.data + i * bytes, bytes);
+    return true;
+}
+
+static bool predict_rows(struct tuner *tuner, const struct dataset *dataset,
+                         const uint32_t *features, size_t count, struct error *error) {
+    const struct model *model = tuner->engine.model;
+    struct pass_settings settings = {predicting_weights(tuner), .is_forward_only = true};
     buffer_cut(&tuner->rows, 0);
     for (size_t done = 0; done < count && !stop_reason();) {
         struct micro_batch batch =
@@ -261,6 +353,8 @@ static bool predict_rows(struct tuner *tuner, const struct dataset *dataset,
 
 bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t *features,
                    size_t count, struct error *error) {
+    if (generates(tuner))
+        return generate(tuner, dataset, features, count, error);
     struct slice own = ranks_slice(tuner->engine.ranks, count);
     if (!predict_rows(tuner, dataset, features + own.first, own.count, error) ||
         !ranks_all_gather(tuner->engine.ranks, &tuner->rows, error))

@@ -5,9 +5,8 @@
  * program queues micro-batch after micro-batch without waiting for any. */
 #pragma once
 
+#include "finetune/decoder.h"
 #include "finetune/history.h"
-#include "model/network.h"
-#include "task/dataset.h"
 
 /* Some of a dataset's features. Number i's dropout is keyed by `key` and `first_index` + i. */
 struct micro_batch {
@@ -22,9 +21,10 @@ struct micro_batch {
 
 enum { MOST_IN_FLIGHT = 8 }; /* micro-batches that are queued on the device */
 
-/* Zero it, set the first four, and call tuner_init. Do not copy it. */
+/* Zero it, set the first five, and call tuner_init. Do not copy it. */
 struct tuner {
-    size_t micro_batch; /* 0 to have it chosen */
+    const struct task_spec *spec; /* needed only with a pointer */
+    size_t micro_batch;           /* 0 to have it chosen */
     bool keeps_best;
     struct history history;
     double distill_weight;
@@ -34,19 +34,23 @@ struct tuner {
     struct network *network;
     struct arena activations;
     uint32_t *spare;
+    struct decoder decoder;       /* with a pointer, this predicts, */
+    struct word_rows_state words; /* and learning takes picks from the word head too */
 
     /* What the host's side of each queued micro-batch needs. */
     struct flight {
         struct tuner *tuner;
         struct micro_batch batch;
-        struct arena feed;
-        struct tensor results; /* their shape */
+        struct arena feed, choice;
+        struct word_choice words; /* its count is 0 with no pointer */
+        struct tensor results;    /* their shape */
         size_t teachers, teachers_heard;
     } flights[MOST_IN_FLIGHT];
     size_t queued; /* since the device was last idle */
 
     /* These are the device's until it is idle. */
     void *results;  /* on the host: logits and then their gradients, or states */
+    float *picks;   /* the word head's, and then their gradients */
     float *teacher; /* the teachers' mean logits */
     double loss;
     struct buffer rows;
@@ -71,7 +75,8 @@ bool tuner_learn(struct tuner *tuner, const struct micro_batch *batch,
 /* Once the device is idle: the sum of the losses since the last call. */
 double tuner_take_loss(struct tuner *tuner);
 
-/* Fills in the dataset's outputs for any number of features, which the ranks share out. A run that
- * keeps the mean of its weights predicts with that. A rank gives up once it has a stop_reason(). */
+/* Fills in the dataset's outputs, or its generated tokens, for any number of features, which the
+ * ranks share out. A run that keeps the mean of its weights predicts with that. A rank gives up
+ * once it has a stop_reason(). */
 bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t *features,
                    size_t count, struct error *error);

@@ -142,7 +142,9 @@ static bool prepare(struct export *export, bool of_generator) {
         return fail(error, "%s: has no generator", checkpoint->name);
     if (sizes.heads.pooling.kind || sizes.heads.task > HEAD_SPAN)
         return fail(error, "%s: transformers has no class for a head that %s", checkpoint->name,
-                    sizes.heads.pooling.kind ? "pools layers or tokens" : "answers a prompt");
+                    sizes.heads.pooling.kind           ? "pools layers or tokens"
+                    : sizes.heads.task == HEAD_POINTER ? "writes keyphrases"
+                                                       : "answers a prompt");
     if (architecture_alters_attention(&sizes))
         return fail(error,
                     "%s: transformers has no class for a model with --sparse, --chunk or "

@@ -59,7 +59,8 @@ struct architecture architecture_for_task(struct architecture architecture,
     architecture.networks = NETWORKS_TWO;
     architecture.sharing = EMBEDDINGS_SHARED;
     architecture.has_generator_embeddings = architecture.provenance.is_imported = false;
-    architecture.heads = (struct head_choices){.task = head, .outputs = outputs};
+    architecture.heads = (struct head_choices){
+        .task = head, .outputs = outputs, .has_word_head = head == HEAD_POINTER};
     return architecture;
 }
 
@@ -98,6 +99,7 @@ bool architecture_check(const struct architecture *architecture, struct error *e
     return ((!is_one || (heads->has_word_head && heads->task == HEAD_NONE)) &&
             (heads->task == HEAD_NONE) == (heads->outputs == 0) &&
             (heads->task == HEAD_NONE || !architecture->generator.layers) &&
+            (heads->task != HEAD_POINTER || heads->has_word_head) &&
             !heads->pooling.kind == !pooling_layer_count(&heads->pooling) &&
             (!heads->pooling.kind || heads->task == HEAD_SEQUENCE)) ||
            fail(error, "its head does not agree with the rest");

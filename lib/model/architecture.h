@@ -46,8 +46,18 @@ struct attention_choices {
 };
 
 /* A fine-tuned model's head: on the first token, on each, or giving each a start and an end logit;
- * or for prompting, a masked-word head cut down to the labels' words, or a detector. */
-enum task_head_kind { HEAD_NONE, HEAD_SEQUENCE, HEAD_TOKEN, HEAD_SPAN, HEAD_WORD, HEAD_DETECTOR };
+ * for prompting, a masked-word head cut down to the labels' words, or a detector; or for writing, a
+ * pointer, which goes with the whole masked-word head and makes the stack a prefix language model.
+ */
+enum task_head_kind {
+    HEAD_NONE,
+    HEAD_SEQUENCE,
+    HEAD_TOKEN,
+    HEAD_SPAN,
+    HEAD_WORD,
+    HEAD_DETECTOR,
+    HEAD_POINTER
+};
 
 /* How a sequence head joins the first token's states in several layers, or all the tokens'. */
 enum pool_kind { POOL_NONE, POOL_CONCAT, POOL_MEAN, POOL_MAX, POOL_TOKENS };
@@ -100,6 +110,11 @@ static inline bool architecture_has_courses(const struct architecture *architect
 
 static inline bool architecture_alters_attention(const struct architecture *architecture) {
     return mask_hides_keys(architecture->attention.mask) || architecture->attention.is_relative;
+}
+
+/* Whether it has a word head that fills blanks. A pointer's has learnt to give the next piece. */
+static inline bool architecture_fills_blanks(const struct architecture *architecture) {
+    return architecture->heads.has_word_head && architecture->heads.task != HEAD_POINTER;
 }
 
 /* Members, with what their zeros stand for. */

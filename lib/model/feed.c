@@ -39,6 +39,13 @@ void feed_lay_out(struct feed *feed, struct arena *arena) {
     lay_out_groups(&feed->by_position, feed->tokens.count, arena);
     lay_out_groups(&feed->by_type, feed->tokens.count, arena);
     lay_out_groups(&feed->by_scored_row, feed->scored.count, arena);
+    feed->seconds = take_numbers(arena, feed->sequences);
+    if (feed->most_keys == 0)
+        return;
+    feed->cache_rows = take_numbers(arena, feed->sequences);
+    feed->key_counts = take_numbers(arena, feed->sequences);
+    lay_out_groups(&feed->by_cache_row, feed->tokens.count, arena);
+    feed->by_cache_row.count = feed->tokens.count;
 }
 
 struct arena feed_take_room(struct feed largest, struct arena *arena) {
@@ -52,25 +59,37 @@ struct feed feed_scoring_fewer(struct feed feed) {
     return feed;
 }
 
+static void put_in_cache(struct feed *feed, size_t number, const struct feed_sequence *sequence) {
+    feed->cache_rows[number] = (uint32_t)sequence->cache_row;
+    feed->key_counts[number] = (uint32_t)(sequence->first_position + sequence->length);
+    for (size_t row = feed->tokens.starts[number]; row < feed->tokens.starts[number + 1]; row++)
+        groups_put_single(&feed->by_cache_row, row,
+                          sequence->cache_row + feed->tokens.positions[row]);
+}
+
 void feed_put(struct feed *feed, size_t number, const struct feed_sequence *sequence) {
     struct rows *tokens = &feed->tokens, *scored = &feed->scored;
     if (number == 0)
         tokens->starts[0] = scored->starts[0] = 0;
     uint32_t row = tokens->starts[number];
-    for (uint32_t position = 0; position < sequence->length; position++, row++) {
-        feed->ids[row] = sequence->ids[position];
+    for (size_t i = 0; i < sequence->length; i++, row++) {
+        uint32_t position = (uint32_t)(sequence->first_position + i);
+        feed->ids[row] = sequence->ids[i];
         feed->types[row] = sequence->second > 0 && position >= sequence->second;
         tokens->positions[row] = position;
         tokens->keys[row] = (uint32_t)random_at(sequence->dropout_key, position);
     }
     tokens->starts[number + 1] = row;
     feed->first_keys[number] = tokens->keys[tokens->starts[number]];
+    feed->seconds[number] = (uint32_t)sequence->second;
+    if (feed->most_keys)
+        put_in_cache(feed, number, sequence);
 
     row = scored->starts[number];
     for (size_t i = 0; i < sequence->count; i++, row++) {
         uint32_t position = sequence->positions ? sequence->positions[i] : (uint32_t)i;
         feed->scored_rows[row] = tokens->starts[number] + position;
-        scored->positions[row] = position;
+        scored->positions[row] = tokens->positions[feed->scored_rows[row]];
         scored->keys[row] = tokens->keys[feed->scored_rows[row]];
         feed->targets[row] = sequence->targets ? sequence->targets[i] : 0;
         feed->draws[row] = (float)(random_at(sequence->sample_key, position) >> 40) * 0x1p-24f;

@@ -23,7 +23,13 @@ struct feed {
     uint32_t *scored_rows; /* [scored], among the tokens */
     uint32_t *targets;     /* [scored] */
     float *draws;          /* [scored], for sampling */
+    uint32_t *seconds;     /* [sequences]: each one's `second`, which is where a target starts */
     struct groups by_id, by_position, by_type, by_scored_row;
+
+    /* For sequences that go on in a key cache, set `most_keys` as they are counted. */
+    size_t most_keys;                  /* that any will then have; 0 with no cache */
+    uint32_t *cache_rows, *key_counts; /* [sequences] */
+    struct groups by_cache_row;
 };
 
 struct feed_sequence {
@@ -33,6 +39,7 @@ struct feed_sequence {
     size_t length, count; /* of the ids; of the scored positions and their targets, at least 1 */
     uint64_t dropout_key, sample_key;
     size_t second; /* the position from which tokens have type 1, or 0 if none has */
+    size_t cache_row, first_position; /* with a cache: its slot's first row, and the keys so far */
 };
 
 /* A feed is made in three rounds. Starting from zero, count each sequence in; lay it out; then put
@@ -41,6 +48,10 @@ void feed_count(struct feed *feed, size_t length, size_t scored);
 void feed_lay_out(struct feed *feed, struct arena *arena);
 void feed_put(struct feed *feed, size_t number, const struct feed_sequence *sequence);
 void feed_group(struct feed *feed, uint32_t *spare);
+
+static inline size_t feed_most_keys(const struct feed *feed) {
+    return size_max(feed->most_keys, feed->tokens.most);
+}
 
 /* Takes room for any feed that is no larger than this counted one. */
 struct arena feed_take_room(struct feed largest, struct arena *arena);

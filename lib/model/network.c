@@ -22,7 +22,8 @@ void network_lay_out(struct network *network, const struct model *model, const s
                                              .arena = &network->arena,
                                              .sinusoids = model->sinusoids,
                                              .dropout = settings.dropout,
-                                             .is_forward_only = settings.is_forward_only};
+                                             .is_forward_only = settings.is_forward_only,
+                                             .cache = settings.cache};
     feed_lay_out(&network->feed, &network->arena);
     stack_lay_out(&network->context, head ? head->stack : &model->discriminator,
                   head ? &head->spec.pooling : &none, &network->stack);

@@ -7,6 +7,7 @@
 
 #include "device/device.h"
 #include "model/feed.h"
+#include "model/key_cache.h"
 #include "model/parameters.h"
 
 /* Values for all of a model's parameters. */
@@ -24,7 +25,8 @@ struct pass_context {
     struct arena *arena;     /* for activations */
     struct tensor sinusoids; /* the model's */
     double dropout;
-    bool is_forward_only; /* so that activations need not be kept */
+    bool is_forward_only;          /* so that activations need not be kept */
+    const struct key_cache *cache; /* which the feed's sequences go on in, or NULL */
 };
 
 /* An activation in the working type. */

@@ -34,6 +34,22 @@ static struct tensor projections_lay_out(const struct pass_context *context, str
     return selected;
 }
 
+/* The new keys and values join those in the cache, and attention reads them all from there. */
+static void caching_lay_out(const struct pass_context *context,
+                            struct self_attention_state *state) {
+    const struct feed *feed = context->feed;
+    struct tensor cached = key_cache_layer(context->cache, state->sublayer->spec.number),
+                  projected = state->projection.y;
+    size_t hidden = cached.columns / 2;
+    state->caching = (struct scatter){
+        cached, tensor_columns(projected, projected.columns - 2 * hidden, 2 * hidden),
+        feed->by_cache_row};
+    state->attention.key = tensor_columns(cached, 0, hidden);
+    state->attention.value = tensor_columns(cached, hidden, hidden);
+    state->attention.key_starts = feed->cache_rows;
+    state->attention.key_counts = feed->key_counts;
+}
+
 struct tensor self_attention_lay_out(const struct pass_context *context,
                                      const struct self_attention *sublayer, const struct rows *rows,
                                      struct tensor x, struct self_attention_state *state) {
@@ -45,11 +61,12 @@ struct tensor self_attention_lay_out(const struct pass_context *context,
         .sequences = feed->sequences,
         .heads = spec->heads,
         .pattern = spec->pattern,
-        .most_keys = feed->tokens.most,
+        .most_keys = feed_most_keys(feed),
         .most_queries = rows->most,
         .key_starts = feed->tokens.starts,
         .query_starts = rows->starts,
         .query_positions = rows->positions,
+        .source_lengths = feed->seconds,
         .out = tensor_new(context, rows->count, x.columns),
         .bias_table = parameter_in(context->weights.master, sublayer->relative_bias),
         .dropout = layer_dropout(context, rows, spec->number, SITE_PROBABILITIES),
@@ -62,6 +79,8 @@ struct tensor self_attention_lay_out(const struct pass_context *context,
             relative_terms_in(context->weights.master, &sublayer->relative, state->relative_keys.y);
     }
     x = projections_lay_out(context, x, state);
+    if (context->cache)
+        caching_lay_out(context, state);
     state->out = residual_norm_lay_out(context, &sublayer->out, state->attention.out, x,
                                        layer_dropout(context, rows, spec->number, SITE_ATTENTION));
     return state->out.norm.y;
@@ -71,6 +90,8 @@ void self_attention_forward(const struct pass_context *context,
                             const struct self_attention_state *state) {
     struct device *device = context->device;
     linear_forward(context, &state->projection);
+    if (context->cache)
+        device->run->scatter(device, &state->caching);
     if (state->is_selective) {
         device->run->gather(device, &state->selection);
         linear_forward(context, &state->queries);

@@ -23,6 +23,7 @@ struct self_attention_state {
     struct linear queries;    /* if selective */
     struct linear projection; /* keys and values, with the queries before them unless selective */
     struct linear relative_keys; /* if the pattern is relative */
+    struct scatter caching;      /* of the keys and values, if there is a cache */
     struct attention attention;
     struct residual_norm_state out;
 };

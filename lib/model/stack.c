@@ -9,6 +9,7 @@ struct stack stack_declare(struct parameters *parameters, const char *name,
     struct stack stack = {name, sizes, embeddings_declare(scope, tables, sizes.hidden)};
     struct attention_pattern pattern = {.mask = architecture->attention.mask,
                                         .is_relative = architecture->attention.is_relative};
+    pattern.has_prefix = architecture->heads.task == HEAD_POINTER;
     if (architecture->design.position_bias == POSITION_BIAS_RELATIVE) {
         pattern.bias = BIAS_BY_DISTANCE;
         stack.relative_bias = parameter_declare(scope, "relative_bias", PARAMETER_RELATIVE_BIAS,

@@ -26,8 +26,8 @@ static const struct {
       .detectors_have_dense = true}},
 };
 
-static const char *const head_names[] = {"none", "sequence", "token", "span",
-                                         "word", "detector", NULL};
+static const char *const head_names[] = {"none", "sequence", "token",   "span",
+                                         "word", "detector", "pointer", NULL};
 static const char *const position_bias_names[] = {"relative", "none", NULL};
 static const char *const activation_names[] = {"tanh", "relu", "gelu", NULL};
 
@@ -134,7 +134,7 @@ json_t *architecture_to_json(const struct architecture *architecture) {
 
 void architecture_store(const struct architecture *architecture, json_t *metadata) {
     metadata_set_object(metadata, "architecture", architecture_to_json(architecture));
-    if (architecture_alters_attention(architecture))
+    if (architecture_alters_attention(architecture) || architecture->heads.task == HEAD_POINTER)
         json_object_set_new(metadata, "version", json_string(CHECKPOINT_VERSION_2));
 }
 

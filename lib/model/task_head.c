@@ -37,7 +37,8 @@ static struct head_spec spec_of(const struct architecture *architecture) {
         spec.dense_ancestor = DETECTORS_SCOPE ".dense";
         return spec;
     default:
-        spec.drops_input = architecture->heads.task == HEAD_TOKEN;
+        spec.drops_input =
+            architecture->heads.task == HEAD_TOKEN || architecture->heads.task == HEAD_POINTER;
         return spec;
     }
 }
@@ -45,7 +46,8 @@ static struct head_spec spec_of(const struct architecture *architecture) {
 struct head task_head_declare(struct scope scope, const struct architecture *architecture,
                               const struct stack *stack) {
     struct head_spec spec = spec_of(architecture);
-    scope = scope_in(scope, TASK_HEAD_SCOPE);
+    scope =
+        scope_in(scope, architecture->heads.task == HEAD_POINTER ? POINTER_SCOPE : TASK_HEAD_SCOPE);
     struct head head = head_declare(scope, stack, stack->sizes.hidden, &spec);
     size_t outputs = architecture->heads.outputs,
            inputs = spec.dense_width ? spec.dense_width : stack->sizes.hidden;

@@ -2,6 +2,7 @@
  *
  *     sequence   pool, dropout, dense with an activation, dropout, linear
  *     token      dropout, linear
+ *     pointer    dropout, linear
  *     span       linear
  *     word       the masked-word head's stages, linear
  *     detector   a detector's stages, linear
@@ -12,6 +13,9 @@
 
 #define TASK_HEAD "task"
 #define TASK_HEAD_SCOPE "discriminator.task"
+
+/* A pointer has no labels, and so unlike the others it goes on from one run to the next. */
+#define POINTER_SCOPE "discriminator.pointer"
 
 /* A pre-trained model's pooler is never run: it is kept for export, and to start a sequence head.
  */

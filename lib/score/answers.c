@@ -9,37 +9,13 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "score/characters.h"
 
 enum { CAPITAL_SIGMA = 0x3a3, FINAL_SIGMA = 0x3c2, DOTTED_CAPITAL_I = 0x130, DOT_ABOVE = 0x307 };
-
-static bool is_in(uint32_t character, const char *major_categories) {
-    return strchr(major_categories, *utf8proc_category_string((utf8proc_int32_t)character));
-}
 
 static bool is_cased(uint32_t character) {
     return utf8proc_islower((utf8proc_int32_t)character) ||
            utf8proc_isupper((utf8proc_int32_t)character);
-}
-
-static bool is_space(uint32_t character) {
-    return is_in(character, "Z") || (character >= 9 && character <= 13) ||
-           (character >= 28 && character <= 31) || character == 0x85;
-}
-
-static bool is_unspaced(uint32_t character) {
-    static const uint32_t ranges[][2] = {
-        {0xe00, 0x109f},    /* Thai, Lao, Tibetan and Myanmar */
-        {0x1780, 0x17ff},   /* Khmer */
-        {0x3005, 0x30ff},   /* kana */
-        {0x3400, 0x9fff},   /* Han */
-        {0xf900, 0xfaff},   /* Han, for compatibility */
-        {0xff66, 0xff9f},   /* narrow kana */
-        {0x20000, 0x3ffff}, /* rarer Han */
-    };
-    for (size_t i = 0; i < COUNT_OF(ranges); i++)
-        if (character >= ranges[i][0] && character <= ranges[i][1])
-            return true;
-    return false;
 }
 
 /* Lower case as Python has it, without ASCII punctuation. */
@@ -66,7 +42,7 @@ static struct id_list lower(const char *text) {
 static void blank_articles(struct id_list *text) {
     static const uint32_t the[] = {'t', 'h', 'e'}, an[] = {'a', 'n'};
     for (size_t start = 0, end = 0; start < text->count; start = ++end) {
-        while (end < text->count && is_in(text->ids[end], "LN"))
+        while (end < text->count && character_is_in(text->ids[end], "LN"))
             end++;
         size_t size = end - start;
         if (size <= 3 && memcmp(text->ids + start, size == 3 ? the : an, size * sizeof *the) == 0)
@@ -79,7 +55,7 @@ bool answer_lacks_spaces(const char *text) {
     struct id_list characters = lower(text);
     bool found = false;
     for (size_t i = 0; i < characters.count; i++)
-        found |= is_unspaced(characters.ids[i]);
+        found |= character_is_unspaced(characters.ids[i]);
     id_list_free(&characters);
     return found;
 }
@@ -89,9 +65,9 @@ static void part_characters(struct id_list *text) {
     id_list_extend(&parted, 0);
     for (size_t i = 0; i < text->count; i++) {
         uint32_t character = text->ids[i], spaced[] = {' ', character, ' '};
-        if (is_in(character, "P"))
+        if (character_is_in(character, "P"))
             continue;
-        if (is_unspaced(character))
+        if (character_is_unspaced(character))
             memcpy(id_list_extend(&parted, COUNT_OF(spaced)), spaced, sizeof spaced);
         else
             *id_list_extend(&parted, 1) = character;
@@ -110,10 +86,10 @@ static struct buffer normalise(const char *answer, enum overlap overlap, size_t 
     buffer_cut(&words, 0);
     *count = 0;
     for (size_t i = 0; i < text.count; i++) {
-        if (is_space(text.ids[i]))
+        if (character_is_space(text.ids[i]))
             continue;
         utf8proc_uint8_t bytes[5] = {0};
-        bool ends_word = i + 1 == text.count || is_space(text.ids[i + 1]);
+        bool ends_word = i + 1 == text.count || character_is_space(text.ids[i + 1]);
         buffer_add(&words, bytes,
                    (size_t)utf8proc_encode_char((utf8proc_int32_t)text.ids[i], bytes) + ends_word);
         *count += ends_word;

@@ -138,6 +138,23 @@ static void take_likely(struct source *source, const struct source_needs *needs)
         source->label = find_likely(table, needs->likely_label);
 }
 
+static size_t find_listed(const struct source *source, const char *const *names) {
+    size_t count = 0;
+    while (names[count])
+        count++;
+    return find_known(source, names, count);
+}
+
+static void take_kinds_own(struct source *source, const struct source_needs *needs) {
+    const struct column_names *names = source->task->kind->column_names;
+    if (source->label == NO_COLUMN)
+        source->label = find_listed(source, names->labels);
+    size_t title = find_known(source, &names->title, 1), text = find_listed(source, names->texts);
+    if (needs->text_count != 1)
+        take_texts(source, title, text, 2);
+    take_texts(source, text, NO_COLUMN, 1);
+}
+
 static void take_named(struct source *source, const struct source_needs *needs) {
     static const char *const texts[] = {TEXT_NAMES}, *const labels[] = {LABEL_NAMES};
     if (source->label == NO_COLUMN)
@@ -220,6 +237,8 @@ static void take_columns(struct source *source, const struct source_needs *needs
     bool is_chosen = source->text_count > 0;
     take_likely(source, needs);
     bool is_as_trained = source->text_count > 0 && source->table->has_header;
+    if (source->task->kind->column_names)
+        take_kinds_own(source, needs);
     take_named(source, needs);
     size_t named_label = source->table->has_header ? source->label : NO_COLUMN;
     take_what_is_left(source, needs);

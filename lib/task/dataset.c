@@ -7,16 +7,19 @@
 #include "base/memory.h"
 #include "base/units.h"
 
-bool dataset_add(struct dataset *dataset, const struct source *source, bool is_labelled,
-                 struct error *error) {
-    const struct task_kind *kind = dataset_kind(dataset);
+void *dataset_begin_example(struct dataset *dataset) {
+    size_t size = dataset_kind(dataset)->target_size;
     dataset->examples = memory_grow(dataset->examples, &dataset->example_capacity,
                                     dataset->example_count + 1, sizeof *dataset->examples);
     dataset->examples[dataset->example_count++] =
         (struct example){.first_feature = dataset->feature_count};
-    void *target = buffer_extend(&dataset->targets, kind->target_size);
-    memset(target, 0, kind->target_size);
-    return kind->add_example(dataset, source, is_labelled, target, error);
+    return memset(buffer_extend(&dataset->targets, size), 0, size);
+}
+
+bool dataset_add(struct dataset *dataset, const struct source *source, bool is_labelled,
+                 struct error *error) {
+    return dataset_kind(dataset)->add_example(dataset, source, is_labelled,
+                                              dataset_begin_example(dataset), error);
 }
 
 bool dataset_add_all(struct dataset *dataset, struct source *source, struct error *error) {
@@ -58,6 +61,8 @@ static uint64_t digest_ids(const struct id_list *list, uint64_t seed) {
 uint64_t dataset_digest(const struct dataset *dataset, uint64_t seed) {
     const struct task_kind *kind = dataset_kind(dataset);
     seed = digest_ids(&dataset->row_targets, digest_ids(&dataset->ids, seed));
+    if (dataset->documents.size > 0)
+        seed = XXH3_64bits_withSeed(dataset->documents.data, dataset->documents.size, seed);
     for (size_t i = 0; i < dataset->example_count; i++)
         seed = kind->digest_target ? kind->digest_target(dataset_target(dataset, i), seed)
                                    : XXH3_64bits_withSeed(&(double){0}, sizeof(double), seed);
@@ -103,21 +108,26 @@ void dataset_tell_of_cuts(const struct dataset *dataset, const struct source *so
     if (dataset->cut)
         warn("%s: cut %s to %zu tokens", source->name, units_of(dataset->cut, "example").text,
              dataset->spec->seq_len);
+    if (dataset_kind(dataset)->warn_of_examples)
+        dataset_kind(dataset)->warn_of_examples(dataset, source, warn);
 }
 
 void dataset_clear(struct dataset *dataset) {
     dataset->example_count = dataset->feature_count = dataset->ids.count = 0;
     dataset->positions.count = dataset->row_targets.count = dataset->places.count = 0;
+    dataset->generated.count = 0;
     buffer_cut(&dataset->targets, 0);
+    buffer_cut(&dataset->documents, 0);
 }
 
 void dataset_free(struct dataset *dataset) {
     struct id_list *lists[] = {&dataset->ids,      &dataset->positions,   &dataset->row_targets,
                                &dataset->places,   &dataset->context_ids, &dataset->context_places,
-                               &dataset->texts[0], &dataset->texts[1]};
+                               &dataset->texts[0], &dataset->texts[1],    &dataset->generated};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         id_list_free(lists[i]);
     buffer_free(&dataset->targets);
+    buffer_free(&dataset->documents);
     free(dataset->examples);
     free(dataset->features);
     free(dataset->outputs);

@@ -2,13 +2,14 @@
  * to tag, a question with a long context, or a prompt for a detector. */
 #pragma once
 
+#include "task/documents.h"
 #include "task/spec.h"
 
 struct feature {
     size_t example;
     size_t first_id, length;
     size_t first_row, count; /* its scored rows */
-    size_t second;           /* where token type 1 starts, or 0 */
+    size_t second;           /* where token type 1 starts, or 0; for keyphrases, the target */
 };
 
 struct example {
@@ -34,6 +35,12 @@ struct dataset {
     float *outputs; /* [rows, width], once predicted */
     size_t width, output_capacity;
 
+    /* For keyphrases: the examples' documents, and the tokens that were generated for them. */
+    struct buffer documents;
+    struct document_tally tally;
+    struct id_list generated; /* [examples, target_len] */
+    size_t cut_targets;
+
     /* For making features: the current example's texts, and the last text that examples share. */
     struct id_list texts[2];
     const char *context;
@@ -52,6 +59,9 @@ static inline void *dataset_target(const struct dataset *dataset, size_t example
  * the source, which must stay open. */
 bool dataset_add(struct dataset *dataset, const struct source *source, bool is_labelled,
                  struct error *error);
+
+/* For an example that comes from no source: returns its target, zeroed. Features are to follow. */
+void *dataset_begin_example(struct dataset *dataset);
 
 /* Adds all the source's examples, with their labels. */
 bool dataset_add_all(struct dataset *dataset, struct source *source, struct error *error);

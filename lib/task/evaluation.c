@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/json.h"
 #include "base/memory.h"
 #include "score/bootstrap.h"
 
@@ -46,7 +47,7 @@ json_t *evaluation_scores(const struct evaluation *evaluation) {
 }
 
 double evaluation_headline(const struct evaluation *evaluation, const json_t *scores) {
-    return json_real_value(json_object_get(scores, evaluation->task->metric));
+    return json_real_value(json_at_path(scores, evaluation->task->metric));
 }
 
 /* Scores each round from copies of its outcomes. */

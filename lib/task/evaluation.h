@@ -14,6 +14,7 @@ struct scoring_options {
     enum overlap overlap;
     const char *positive; /* the class whose F1 is given */
     const char *match;    /* what pairs the rows: order, number, or a column */
+    struct word_rules words;
 };
 
 /* Zero it, and set the first three. The labels stay the caller's: they are the spec's for a
@@ -51,7 +52,8 @@ bool evaluation_read(struct evaluation *evaluation, const char *gold,
                      const struct source_options *gold_options, const char *predictions,
                      tell_fn *warn, struct error *error);
 
-/* A new object of every score, by name; and the task's headline among them. */
+/* A new object of every score, by name; and the task's headline among them. Scores may be in
+ * groups, and json_at_path finds them by such names as present.FG. */
 json_t *evaluation_scores(const struct evaluation *evaluation);
 double evaluation_headline(const struct evaluation *evaluation, const json_t *scores);
 

@@ -104,23 +104,32 @@ static void truncate_texts(struct dataset *dataset, size_t room) {
     }
 }
 
-static bool encode_row(struct dataset *dataset, const struct source *source,
-                       const bool *inside_word, size_t room, struct error *error) {
-    for (size_t i = 0; i < size_min(source->text_count, COUNT_OF(dataset->texts)); i++)
-        if (!feature_encode(dataset, source_field(source, source->texts[i]), inside_word[i],
-                            &dataset->texts[i], error))
+static struct texts texts_of_row(const struct source *source) {
+    return (struct texts){
+        {source_field(source, source->texts[0]),
+         source->text_count == 2 ? source_field(source, source->texts[1]) : NULL}};
+}
+
+static bool encode_texts(struct dataset *dataset, struct texts texts, const bool *inside_word,
+                         size_t room, struct error *error) {
+    for (size_t i = 0; i < COUNT_OF(texts.at) && texts.at[i]; i++)
+        if (!feature_encode(dataset, texts.at[i], inside_word[i], &dataset->texts[i], error))
             return false;
     truncate_texts(dataset, room);
     return true;
 }
 
 bool feature_from_row(struct dataset *dataset, const struct source *source, struct error *error) {
-    if (!encode_row(dataset, source, (bool[2]){0}, feature_room(dataset, source->text_count),
-                    error))
+    return feature_from_texts(dataset, texts_of_row(source), error);
+}
+
+bool feature_from_texts(struct dataset *dataset, struct texts texts, struct error *error) {
+    if (!encode_texts(dataset, texts, (bool[2]){0}, feature_room(dataset, texts.at[1] ? 2 : 1),
+                      error))
         return false;
     feature_open(dataset);
     feature_add_ids(dataset, dataset->texts[0].ids, dataset->texts[0].count);
-    if (source->text_count == 2) {
+    if (texts.at[1]) {
         feature_add_separator(dataset);
         feature_add_ids(dataset, dataset->texts[1].ids, dataset->texts[1].count);
     }
@@ -170,7 +179,8 @@ bool features_from_prompt(struct dataset *dataset, const struct source *source, 
     bool inside_word[PART_FIXED + 1] = {0};
     for (size_t i = 0; i < prompt->part_count; i++)
         inside_word[prompt->parts[i].kind] = prompt->parts[i].inside_word;
-    if (!encode_row(dataset, source, inside_word, spec->seq_len - prompt->own_tokens, error))
+    if (!encode_texts(dataset, texts_of_row(source), inside_word,
+                      spec->seq_len - prompt->own_tokens, error))
         return false;
     struct id_list mask = {.ids = &dataset->vocabulary->mask, .count = 1};
     for (size_t label = 0; label < (prompt->is_masked ? 1 : spec->labels.count); label++)

@@ -29,7 +29,14 @@ bool feature_encode_more(struct dataset *dataset, const char *text, size_t size,
 /* Makes a whole text the dataset's context, with its ids and places, unless it is already. */
 bool feature_encode_context(struct dataset *dataset, const char *context, struct error *error);
 
-/* Makes a whole feature, with no scored rows yet, of the text or the pair in the source's row. */
+/* A pair, or one text and NULL. */
+struct texts {
+    const char *at[2];
+};
+
+/* Each makes a whole feature, with no scored rows yet: of those, or of those in the source's row.
+ */
+bool feature_from_texts(struct dataset *dataset, struct texts texts, struct error *error);
 bool feature_from_row(struct dataset *dataset, const struct source *source, struct error *error);
 
 /* Makes features that score each of a text's ids once, or only its <mask>s, with the id as target.

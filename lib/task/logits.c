@@ -9,7 +9,7 @@ size_t argmax(const float *logits, size_t count) {
     return best;
 }
 
-static double log_sum_exp(const float *logits, size_t count, size_t step) {
+static double log_sum_by_steps(const float *logits, size_t count, size_t step) {
     double top = -INFINITY, sum = 0;
     for (size_t i = 0; i < count; i++)
         top = fmax(top, logits[i * step]);
@@ -18,12 +18,16 @@ static double log_sum_exp(const float *logits, size_t count, size_t step) {
     return top + log(sum);
 }
 
+double log_sum_exp(const float *logits, size_t count) {
+    return log_sum_by_steps(logits, count, 1);
+}
+
 double softmax_at(const float *logits, size_t count, size_t number) {
-    return exp(logits[number] - log_sum_exp(logits, count, 1));
+    return exp(logits[number] - log_sum_exp(logits, count));
 }
 
 double cross_entropy(float *logits, size_t count, size_t step, size_t target, double scale) {
-    double total = log_sum_exp(logits, count, step), loss = total - logits[target * step];
+    double total = log_sum_by_steps(logits, count, step), loss = total - logits[target * step];
     for (size_t i = 0; i < count; i++)
         logits[i * step] = (float)(scale * (exp(logits[i * step] - total) - (i == target)));
     return loss;

@@ -7,6 +7,9 @@
 /* The first of the greatest. */
 size_t argmax(const float *logits, size_t count);
 
+/* What a logit exceeds its log probability by. */
+double log_sum_exp(const float *logits, size_t count);
+
 /* The probability of class `number`. */
 double softmax_at(const float *logits, size_t count, size_t number);
 

@@ -11,6 +11,7 @@ struct loss_batch {
     struct loss_item {
         const struct feature *feature;
         float *logits; /* [the feature's scored rows, stride] */
+        float *picks;  /* as phrase_loss.h has them, for keyphrases */
         double scale;  /* the factor on its gradients */
         double loss;   /* summed over its terms, and not scaled */
     } * items;

@@ -31,6 +31,11 @@ static void add_name(struct buffer *names, const char *name) {
         buffer_add(names, &name, sizeof name);
 }
 
+static void add_names(struct buffer *names, const char *const *list) {
+    for (; *list; list++)
+        add_name(names, *list);
+}
+
 /* What the other options and the task say of a table. `first` is --text up to its comma. */
 static struct table_options table_options_for(const struct source_options *options,
                                               const struct source_needs *needs, const char *first) {
@@ -61,8 +66,13 @@ bool source_open_table(struct source *source, const char *path,
     struct buffer names = {0};
     for (size_t i = 0; i < COUNT_OF(likely); i++)
         add_name(&names, likely[i]);
-    for (const char *const *name = known_column_names; *name; name++)
-        add_name(&names, *name);
+    add_names(&names, known_column_names);
+    const struct column_names *own = source->task->kind->column_names;
+    if (own) {
+        add_name(&names, own->title);
+        add_names(&names, own->texts);
+        add_names(&names, own->labels);
+    }
     buffer_add(&names, &(const char *){NULL}, sizeof(char *));
     const char *text = options->text ? options->text : "";
     char *first = string_new("%.*s", (int)strcspn(text, ","), text);
@@ -116,7 +126,8 @@ static bool next_row(struct source *source, bool *has_row, struct error *error) 
             continue;
         if (source->reads_labels && source->task->kind->is_scaled)
             note_numeral(source, label);
-        if (source->reads_labels && source->reads_texts && !source->task->label)
+        if (source->reads_labels && source->reads_texts && !source->task->label &&
+            !source->task->kind->warn_of_examples)
             note_text(source);
         return true;
     }

@@ -26,15 +26,18 @@ json_t *task_spec_to_json(const struct task_spec *spec) {
     for (size_t i = 0; i < spec->labels.count; i++)
         json_array_append_new(labels, json_string(spec->labels.names[i]));
     const struct prompt *prompt = &spec->prompt;
-    return json_pack("{s:s,s:o,s:[s*,s*],s:s?,s:o,s:[f,f],s:b,s:s*,s:o*}", "name", spec->task->name,
-                     "seq_len", json_size(spec->seq_len), "text_columns", spec->texts[0],
-                     spec->texts[1], "label_column", spec->label, "labels", labels, "range",
-                     spec->least, spec->greatest, "abstains", spec->abstains, "truncate",
-                     spec->truncation ? truncation_names[spec->truncation] : NULL, "prompt",
-                     prompt->template
-                         ? json_pack("{s:s,s:O,s:b}", "template", prompt->template, "words",
+    return json_pack(
+        "{s:s,s:o,s:[s*,s*],s:s?,s:o,s:[f,f],s:b,s:s*,s:o*,s:o*}", "name", spec->task->name,
+        "seq_len", json_size(spec->seq_len), "text_columns", spec->texts[0], spec->texts[1],
+        "label_column", spec->label, "labels", labels, "range", spec->least, spec->greatest,
+        "abstains", spec->abstains, "truncate",
+        spec->truncation ? truncation_names[spec->truncation] : NULL, "prompt",
+        prompt->template ? json_pack("{s:s,s:O,s:b}", "template", prompt->template, "words",
                                      prompt->words, "masked", prompt->is_masked)
-                         : NULL);
+                         : NULL,
+        "phrases",
+        spec->task->kind->takes.phrases ? options_to_json(phrase_option_specs, &spec->phrases)
+                                        : NULL);
 }
 
 static char *copy_of(const json_t *text) {
@@ -68,15 +71,23 @@ static bool read_prompt(struct task_spec *spec, const json_t *stored) {
            json_array_size(spec->prompt.words) == spec->labels.count;
 }
 
+static bool read_phrases(struct task_spec *spec, const json_t *stored) {
+    struct option_group group = {NULL, phrase_option_specs, &spec->phrases};
+    struct error ignored;
+    if (!spec->task->kind->takes.phrases)
+        return !stored;
+    return options_from_json(&group, stored, &ignored) && spec->phrases.target_len > 0;
+}
+
 bool task_spec_from_json(struct task_spec *spec, json_t *stored) {
     const char *name, *truncation = truncation_names[KEEP_HEAD];
     json_int_t seq_len;
-    json_t *texts, *label, *labels, *prompt = NULL;
+    json_t *texts, *label, *labels, *prompt = NULL, *phrases = NULL;
     int abstains;
-    if (json_unpack(stored, "{s:s,s:I,s:o,s:o,s:o,s:[F,F],s:b,s?s,s?o!}", "name", &name, "seq_len",
-                    &seq_len, "text_columns", &texts, "label_column", &label, "labels", &labels,
-                    "range", &spec->least, &spec->greatest, "abstains", &abstains, "truncate",
-                    &truncation, "prompt", &prompt) != 0)
+    if (json_unpack(stored, "{s:s,s:I,s:o,s:o,s:o,s:[F,F],s:b,s?s,s?o,s?o!}", "name", &name,
+                    "seq_len", &seq_len, "text_columns", &texts, "label_column", &label, "labels",
+                    &labels, "range", &spec->least, &spec->greatest, "abstains", &abstains,
+                    "truncate", &truncation, "prompt", &prompt, "phrases", &phrases) != 0)
         return false;
     spec->task = task_named(name);
     spec->seq_len = (size_t)seq_len;
@@ -86,7 +97,7 @@ bool task_spec_from_json(struct task_spec *spec, json_t *stored) {
         spec->texts[i] = copy_of(json_array_get(texts, i));
     return spec->task && spec->task->kind->loss && seq_len >= SHORTEST_SEQUENCE &&
            read_labels(&spec->labels, labels) && read_truncation(&spec->truncation, truncation) &&
-           (!prompt || read_prompt(spec, prompt));
+           (!prompt || read_prompt(spec, prompt)) && read_phrases(spec, phrases);
 }
 
 bool task_spec_read(struct task_spec *spec, const struct checkpoint *checkpoint,
@@ -129,13 +140,31 @@ bool task_spec_change_task(struct task_spec *spec, const struct task *task, cons
 
 bool task_spec_choose_prompt_head(struct task_spec *spec, const struct architecture *architecture,
                                   const char *name, struct error *error) {
-    spec->prompt.is_masked = architecture->heads.has_word_head;
-    return architecture->heads.has_word_head || architecture->heads.has_detector ||
+    spec->prompt.is_masked = architecture_fills_blanks(architecture);
+    return spec->prompt.is_masked || architecture->heads.has_detector ||
            architecture_has_courses(architecture) ||
            fail(error,
                 "%s: has neither a masked-word head nor a detector to prompt; mcl-train --init "
                 "gives it a detector",
                 name);
+}
+
+bool task_spec_check_length(const struct task_spec *spec, const struct architecture *architecture,
+                            struct error *error) {
+    size_t positions = architecture->embeddings.positions, target_len = spec->phrases.target_len;
+    if (task_spec_longest(spec) <= positions)
+        return true;
+    return target_len ? fail_usage(error,
+                                   "--seq-len %zu and a --target-len of %zu are more than the "
+                                   "model's %zu positions",
+                                   spec->seq_len, target_len, positions)
+                      : fail_usage(error, "--seq-len %zu is more than the model's %zu positions",
+                                   spec->seq_len, positions);
+}
+
+const char *task_spec_metric(const struct task_spec *spec) {
+    enum reward reward = spec->phrases.reward;
+    return reward == REWARD_FG || reward == REWARD_FB ? "present.FG" : spec->task->metric;
 }
 
 size_t task_spec_outputs(const struct task_spec *spec) {

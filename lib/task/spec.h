@@ -2,6 +2,7 @@
 #pragma once
 
 #include "format/checkpoint.h"
+#include "task/phrase_options.h"
 #include "task/prompt.h"
 #include "task/source.h"
 
@@ -20,10 +21,12 @@ struct task_spec {
     bool abstains;          /* some training questions had no answer */
     enum truncation truncation;
     struct prompt prompt;
+    struct phrase_options phrases; /* all zero, unless its kind takes them */
 
     /* These are chosen when predicting, and never stored. */
     enum readout readout;
-    size_t top; /* the guesses for a blank */
+    size_t top;            /* the guesses for a blank */
+    size_t hard_exclusion; /* a keyphrase does not begin as any of that many before it do */
 };
 
 /* One that has seen no data. It has the task's own labels, if there are any. */
@@ -56,6 +59,18 @@ static inline enum task_head_kind task_spec_head(const struct task_spec *spec) {
         return spec->prompt.is_masked ? HEAD_WORD : HEAD_DETECTOR;
     return spec->task->kind->head;
 }
+
+/* The most tokens in a sequence, with any that are generated. */
+static inline size_t task_spec_longest(const struct task_spec *spec) {
+    return spec->seq_len + spec->phrases.target_len;
+}
+
+/* Fails if that is more than the model has positions for. */
+bool task_spec_check_length(const struct task_spec *spec, const struct architecture *architecture,
+                            struct error *error);
+
+/* The score by which epochs are compared. */
+const char *task_spec_metric(const struct task_spec *spec);
 
 /* How many numbers its head gives for a row. */
 size_t task_spec_outputs(const struct task_spec *spec);

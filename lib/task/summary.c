@@ -57,7 +57,7 @@ static bool add_result(json_t *columns, const json_t *result) {
         return false;
     char *name = string_new("%s%s%s", task->name, split ? "-" : "", split ? split : "");
     json_t *column = json_object_get(columns, name);
-    json_t *score = column ? json_object_get(result, task->metric) : NULL;
+    json_t *score = column ? json_at_path(result, task->metric) : NULL;
     free(name);
     if (!json_is_number(score))
         return false;

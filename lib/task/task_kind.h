@@ -34,12 +34,18 @@ enum readout {
     READOUT_DETECTOR,          /* the log probability that its token is the original */
 };
 
+/* What a kind's tables call their columns, besides the usual. The lists end with NULL. */
+struct column_names {
+    const char *title; /* it is read before the text, if it is there */
+    const char *const *texts, *const *labels;
+};
+
 struct task_kind {
     /* The programs' options that apply to it. They refuse the others. */
     struct {
         bool pooling, truncation, prompt, ensemble;
         bool append, probabilities, logits, null_scores, embedding;
-        bool positive, overlap, match;
+        bool positive, overlap, match, phrases;
     } takes;
 
     /* Its head. */
@@ -55,10 +61,13 @@ struct task_kind {
      * example, and fills in its zeroed target. */
     bool (*open)(struct source *source, const char *path, const struct source_options *options,
                  const struct source_needs *needs, struct error *error);
+    const struct column_names *column_names; /* or NULL */
     size_t target_size;
     bool fills_sequences; /* most of its features are as long as they may be */
     bool (*add_example)(struct dataset *dataset, const struct source *source, bool is_labelled,
                         void *target, struct error *error);
+    void (*warn_of_examples)(const struct dataset *dataset, const struct source *source,
+                             tell_fn *warn); /* optional */
 
     /* Training. A kind with no `loss` cannot be fine-tuned; the rest is optional, and dataset.h and
      * loss.h describe each under its own name. */

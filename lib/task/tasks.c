@@ -4,7 +4,7 @@
 #include "text/record.h"
 
 extern const struct task_kind classes_kind, number_kind, tags_kind, span_kind, embedding_kind,
-    blanks_kind, likelihood_kind;
+    blanks_kind, likelihood_kind, keyphrases_kind;
 
 /* clang-format off */
 static const struct task tasks[] = {
@@ -45,6 +45,7 @@ static const struct task tasks[] = {
     {.name = "classify", .kind = &classes_kind, .metric = "accuracy"},
     {.name = "regress", .kind = &number_kind, .metric = "spearman"},
     {.name = "tag", .kind = &tags_kind, .metric = "f1"},
+    {.name = "keyphrase", .kind = &keyphrases_kind, .metric = "present.F1@M"},
     {.name = "embed", .kind = &embedding_kind},
     {.name = "fill", .kind = &blanks_kind},
     {.name = "score", .kind = &likelihood_kind},

@@ -42,4 +42,4 @@ bool task_split_has(const struct task *task, size_t split, const char *genre);
 
 #define TASK_HELP                                                                                  \
     "cola, sst2, mrpc, qqp, stsb, mnli, qnli, rte, wnli or squad; for your own data, classify, "   \
-    "regress or tag"
+    "regress, tag or keyphrase"

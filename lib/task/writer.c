@@ -6,6 +6,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "task/tag_writer.h"
+#include "text/field_list.h"
 
 struct origin {
     size_t row, text;
@@ -83,6 +84,19 @@ void row_add_text(struct row *row, const char *text) {
         buffer_add_escaped(&row->text, text, strlen(text));
 }
 
+void row_add_list(struct row *row, const struct record *texts) {
+    if (row->members) {
+        add_member(row, field_list_to_json(texts));
+        return;
+    }
+    struct buffer joined = {0};
+    buffer_cut(&joined, 0);
+    for (size_t i = 0; i < texts->starts.count; i++)
+        buffer_printf(&joined, "%s%s", i ? "; " : "", record_field(texts, i));
+    row_add_text(row, joined.data);
+    buffer_free(&joined);
+}
+
 /* Those who part their columns with semicolons write decimal commas. */
 void row_add_number(struct row *row, double number) {
     if (row->members) {
@@ -147,10 +161,10 @@ void writer_begin(struct writer *writer) {
     writer->answers = json_object();
     writer->null_scores = json_object();
     writer->on_terminal = isatty(output_descriptor(writer->output));
-    if (kind->name_columns) {
+    if (kind->name_columns)
         kind->name_columns(writer);
+    if (writer->column_count > 0)
         write_header(writer);
-    }
 }
 
 void writer_remember(struct writer *writer) {

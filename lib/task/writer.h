@@ -66,6 +66,7 @@ struct row row_begin(const struct writer *writer, const char *start);
 struct row row_for_example(const struct writer *writer, size_t example);
 
 void row_add_text(struct row *row, const char *text);
+void row_add_list(struct row *row, const struct record *texts); /* as field_list.h reads it */
 void row_add_number(struct row *row, double number);
 
 /* Writes it, and releases it. */

@@ -107,16 +107,8 @@ static bool add_value(struct reader *reader, json_t *value, const char *context,
 
 static bool read_text(const char *path, const char *encoding, struct buffer *strict,
                       struct error *error) {
-    struct lines *lines = lines_open(path, encoding, error);
     struct buffer text = {0};
-    struct line line;
-    bool ok = lines;
-    while (ok && (ok = lines_next(lines, &line, error)) && line.text) {
-        buffer_printf(&text, line.is_unfinished ? "%s" : "%s\n", line.text);
-        ok = text.size <= GIB ||
-             fail(error, "%s: is larger than the limit of 1 GiB", input_name_of(path));
-    }
-    lines_close(lines);
+    bool ok = lines_read_whole(path, encoding, &text, error);
     buffer_cut(strict, 0);
     if (ok && text.size)
         python_json_respell(text.data, strict);

@@ -37,6 +37,7 @@ static const struct option_spec specs[] = {
      "what SQuAD's F1 counts: words between spaces (the default), or also the characters of "
      "Chinese, Japanese, Thai and the like",
      .choices = overlap_names},
+    WORD_RULES_OPTIONS(AT(scoring.words)),
     {"null-scores", OPTION_TEXT, AT(scoring.null_scores), "FILE",
      "SQuAD's null scores, by question"},
     {"null-threshold", OPTION_REAL, AT(scoring.null_threshold), "X",
@@ -58,6 +59,8 @@ static void check_task(const struct option_group *group, const struct task *task
         {"overlap", "--task squad", task->kind->takes.overlap},
         {"positive", "a task of classes", task->kind->takes.positive},
         {"match", "tables and tags", task->kind->takes.match},
+        {"words", "--task keyphrase", task->kind->takes.phrases},
+        {"stem", "--task keyphrase", task->kind->takes.phrases},
         {"split", "--task mnli", task->splits[0]},
     };
     for (size_t i = 0; i < COUNT_OF(limited); i++)

@@ -1,18 +1,23 @@
 #include "report.h"
 
+#include "base/json.h"
 #include "base/program.h"
 #include "base/units.h"
 
 void report_metric(json_t *scores, const char *name, struct output *output) {
-    json_t *value = json_object_get(scores, name);
-    if (value) {
+    json_t *value = json_at_path(scores, name), *member;
+    if (json_is_number(value)) {
         output_printf(output, "%.15g\n", json_number_value(value));
         return;
     }
     struct buffer names = {0};
-    const char *key;
+    const char *key, *inner;
     json_object_foreach (scores, key, value) {
-        buffer_printf(&names, "%s%s", names.size ? ", " : "", key);
+        if (json_is_number(value))
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", key);
+        json_object_foreach (value, inner, member) {
+            buffer_printf(&names, "%s%s.%s", names.size ? ", " : "", key, inner);
+        }
     }
     program_exit(EXIT_USAGE, "--metric: expected one of %s, not '%s'", names.data, name);
 }
@@ -21,21 +26,31 @@ bool report_is_of_positive(const char *name) {
     return strcmp(name, "f1") == 0 || strcmp(name, "precision") == 0 || strcmp(name, "recall") == 0;
 }
 
+static void report_score(const struct evaluation *evaluation, const char *name, const json_t *value,
+                         uint64_t seed, struct output *output) {
+    output_printf(output, json_is_integer(value) ? "%-18s %6.0f" : "%-18s %6.2f", name,
+                  json_number_value(value));
+    if (strcmp(name, evaluation->task->metric) == 0) {
+        double interval[2];
+        evaluation_interval(evaluation, seed, interval);
+        output_printf(output, "   95%% bootstrap interval %.2f to %.2f, over %s", interval[0],
+                      interval[1], units_of(evaluation->count, "example").text);
+    }
+    if (evaluation->positive && report_is_of_positive(name))
+        output_printf(output, "   of the class %s", evaluation->positive);
+    output_write(output, "\n", 1);
+}
+
+/* Scores that are in groups are left to the kind's breakdown, but for the headline. */
 void report_scores(const struct evaluation *evaluation, json_t *scores, uint64_t seed,
                    struct output *output) {
-    double interval[2];
-    evaluation_interval(evaluation, seed, interval);
-    const char *name;
+    const char *name, *headline = evaluation->task->metric;
     json_t *value;
+    if (!json_object_get(scores, headline))
+        report_score(evaluation, headline, json_at_path(scores, headline), seed, output);
     json_object_foreach (scores, name, value) {
-        output_printf(output, json_is_integer(value) ? "%-18s %6.0f" : "%-18s %6.2f", name,
-                      json_number_value(value));
-        if (strcmp(name, evaluation->task->metric) == 0)
-            output_printf(output, "   95%% bootstrap interval %.2f to %.2f, over %s", interval[0],
-                          interval[1], units_of(evaluation->count, "example").text);
-        if (evaluation->positive && report_is_of_positive(name))
-            output_printf(output, "   of the class %s", evaluation->positive);
-        output_write(output, "\n", 1);
+        if (json_is_number(value))
+            report_score(evaluation, name, value, seed, output);
     }
     evaluation_write_breakdown(evaluation, output);
 }

@@ -35,6 +35,12 @@ static const struct option_spec head_specs[] = {
     {0},
 };
 
+static const struct option_spec reward_specs[] = {
+    {"reward-model", OPTION_TEXT, AT(job.options.reward_model), "CKPT",
+     "for --reward fb: a model of --task regress, which scores a gold phrase and a predicted one"},
+    {0},
+};
+
 static const struct option_spec saving_specs[] = {
     OUTPUT_OPTION(AT(job.run.options.output), "the fine-tuned checkpoint"),
     RUN_DIR_OPTION(AT(job.run.options)),
@@ -68,8 +74,9 @@ static void check_usage(struct command *command, const struct finetuning *job) {
         program_exit(EXIT_USAGE, "choose one of --dev and --dev-fraction");
     if (run->save_every && !run->run_dir)
         program_exit(EXIT_USAGE, "--save-every needs a --run-dir to save in");
-    const char *inputs[3 + MOST_DEVS] = {options->model, run->resume, options->data.train};
-    memcpy(inputs + 3, options->data.devs.texts, sizeof options->data.devs.texts);
+    const char *inputs[4 + MOST_DEVS] = {options->model, run->resume, options->data.train,
+                                         options->reward_model};
+    memcpy(inputs + 4, options->data.devs.texts, sizeof options->data.devs.texts);
     command_protect_training(command, (const char *[]){run->output, run->log, run->trace}, true,
                              inputs, COUNT_OF(inputs));
 }
@@ -84,6 +91,7 @@ int main(int argc, char **argv) {
     struct option_group warmup = {NULL, warmup_specs, &options};
     struct option_group head = {NULL, head_specs, &options};
     struct option_group prompt = {NULL, prompt_option_specs, &job->options.prompt};
+    struct option_group reward = {NULL, reward_specs, &options};
     struct option_group saving = {"Saving, stopping and reporting", saving_specs, &options};
     struct option_group device = {"Device", device_option_specs, &job->run.device_options};
     struct command command = {
@@ -95,7 +103,8 @@ int main(int argc, char **argv) {
                     "  mcl-finetune --model mcl.ckpt --task tag --train train.conll -o ner.ckpt\n",
         .usage = "mcl-finetune --model CKPT --task TASK --train FILE [OPTION]...",
         .groups = {&data, &source, &table, &job->recipe.learning, &warmup, &job->recipe.methods,
-                   &head, &prompt, &job->attention.group, &saving, &device},
+                   &head, &prompt, &job->attention.group, &job->options.phrase_group, &reward,
+                   &saving, &device},
     };
     command_parse(&command, argc, argv);
     job->options.task = task_chosen(trained_task_names, options.task);

@@ -59,10 +59,10 @@ static void introduce(const struct finetuning *job) {
 }
 
 static void tell_of_scores(const struct finetuning *job, const json_t *line) {
-    const char *metric = job->spec.task->metric;
+    const char *metric = task_spec_metric(&job->spec);
     program_note("epoch %lld, %s: %s %.2f", json_integer_value(json_object_get(line, "epoch")),
                  job->splits.devs[json_integer_value(json_object_get(line, "dev"))].name, metric,
-                 json_real_value(json_object_get(json_object_get(line, "scores"), metric)));
+                 json_real_value(json_at_path(json_object_get(line, "scores"), metric)));
 }
 
 static void hear_line(void *context, const json_t *line) {
@@ -104,7 +104,7 @@ int report_end(const struct report *report, enum run_end end, const struct error
         return EXIT_RESUMABLE;
     }
     if (job->best_epoch && finetuning_finishes(job))
-        program_note("kept epoch %zu, with %s %.2f", job->best_epoch, job->spec.task->metric,
+        program_note("kept epoch %zu, with %s %.2f", job->best_epoch, task_spec_metric(&job->spec),
                      job->best_score);
     return EXIT_SUCCESS;
 }

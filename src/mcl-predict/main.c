@@ -43,6 +43,8 @@ static const struct option_spec specs[] = {
      "with --task score: mask each token in turn, or ask the detector in one pass (default: the "
      "first, if the model has a masked-word head)",
      .choices = score_by_names},
+    {"hard-exclusion", OPTION_COUNT, AT(ensemble.hard_exclusion), "K",
+     "begin no keyphrase as any of the K before it do (default 0)", 0, MOST_EXCLUDED},
     {"append", OPTION_FLAG, AT(writing.appends), NULL,
      "write the input's own rows, in its dialect, with new columns"},
     {"null-scores", OPTION_TEXT, AT(null_scores), "FILE",
@@ -103,6 +105,8 @@ static void check_writing(const struct options *options, const struct task_kind 
         program_exit(EXIT_USAGE, "--probabilities is only for classes and tags");
     if (writing->has_logits && (!kind->takes.logits || writing->has_probabilities))
         program_exit(EXIT_USAGE, "--logits is only for classes, and in place of --probabilities");
+    if (options->ensemble.hard_exclusion && !kind->takes.phrases)
+        program_exit(EXIT_USAGE, "--hard-exclusion is only for keyphrases");
     if (writing->embedding != EMBEDDING_MEAN && !kind->takes.embedding)
         program_exit(EXIT_USAGE, "--embedding goes with --task embed");
 }

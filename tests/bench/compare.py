@@ -80,6 +80,39 @@ def predict(arguments) -> None:
               lambda: rate_of_peer("predict", onnx, minilm(arguments.folder)[0], mrpc(arguments.folder, rows), arguments.threads))
 
 
+def inspec(folder: Path, copies: int) -> Path:
+    path = folder / f"inspec-{copies}.jsonl"
+    path.write_bytes(gzip.decompress(data("keyphrase/inspec-test.jsonl.gz").read_bytes()) * copies)
+    return path
+
+
+def keyphrases(arguments) -> None:
+    """As for predicting, our time is the whole program's. The peer has its best batch, and must write the same phrases."""
+    folder, model, documents = arguments.folder, arguments.folder / "keyphrases.ckpt", 500
+    if not model.exists():
+        run("mcl-finetune", *device(arguments), "--model", minilm(folder)[1], "--task", "keyphrase", "--epochs", 1,
+            "--train", data("keyphrase/inspec-train.jsonl.gz"), "-o", model)
+
+    def ours(copies=1):
+        done = run("mcl-predict", *device(arguments), "--model", model, "-o", folder / "ours.jsonl", inspec(folder, copies))
+        return copies * documents / done.seconds, done.mib
+
+    def peer(batch):
+        done = run(sys.executable, Path(__file__).with_name("decoding_peer.py"), model, f"{minilm(folder)[0]}/tokenizer.json",
+                   inspec(folder, 1), arguments.threads, batch, folder / "theirs.jsonl")
+        return float(done.output), done.mib
+
+    def f1_of(name):
+        return float(run("mcl-eval", "-q", "--task", "keyphrase", "--metric", "all.F1@M", "--gold", inspec(folder, 1), folder / name).output)
+
+    batch = max((16, 32, 64), key=peer)
+    heading("documents/s, beside PyTorch with a cache")
+    alternate("keyphrases of Inspec", arguments.rounds, ours, lambda: peer(batch),
+              lambda _: f"its batch {batch}; F1 {f1_of('ours.jsonl'):.2f} and {f1_of('theirs.jsonl'):.2f}")
+    heading("documents/s, at four times the rows", "four", "one")
+    alternate("keyphrases of 2,000 and 500 documents", 1, lambda: ours(4), ours)
+
+
 def wikipedia(folder: Path, copies: int) -> Path:
     path = folder / f"wikipedia-{copies}.txt"
     with path.open("wb") as file:
@@ -176,7 +209,7 @@ def soup(arguments) -> None:
         path.unlink()
 
 
-OTHERS = {function.__name__: function for function in (finetune, predict, tokenize, growth, ranks, sharing, start, soup)}
+OTHERS = {function.__name__: function for function in (finetune, predict, keyphrases, tokenize, growth, ranks, sharing, start, soup)}
 
 
 def main() -> None:

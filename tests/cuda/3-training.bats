@@ -143,6 +143,21 @@ on_gpu() {
     done
 }
 
+@test "keyphrases' likelihood and rewards agree with PyTorch there, decoding is the CPU's, and all run in bf16" {
+    make_generator --sparse lead=2,window=1,top=2 --relative-attention
+    head -3 phrases.jsonl >few.jsonl
+    options=(--model generator --task keyphrase --train few.jsonl --epochs 1)
+    replays=()
+    replay_tuning "${options[@]}" --soft-exclusion 2 --device cuda --precision fp32
+    replay_tuning "${options[@]}" --reward fg --lr 1e-4 --device cuda --precision fp32
+    check_replays
+    mcl-predict -q --model generator --device cuda --precision fp32 --micro-batch 2 few.jsonl |
+        same_bytes - <(mcl-predict -q --model generator --device cpu few.jsonl)
+    tune "${options[@]}" --log cpu.log -o model
+    tune "${options[@]}" --dev few.jsonl --device cuda --precision bf16 --log gpu.log -o model
+    holds 'map(select(.event == "train").loss) | length == 2 and (.[0] / .[1] - 1 | fabs < 5e-2)' gpu.log cpu.log
+}
+
 @test "ranks add up their gradients through NCCL, with unequal and empty shares" {
     export LD_LIBRARY_PATH=$EMULATED MCL_EMULATOR_CARDS=4
     LAUNCH="$MPIRUN 2" replay --device cuda --precision fp32 --packing document --batch 5

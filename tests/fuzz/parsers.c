@@ -112,6 +112,7 @@ static void read_examples(const char *task, bool skips_bad_rows) {
         "\"longest_word\":9,"
         "\"roles\":[0,0,0,0,0],\"specials\":[],\"pieces\":[\"?\",\"a\",\"##a\",\"e\",\"##e\"]}";
     struct task_spec spec = {.task = task_named(task), .seq_len = 16, .truncation = KEEP_BOTH};
+    spec.phrases.target_len = spec.task->kind->takes.phrases ? 12 : 0;
     struct dataset dataset = {
         .spec = &spec,
         .vocabulary = vocabulary_new(&(struct buffer){(char *)pieces, strlen(pieces)}, "", &error)};
@@ -153,7 +154,7 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     else if (strcmp(target, "config") == 0)
         read_config();
     else if (strcmp(target, "table") == 0) /* the size chooses, so that every way is tried */
-        read_examples(size & 2 ? "regress" : "classify", size & 1);
+        read_examples((const char *[]){"classify", "regress", "keyphrase"}[size % 3], size & 1);
     else
         read_examples(strcmp(target, "conll") == 0 ? "tag" : "squad", size & 1);
     return 0;

@@ -27,6 +27,7 @@ printf '{"text1": "a", "text2": "e", "label": 1.0}\n' >table/corpus/jsonl
 printf '[\n  {"text": "a ]\\"", "label": [0, 1]},\n  {"Text": "e",\n   "label": -1}\n]\n' >table/corpus/array
 printf '%s\n' '{"text": "\ud83d\u0000", "label": NaN, "id": 123456789012345678901234567890}' '{"text": -Infinity, "label": 1e999' >table/corpus/python
 printf 'Orders, March\n\nquery,passage,score\n"a, e",ae,"1.200,5"\ne,a,1.200\n' >table/corpus/titled
+printf 'title,abstract,keywords\nA e,"ae, a\xc3\xa9 7 e","%s"\n' 'a; ae e;7' "['a\\xe9' 'e']" '[""a"", 1]' >table/corpus/phrases
 cat <(zstd -c table/corpus/jsonl) <(zstd -c table/corpus/python) >table/corpus/zstd
 printf '# text = ae\n1-2\tae\t_\t_\t_\t_\t_\t_\t_\t_\n1\ta\ta\tDET\t_\t_\t2\tdet\t_\t_\n1.1\te\te\tAUX\t_\t_\t_\t_\t_\t_\n2\te\te\tNOUN\t_\t_\t0\troot\t_\t_\n\n' \
     >conll/corpus/conllu

@@ -48,3 +48,7 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/1
     printf '\2' | dd of=newer.shard bs=1 seek=8 conv=notrunc status=none
     refused 1 'needs a newer release: it has format version 2' mcl-tokenize --info newer.shard
 }
+
+@test "version 2's generator writes its keyphrases" {
+    mcl-predict -q --model "$FIXTURES/../2/keyphrases.ckpt.gz" --device cpu "$FIXTURES/rows.tsv" | same_bytes - "$FIXTURES/../2/keyphrases.jsonl"
+}

@@ -68,5 +68,19 @@ make_task_files() {
         [{text: ($words[1:3] | join(" ")), answer_start: ($words[0] | length + 1)}] end)}]}]}]}' glosses >squad.json
 }
 
+# The long words of a gloss are its present keyphrases, and its length is the absent one.
+make_phrase_file() {
+    make_task_files
+    jq -Rc 'split(" ") as $words | {id: "d\(input_line_number)", title: ($words[:2] | join(" ")), abstract: ($words[2:] | join(" ")),
+        keyphrases: ([$words[] | select(length > 6)] + [$words[1:3] | join(" ")] + [if ($words | length) > 8 then "very long" else "so" end])}' \
+        glosses >phrases.jsonl
+}
+
+# make_generator [OPTION]...: leaves a model that has learnt a little of those in `generator`.
+make_generator() {
+    make_phrase_file
+    tune --task keyphrase --train phrases.jsonl --target-len 56 --epochs 6 --lr 2e-3 "$@" -o generator 2>/dev/null
+}
+
 # Open MPI, on this machine alone. A count of ranks is to follow.
 export MPIRUN='mpirun --allow-run-as-root --oversubscribe --quiet --bind-to none --mca btl self,vader --mca pml ob1 --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 -n'

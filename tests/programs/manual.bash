@@ -21,7 +21,8 @@ END
 }
 
 make_tables() {
-    make_task_files
+    make_phrase_file
+    head -20 phrases.jsonl >papers.jsonl
     mkdir MRPC MNLI SST-2
     cp squad.json dev.json
     cp tags.conll train.conll
@@ -46,6 +47,8 @@ make_models() {
     MODEL=mcl.ckpt tune --epochs 1 --task classify --train tickets.csv -o tickets.ckpt
     MODEL=mcl.ckpt tune --epochs 1 --task mrpc --train MRPC/train.tsv -o mrpc.ckpt
     MODEL=mcl.ckpt tune --epochs 1 --task squad --train dev.json -o squad.ckpt
+    MODEL=mcl.ckpt tune --epochs 1 --task keyphrase --train papers.jsonl -o phrases.ckpt
+    mcl-predict -q --model phrases.ckpt papers.jsonl >written.jsonl
     for name in seed-1 seed-2 runs/1 runs/2; do cp tickets.ckpt $name.ckpt; done
     mcl-predict -q --model squad.ckpt --null-scores null.json dev.json >answers.json
     mcl-predict -q --model mrpc.ckpt MRPC/dev.tsv | tee predictions.tsv |

@@ -29,6 +29,18 @@ apart() {
     holds 'map(select(.event == "valid")) | length == 2 and .[0] == .[1]' one three
 }
 
+@test "keyphrases agree with PyTorch on 3 ranks, which draw one rank's samples and give its scores" {
+    make_generator
+    replays=()
+    LAUNCH="$MPIRUN 3" replay_tuning --model generator --task keyphrase --train phrases.jsonl --reward fg --lr 1e-4
+    check_replays
+    options=(--model generator --task keyphrase --train phrases.jsonl --dev phrases.jsonl --reward f1 --batch 49 --lr 0 -o model)
+    tune "${options[@]}" --log one --trace one.trace
+    LAUNCH="$MPIRUN 3" tune "${options[@]}" --log three --trace three.trace
+    same_bytes one.trace three.trace
+    holds 'map(select(.event == "valid")) | length == 2 and .[0] == .[1]' one three
+}
+
 @test "masks and relative attention agree with PyTorch on 2 ranks" {
     # shellcheck disable=SC2034 # replay.bash keeps the list
     replays=()

@@ -118,6 +118,14 @@ cooks() {
     assert_equal "$(cut -c1-4 imported.table | sed -n 1,3p | xargs)" 'task cola mrpc'
 }
 
+@test "a keyphrase generator goes through every stage, beside its variants and a tagger" {
+    EXAMPLES=30 make_phrase_file
+    rows='likelihood fg f1 fb fb-f1 masks relative tagger'
+    cooks keyphrases MODEL=some/model {TRAIN,DEV,TEST}=phrases.jsonl TUNING='--epochs 8 --lr 5e-3' ROWS="$rows"
+    assert_equal "$(tail -n +3 keyphrases.txt | cut -d' ' -f1 | xargs)" "$rows"
+    holds 'all(.present."F1@M" > 10)' {f1,tagger}.scores.json
+}
+
 @test "SCALE=paper has the settings of Tables 4 and 6" {
     make --dry-run -f "$RECIPES/pretrain.mk" SCALE=paper >commands
     assert grep -q -- '--learn --vocab-size 64000' commands

@@ -29,7 +29,12 @@ def visible(architecture: dict, scores: Tensor) -> Tensor:
     return in_chunk & ((j % chunk < lead) | ((i - j).abs() <= window) | (ranks < top))
 
 
-def alter_bias(architecture: dict, weights: dict[str, Tensor], query: Tensor, key: Tensor, bias: Tensor) -> Tensor:
+def alter_bias(architecture: dict, weights: dict[str, Tensor], query: Tensor, key: Tensor, bias: Tensor,
+               source: int | None = None) -> Tensor:
+    """Past the first `source` tokens, each sees all up to itself."""
     if architecture.get("relative_attention"):
         bias = bias + relative_terms(weights, query, key)
-    return bias.masked_fill(~visible(architecture, query @ key.mT / query.shape[-1]**0.5 + bias), -torch.inf)
+    scores = query @ key.mT / query.shape[-1]**0.5 + bias
+    seen = torch.ones_like(scores, dtype=torch.bool).tril()
+    seen[..., :source, :source] = visible(architecture, scores[..., :source, :source])
+    return bias.masked_fill(~seen, -torch.inf)

@@ -17,6 +17,7 @@ from safetensors import safe_open
 
 import attention
 import model
+import pointer
 from check_steps import require, worst_error
 
 TOLERANCE = 1e-4
@@ -59,8 +60,10 @@ def teachers_of(options, past):
     return {"none": [], "sda": [mean_of(recent)], "sdv": recent}[options["self_distill"]]
 
 
-def lr_scale_of(name, options, layers):
-    depth = layers + 1 if ".task." in name else int(name.split(".")[2]) + 1 if ".layers." in name else 0
+def lr_scale_of(name, options, task, layers):
+    if ".pointer." in name:
+        return 10 if task["phrases"]["reward"] == "none" else 1
+    depth = layers + 1 if ".task." in name or ".head." in name else int(name.split(".")[2]) + 1 if ".layers." in name else 0
     return 0 if 0 < options["freeze"] >= depth else options["layer_decay"] ** (layers + 1 - depth)
 
 
@@ -76,7 +79,7 @@ def check(run):
     with safe_open(f"{run}.after", "pt") as file:
         architecture, task, options = (json.loads(file.metadata()[key]) for key in ("architecture", "task", "options"))
     trace, log = ([json.loads(line) for line in Path(f"{run}.{kind}").read_text().splitlines()] for kind in ("trace", "log"))
-    scales = {name: scale for name in weights if (scale := lr_scale_of(name, options, architecture["layers"]))}
+    scales = {name: scale for name in weights if (scale := lr_scale_of(name, options, task, architecture["layers"]))}
     optimizer = torch.optim.AdamW(
         [{"params": [weights[name]], "weight_decay": 0.01 * (start[name].dim() == 2 and "relative" not in name)} for name in scales],
         betas=(0.9, 0.98), eps=1e-6)
@@ -84,8 +87,11 @@ def check(run):
     for step, logged in enumerate(log[1:], 1):
         teachers, total, count = teachers_of(options, past or [start]), 0, 0
         for line in (line for line in trace if line["step"] == step):
-            logits = logits_of(weights, architecture, line)
-            loss, weight = summed_loss(logits, architecture["task_head"], task, line)
+            if architecture["task_head"] == "pointer":
+                loss, weight = pointer.summed_loss(weights, architecture, task, line)
+            else:
+                logits = logits_of(weights, architecture, line)
+                loss, weight = summed_loss(logits, architecture["task_head"], task, line)
             if teachers:
                 target = torch.stack([logits_of(teacher, architecture, line) for teacher in teachers]).mean(0)
                 loss = loss + options["distill_weight"] * weight * F.mse_loss(logits, target)
@@ -96,6 +102,8 @@ def check(run):
         (total / count).backward()
         norm = torch.nn.utils.get_total_norm([weights[name].grad for name in scales]).item()
         require(abs(logged["grad_norm"] / norm - 1) < TOLERANCE, f"{run}: norm {step} is {logged['grad_norm']}, not {norm}")
+        if options["clip"]:
+            torch.nn.utils.clip_grad_norm_([weights[name] for name in scales], options["clip"])
         for group, scale in zip(optimizer.param_groups, scales.values()):
             group["lr"] = scale * model.learning_rate(step, options["lr"], options["warmup"], options["steps"])
         optimizer.step()

@@ -86,3 +86,26 @@ replay_attention() {
         replay_tuning --task squad --train squad.json "$@" --model relative --sparse lead=2,window=1,top=2 --chunk 12 &&
         check_replays
 }
+
+# replay_keyphrases [OPTION]...: the same for the likelihood of keyphrases, alone and with all that can go with it, and
+# for reinforcement learning from the run's own samples.
+replay_keyphrases() {
+    local replays=() options=(--task keyphrase --train phrases.jsonl "$@")
+    make_generator
+    replay_tuning "${options[@]}" &&
+        replay_tuning "${options[@]}" --soft-exclusion 2 --sparse lead=2,window=1,top=2 --relative-attention --layer-decay 0.7 &&
+        replay_tuning "${options[@]}" --model generator --reward fg --lr 1e-4 &&
+        replay_tuning "${options[@]}" --model generator --reward f1 --lr 1e-4 --freeze 1 &&
+        check_replays
+}
+
+# check_decoding [OPTION]...: has PyTorch check what a model that was trained with those options decodes. It decodes
+# with the options in $DECODING, and its batch is more than its cache has slots for.
+check_decoding() {
+    local decoding
+    read -ra decoding <<<"${DECODING:-}"
+    make_generator "$@" &&
+        tune --model generator --task keyphrase --train phrases.jsonl --reward f1 --batch 24 --micro-batch 2 \
+            "${decoding[@]}" --stop-at 1 --trace trace -o stepped &&
+        "${PYTHON:-python3}" "$REFERENCE/check_decoding.py" generator trace
+}

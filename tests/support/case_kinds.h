@@ -14,6 +14,7 @@ void case_activation(struct trial *trial, const struct operation_case *shape);
 void case_mean(struct trial *trial, const struct operation_case *shape);
 void case_maximum(struct trial *trial, const struct operation_case *shape);
 void case_cross_entropy(struct trial *trial, const struct operation_case *shape);
+void case_log_softmax(struct trial *trial, const struct operation_case *shape);
 void case_detection(struct trial *trial, const struct operation_case *shape);
 void case_call(struct trial *trial, const struct operation_case *shape);
 void case_combine(struct trial *trial, const struct operation_case *shape);

@@ -40,6 +40,27 @@ void case_cross_entropy(struct trial *trial, const struct operation_case *shape)
     free(draws);
 }
 
+/* Its picks are often the same class twice. */
+void case_log_softmax(struct trial *trial, const struct operation_case *shape) {
+    enum { PICKS = 3 };
+    struct device *device = trial->device;
+    enum element type = case_begin(trial, shape);
+    size_t rows = shape->rows;
+    struct tensor values = trial_output(trial, 1, rows * PICKS, ELEMENT_F32);
+    struct picks picks = {.logits = trial_input(trial, "logits", rows, shape->columns, type, 2),
+                          .classes = shape->inner,
+                          .count = PICKS,
+                          .ids = case_picks(trial, rows * PICKS, shape->inner),
+                          .values = values.data,
+                          .log_sums = trial_output(trial, 1, rows, ELEMENT_F32).data};
+    device->run->pick_forward(device, &picks);
+    trial_result(trial, "y", values);
+    picks.values = trial_input(trial, "dy", 1, rows * PICKS, ELEMENT_F32, 1).data;
+    device->run->pick_backward(device, &picks);
+    trial_result(trial, "d logits", picks.logits);
+    trial_weigh(trial, "y", "dy");
+}
+
 void case_detection(struct trial *trial, const struct operation_case *shape) {
     struct device *device = trial->device;
     enum element type = case_begin(trial, shape);

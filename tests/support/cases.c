@@ -91,6 +91,8 @@ const struct operation_case operation_cases[] = {
      .inner = 21},
     {"cross-entropy, 70,001 pieces", case_cross_entropy, CASE_LARGE, .rows = 4, .columns = 70016,
      .inner = 70001},
+    {"picks, 7 pieces", case_log_softmax, CASE_SMALL, .rows = 5, .columns = 64, .inner = 7},
+    {"picks, 2,101 pieces", case_log_softmax, CASE_SMALL, .rows = 3, .columns = 2112, .inner = 2101},
     {"detection, one row", case_detection, CASE_SMALL, .rows = 1, .columns = 64},
     {"detection, odd", case_detection, CASE_SMALL, .rows = 13, .columns = 21},
     {"detection, many rows", case_detection, CASE_LARGE, .rows = 517, .columns = 264},

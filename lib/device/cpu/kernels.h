@@ -39,10 +39,14 @@ struct kernels {
     void (*attention_backward)(const struct attention *attention,
                                const struct attention_gradients *gradients, size_t sequence,
                                size_t head, float *scratch, float *sums);
+    /* Every head of a sequence that has one query, in `scratch` of a padded length for each. */
+    void (*attention_step)(const struct attention *attention, size_t sequence, float *scratch);
     void (*pool_forward)(const struct pool *pool, struct thread_work work);
     void (*pool_backward)(const struct pool *pool, const struct tensor *dy,
                           struct thread_work work);
     void (*cross_entropy)(const struct cross_entropy *loss, struct thread_work work);
+    void (*pick_forward)(const struct picks *picks, struct thread_work work);
+    void (*pick_backward)(const struct picks *picks, struct thread_work work);
     /* Partial sums: weight, bias. */
     void (*detection)(const struct detection *detection, struct thread_work work);
     double (*sum_squares)(const float *values, size_t count);

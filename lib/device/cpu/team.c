@@ -109,6 +109,16 @@ static void cross_entropy(struct device *device, const struct cross_entropy *los
     kernels_of(device)->cross_entropy(loss, work_of_thread(device, loss->logits.rows, 0));
 }
 
+static void pick_forward(struct device *device, const struct picks *picks) {
+#pragma omp parallel num_threads(team_over(device, &picks->logits))
+    kernels_of(device)->pick_forward(picks, work_of_thread(device, picks->logits.rows, 0));
+}
+
+static void pick_backward(struct device *device, const struct picks *picks) {
+#pragma omp parallel num_threads(team_over(device, &picks->logits))
+    kernels_of(device)->pick_backward(picks, work_of_thread(device, picks->logits.rows, 0));
+}
+
 static void detection(struct device *device, const struct detection *detection) {
     size_t width = detection->x.columns;
 #pragma omp parallel num_threads(team_over(device, &detection->x))
@@ -182,6 +192,8 @@ void team_add_operations(struct device_operations *operations) {
     operations->pool_forward = pool_forward;
     operations->pool_backward = pool_backward;
     operations->cross_entropy = cross_entropy;
+    operations->pick_forward = pick_forward;
+    operations->pick_backward = pick_backward;
     operations->detection = detection;
     operations->sum_squares = sum_squares;
     operations->combine = combine;

@@ -10,11 +10,33 @@ static size_t blocked_attention_bytes(const struct device *device, const struct 
                     attention_scratch_floats(extents->length, head_size);
     if (extents->pattern.is_relative)
         floats += relative_scratch_floats(extents->length, head_size);
+    if (extents->pattern.has_prefix)
+        floats = size_max(floats, extents->heads * round_up(extents->length, MOST_LANES));
     return bytes_for_threads(device, floats);
+}
+
+/* A cached sequence's one query is its last key, and so sees them all. */
+static bool is_step(const struct attention *attention) {
+    return attention->key_counts && attention->most_queries == 1 &&
+           !attention->pattern.is_relative && !attention->dropout.threshold;
+}
+
+static void take_steps(struct device *device, const struct attention *attention) {
+#pragma omp parallel num_threads(team_over(device, &attention->key))
+    {
+        float *scratch = work_of_thread(device, attention->sequences, 0).scratch;
+#pragma omp for schedule(dynamic)
+        for (size_t sequence = 0; sequence < attention->sequences; sequence++)
+            kernels_of(device)->attention_step(attention, sequence, scratch);
+    }
 }
 
 static void blocked_attention_forward(struct device *device, const struct attention *attention) {
     size_t heads = attention->heads;
+    if (is_step(attention)) {
+        take_steps(device, attention);
+        return;
+    }
 #pragma omp parallel num_threads(team_over(device, &attention->key))
     {
         struct thread_work work = work_of_thread(device, attention->sequences * heads, 0);

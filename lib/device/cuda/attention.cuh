@@ -15,7 +15,7 @@ struct Sequence {
         first_query = attention.query_starts[number];
         queries = attention.query_starts[number + 1] - first_query;
         first_key = attention.key_starts[number];
-        keys = attention.key_starts[number + 1] - first_key;
+        keys = attention_key_count(&attention, number);
     }
 };
 

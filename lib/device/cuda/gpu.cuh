@@ -133,6 +133,8 @@ void gpu_activation_backward(struct device *device, const struct activation *act
 void gpu_pool_forward(struct device *device, const struct pool *pool);
 void gpu_pool_backward(struct device *device, const struct pool *pool, const struct tensor *dy);
 void gpu_cross_entropy(struct device *device, const struct cross_entropy *loss);
+void gpu_pick_forward(struct device *device, const struct picks *picks);
+void gpu_pick_backward(struct device *device, const struct picks *picks);
 void gpu_detection(struct device *device, const struct detection *detection);
 void gpu_sum_squares(struct device *device, double *sum, const float *values, size_t count);
 void gpu_combine(struct device *device, const struct combination *combination);

@@ -65,8 +65,7 @@ DEVICE_INLINE struct scored_key top_cutoff(const struct query_view &view, const 
 DEVICE_INLINE void mask_scores(const struct attention &attention, const Sequence &sequence,
                                size_t query, float *scores) {
     int keys = static_cast<int>(sequence.keys);
-    struct query_view view = mask_view(
-        attention.pattern.mask, static_cast<int>(attention_position(&attention, query)), keys);
+    struct query_view view = attention_view(&attention, sequence.number, query);
     struct scored_key cutoff = view.top ? top_cutoff(view, scores) : scored_key{INFINITY, 0};
     for (int key = static_cast<int>(threadIdx.x); key < keys; key += WARP) {
         bool is_top =
@@ -85,6 +84,6 @@ DEVICE_INLINE void find_scores(const struct attention &attention, const Sequence
     if (attention.pattern.is_relative)
         for (unsigned key = threadIdx.x; key < sequence.keys; key += WARP)
             scores[key] += relative_score_of<T>(attention, sequence, query, key);
-    if (mask_hides_keys(attention.pattern.mask))
+    if (pattern_hides_keys(attention.pattern))
         mask_scores(attention, sequence, query, scores);
 }

@@ -12,15 +12,15 @@ INLINE void score_block(const struct attention *attention, const struct head *he
         relative_score_block(attention, head, relative, first, queries);
     else
         against_keys(head, head->scores, queries, head->keys_across);
-    for (size_t r = 0; mask_hides_keys(attention->pattern.mask) && r < queries.rows; r++)
+    for (size_t r = 0; pattern_hides_keys(attention->pattern) && r < queries.rows; r++)
         mask_scores(attention, head, first + r, head->scores + r * head->stride);
 }
 
 /* What a query's scores still lack, or NULL. */
 INLINE const float *bias_to_add(const struct attention *attention, const struct head *head,
                                 size_t query) {
-    return mask_hides_keys(attention->pattern.mask) ? NULL
-                                                    : by_key(attention, head, query, head->bias);
+    return pattern_hides_keys(attention->pattern) ? NULL
+                                                  : by_key(attention, head, query, head->bias);
 }
 
 /* Leaves a query's probabilities, dropped but not yet divided by their sum, and returns that. */

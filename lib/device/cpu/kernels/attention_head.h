@@ -4,7 +4,7 @@
 #include "device/cpu/kernels/product.h"
 
 struct head {
-    size_t first_query, queries, first_key, keys, size;
+    size_t sequence, first_query, queries, first_key, keys, size;
     size_t padded, stride; /* the keys in whole vectors, and the step between rows of that many */
     float scale;
     float *keys_across, *values_across; /* [size, stride] */
@@ -20,11 +20,12 @@ INLINE struct tensor head_part(struct tensor tensor, size_t first, size_t count,
 
 static struct head head_begin(const struct attention *attention, size_t sequence, size_t number,
                               float *scratch) {
-    struct head head = {.first_query = attention->query_starts[sequence],
+    struct head head = {.sequence = sequence,
+                        .first_query = attention->query_starts[sequence],
                         .first_key = attention->key_starts[sequence],
                         .size = attention_head_size(attention)};
     head.queries = attention->query_starts[sequence + 1] - head.first_query;
-    head.keys = attention->key_starts[sequence + 1] - head.first_key;
+    head.keys = attention_key_count(attention, sequence);
     head.padded = round_up(head.keys, LANES);
     head.stride = round_up(head.keys, MOST_LANES) | MOST_LANES; /* odd, to use every cache set */
     head.scale = 1 / sqrtf((float)head.size);

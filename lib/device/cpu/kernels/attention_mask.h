@@ -51,8 +51,7 @@ static void mask_scores(const struct attention *attention, const struct head *he
     const float *bias = by_key(attention, head, query, head->bias);
     for (size_t i = 0; bias && i < head->keys; i += LANES)
         store(scores + i, LANES, biased_scores(scores, bias, i));
-    struct query_view view = mask_view(attention->pattern.mask,
-                                       (int)attention_position(attention, query), (int)head->keys);
+    struct query_view view = attention_view(attention, head->sequence, query);
     struct scored_key cutoff = view.top ? top_cutoff(view, scores) : (struct scored_key){INFINITY};
     for (size_t i = 0; i < head->keys; i += LANES) {
         vector score = load(scores + i, LANES);

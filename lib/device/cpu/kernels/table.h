@@ -5,9 +5,11 @@
 #include "device/cpu/kernels/activation.h"
 #include "device/cpu/kernels/adamw.h"
 #include "device/cpu/kernels/attention.h"
+#include "device/cpu/kernels/attention_step.h"
 #include "device/cpu/kernels/loss.h"
 #include "device/cpu/kernels/matmul.h"
 #include "device/cpu/kernels/norm.h"
+#include "device/cpu/kernels/picks.h"
 #include "device/cpu/kernels/pool.h"
 #include "device/cpu/kernels/rows.h"
 
@@ -23,9 +25,12 @@ const struct kernels KERNEL_TABLE = {
     .activation_backward = activation_backward,
     .attention_forward = attention_forward,
     .attention_backward = attention_backward,
+    .attention_step = attention_step,
     .pool_forward = pool_forward,
     .pool_backward = pool_backward,
     .cross_entropy = cross_entropy,
+    .pick_forward = pick_forward,
+    .pick_backward = pick_backward,
     .detection = detection,
     .sum_squares = sum_squares,
     .combine = combine,

@@ -1,0 +1,281 @@
+#include "finetune/decoder.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "base/memory.h"
+#include "base/random.h"
+#include "base/stop.h"
+#include "task/token_choice.h"
+
+/* A step has one row of each target, so it takes several micro-batches of them to be busy. */
+enum { SLOTS_PER_SEQUENCE = 4, MOST_SLOTS = 512 };
+
+/* One target in the making. */
+struct stream {
+    uint32_t *tokens; /* where it goes; NULL if the slot is free */
+    struct pointer pointer;
+    bool is_sample;
+    uint64_t key;
+};
+
+struct job {
+    struct decoder *decoder;
+    const struct decoding *decoding;
+    uint32_t *tokens;
+    size_t started; /* of the features */
+    struct token_chooser chooser;
+    struct stream *streams; /* by slot */
+    struct id_list busy;    /* slots */
+};
+
+static struct task_head_state lay_out_pass(const struct decoder *decoder, struct arena memory,
+                                           struct feed feed, struct weights weights) {
+    const struct model *model = decoder->engine->model;
+    const struct head *head = model_head(model, TASK_HEAD);
+    struct network *network = decoder->network;
+    network_lay_out(
+        network, model, head, memory, feed,
+        (struct pass_settings){weights, .is_forward_only = true, .cache = &decoder->cache});
+    return task_head_lay_out(&network->context, head, &network->stack);
+}
+
+static struct word_rows_state lay_out_words(const struct decoder *decoder, size_t rows) {
+    return word_rows_lay_out(&decoder->network->context,
+                             model_head(decoder->engine->model, WORD_HEAD),
+                             &decoder->network->stack, (struct word_choice){rows});
+}
+
+void decoder_lay_out(struct decoder *decoder, struct budget budget, struct arena *device_arena,
+                     struct arena *host_arena) {
+    const struct model *model = decoder->engine->model;
+    const struct stack_sizes *sizes = &model->discriminator.sizes;
+    size_t longest = decoder->engine->workload.longest;
+    size_t slots =
+        size_min(size_min(SLOTS_PER_SEQUENCE * budget.sequences, MOST_SLOTS), budget.tokens);
+    decoder->budget = budget;
+    decoder->cache = key_cache_take(device_arena, sizes->layers, slots, longest, sizes->hidden,
+                                    model->device->working_type);
+    struct rows rows = {budget.tokens, longest};
+    struct feed largest = {size_max(slots, budget.sequences), rows, rows, .most_keys = longest};
+    size_t stride = lay_out_pass(decoder, (struct arena){0}, largest, model->weights).logits.stride;
+    size_t pieces = lay_out_words(decoder, slots).out.y.stride,
+           bytes = decoder->network->arena.used;
+    decoder->activations = (struct arena){arena_take(device_arena, bytes, 1), bytes};
+    decoder->feed = feed_take_room(largest, host_arena);
+    decoder->choice = word_choice_take_room((struct word_choice){slots}, host_arena);
+    decoder->outputs = arena_take(host_arena, budget.tokens * stride, sizeof(float));
+    decoder->logits = arena_take(host_arena, slots * pieces, sizeof(float));
+    decoder->source_outputs = arena_take(host_arena, slots * longest * stride, sizeof(float));
+}
+
+static bool fetch(const struct decoder *decoder, float *host, struct tensor tensor,
+                  struct error *error) {
+    struct device *device = decoder->engine->device;
+    device->run->download(device, host, tensor.data, tensor.rows * tensor.stride * sizeof(float));
+    return device->run->sync(device, error);
+}
+
+/* Leaves the head's outputs on the host, in rows of the `stride` that it sets. */
+static bool run_pass(const struct job *job, const struct feed_sequence *sequences, size_t count,
+                     size_t *stride, struct error *error) {
+    struct decoder *decoder = job->decoder;
+    struct feed feed = {0};
+    for (const struct feed_sequence *each = sequences; each < sequences + count; each++) {
+        feed_count(&feed, each->length, each->count);
+        feed.most_keys = size_max(feed.most_keys, each->first_position + each->length);
+    }
+    decoder->feed.used = 0;
+    feed_lay_out(&feed, &decoder->feed);
+    for (size_t i = 0; i < count; i++)
+        feed_put(&feed, i, &sequences[i]);
+    struct task_head_state head =
+        lay_out_pass(decoder, decoder->activations, feed, job->decoding->weights);
+    network_forward(decoder->network, &decoder->feed);
+    task_head_forward(&decoder->network->context, &head);
+    *stride = head.logits.stride;
+    return fetch(decoder, decoder->outputs, head.logits, error);
+}
+
+static size_t streams_each(const struct job *job) {
+    return job->decoding->has_samples ? 2 : 1;
+}
+
+/* Gives it to the likeliest target of the next feature, or to its sample. */
+static size_t take_slot(struct job *job, bool is_sample, size_t source_length) {
+    const struct decoding *decoding = job->decoding;
+    const struct decoder *decoder = job->decoder;
+    size_t slot = 0, target_len = decoder->spec->phrases.target_len;
+    while (job->streams[slot].tokens)
+        slot++;
+    job->streams[slot] = (struct stream){
+        .tokens = job->tokens + (job->started * streams_each(job) + is_sample) * target_len,
+        .is_sample = is_sample,
+        .key = random_at(decoding->key, decoding->first_index + job->started)};
+    *id_list_extend(&job->busy, 1) = (uint32_t)slot;
+    key_cache_clear(&decoder->cache, decoder->engine->device, slot, source_length + target_len);
+    return slot;
+}
+
+/* Lists as many of the next sources as one pass and the free slots have room for. */
+static size_t admit(struct job *job, struct feed_sequence *sequences) {
+    const struct decoder *decoder = job->decoder;
+    const struct dataset *dataset = job->decoding->dataset;
+    size_t count = 0;
+    for (size_t tokens = 0;
+         job->started < job->decoding->count && count < decoder->budget.sequences &&
+         job->busy.count + streams_each(job) <= decoder->cache.slots;
+         job->started++) {
+        const struct feature *feature = &dataset->features[job->decoding->features[job->started]];
+        size_t length = feature->second;
+        tokens += length;
+        if (tokens > decoder->budget.tokens)
+            break;
+        sequences[count++] = (struct feed_sequence){.ids = dataset->ids.ids + feature->first_id,
+                                                    .length = length,
+                                                    .count = length,
+                                                    .second = length,
+                                                    .cache_row = take_slot(job, false, length) *
+                                                                 decoder->cache.longest};
+        if (job->decoding->has_samples)
+            take_slot(job, true, length);
+    }
+    return count;
+}
+
+/* A sample shares its source's pass with the likeliest target. */
+static bool read_sources(struct job *job, struct feed_sequence *sequences, struct error *error) {
+    const struct decoder *decoder = job->decoder;
+    size_t first = job->busy.count, count = admit(job, sequences), stride;
+    if (!run_pass(job, sequences, count, &stride, error))
+        return false;
+    const float *outputs = decoder->outputs;
+    const uint32_t *slots = job->busy.ids + first;
+    for (const struct feed_sequence *source = sequences; source < sequences + count; source++) {
+        for (size_t i = 0; i < streams_each(job); i++) {
+            float *kept = decoder->source_outputs + slots[i] * decoder->cache.longest * stride;
+            memcpy(kept, outputs, source->length * stride * sizeof *kept);
+            job->streams[slots[i]].pointer = pointer_new(source->ids, source->length, kept, stride);
+            if (i > 0)
+                key_cache_copy(&decoder->cache, decoder->engine->device, slots[i], slots[0],
+                               source->length);
+        }
+        outputs += source->length * stride;
+        slots += streams_each(job);
+    }
+    return true;
+}
+
+/* Says whether the target could take its next token. */
+static bool take_token(struct job *job, struct stream *stream, const float *logits) {
+    struct pointer *pointer = &stream->pointer;
+    uint32_t token = stream->is_sample
+                         ? choose_by_draw(&job->chooser, pointer, logits,
+                                          random_at(stream->key, pointer->tokens.count))
+                         : choose_likeliest(&job->chooser, pointer, logits);
+    if (token == TOKEN_NONE)
+        return false;
+    stream->tokens[pointer->tokens.count] = token;
+    pointer_take(pointer, token);
+    return true;
+}
+
+/* For those of the step's `rows` that could not do without the word head. */
+static bool take_with_words(struct job *job, const uint32_t *rows, size_t count,
+                            struct error *error) {
+    struct decoder *decoder = job->decoder;
+    struct word_choice choice = {count};
+    decoder->choice.used = 0;
+    word_choice_lay_out(&choice, &decoder->choice);
+    for (size_t i = 0; i < count; i++)
+        groups_put_single(&choice.by_row, i, rows[i]);
+    struct word_rows_state words = lay_out_words(decoder, count);
+    word_rows_forward(&decoder->network->context, &words, &decoder->choice);
+    if (!fetch(decoder, decoder->logits, words.out.y, error))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        take_token(job, &job->streams[job->busy.ids[rows[i]]],
+                   decoder->logits + i * words.out.y.stride);
+    return true;
+}
+
+static void free_finished(struct job *job, bool frees_all) {
+    size_t kept = 0;
+    for (size_t i = 0; i < job->busy.count; i++) {
+        struct stream *stream = &job->streams[job->busy.ids[i]];
+        size_t count = stream->pointer.tokens.count;
+        if (frees_all || count == job->decoder->spec->phrases.target_len ||
+            stream->tokens[count - 1] == TOKEN_END) {
+            pointer_free(&stream->pointer);
+            *stream = (struct stream){0};
+        } else {
+            job->busy.ids[kept++] = job->busy.ids[i];
+        }
+    }
+    job->busy.count = kept;
+}
+
+/* Gives each target its next token. */
+static bool step(struct job *job, struct feed_sequence *sequences, struct error *error) {
+    const struct decoder *decoder = job->decoder;
+    const struct vocabulary *vocabulary = job->chooser.vocabulary;
+    uint32_t inputs[MOST_SLOTS], undecided[MOST_SLOTS];
+    for (size_t i = 0; i < job->busy.count; i++) {
+        const struct pointer *pointer = &job->streams[job->busy.ids[i]].pointer;
+        size_t written = pointer->tokens.count;
+        inputs[i] =
+            written ? token_input(vocabulary, pointer->tokens.ids[written - 1]) : vocabulary->begin;
+        sequences[i] =
+            (struct feed_sequence){.ids = &inputs[i],
+                                   .length = 1,
+                                   .count = 1,
+                                   .second = pointer->length,
+                                   .first_position = pointer->length + written,
+                                   .cache_row = job->busy.ids[i] * decoder->cache.longest};
+    }
+    size_t stride, count = 0;
+    if (!run_pass(job, sequences, job->busy.count, &stride, error))
+        return false;
+#pragma omp parallel for
+    for (size_t i = 0; i < job->busy.count; i++)
+        pointer_look(&job->streams[job->busy.ids[i]].pointer, decoder->outputs + i * stride);
+    for (uint32_t i = 0; i < job->busy.count; i++) {
+        struct stream *stream = &job->streams[job->busy.ids[i]];
+        if (!isfinite(stream->pointer.gate[WAY_COPY]))
+            return fail(error, "the model's outputs are not finite");
+        if (!take_token(job, stream, NULL))
+            undecided[count++] = i;
+    }
+    if (count > 0 && !take_with_words(job, undecided, count, error))
+        return false;
+    free_finished(job, false);
+    return true;
+}
+
+bool decoder_run(struct decoder *decoder, const struct decoding *decoding, bool may_stop,
+                 uint32_t *tokens, struct error *error) {
+    const struct vocabulary *vocabulary = decoder->engine->vocabulary;
+    size_t slots = decoder->cache.slots;
+    struct job job = {decoder, decoding, tokens,
+                      .chooser = {vocabulary, decoder->spec->hard_exclusion,
+                                  memory_new(vocabulary->size, sizeof(double))},
+                      .streams = memory_new(slots, sizeof *job.streams)};
+    struct feed_sequence *sequences = memory_new(slots, sizeof *sequences);
+    for (size_t i = 0; i < decoding->count * streams_each(&job) * decoder->spec->phrases.target_len;
+         i++)
+        tokens[i] = TOKEN_NONE;
+    decoder->engine->device->scratch = decoder->engine->scratch;
+    bool ok = true;
+    while (ok && (job.busy.count > 0 || job.started < decoding->count) &&
+           !(may_stop && stop_reason())) {
+        size_t wanted = size_max(slots / (2 * SLOTS_PER_SEQUENCE), streams_each(&job));
+        bool has_room = job.started < decoding->count && job.busy.count + wanted <= slots;
+        ok = (has_room ? read_sources : step)(&job, sequences, error);
+    }
+    free_finished(&job, true);
+    id_list_free(&job.busy);
+    free(job.streams);
+    free(job.chooser.chances);
+    free(sequences);
+    return ok;
+}

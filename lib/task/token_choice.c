@@ -1,0 +1,95 @@
+#include "task/token_choice.h"
+
+#include <math.h>
+
+#include "base/random.h"
+#include "task/logits.h"
+#include "task/phrase_options.h"
+
+struct contest {
+    uint32_t excluded[MOST_EXCLUDED];
+    size_t excluded_count;
+    uint32_t best;
+    double best_chance, second_chance;
+};
+
+/* Of equals, the first stays. */
+static void enter(struct contest *contest, uint32_t token, double chance) {
+    if (chance <= contest->second_chance || token == contest->best ||
+        pieces_find(contest->excluded, contest->excluded_count, &token, 1, 0) != SIZE_MAX)
+        return;
+    contest->second_chance = fmin(chance, contest->best_chance);
+    if (chance > contest->best_chance) {
+        contest->best = token;
+        contest->best_chance = chance;
+    }
+}
+
+static bool is_writable(const struct vocabulary *vocabulary, uint32_t piece, bool is_in_source) {
+    return vocabulary_is_word(vocabulary, piece) || (is_in_source && piece == vocabulary->unknown);
+}
+
+/* Enters the source's pieces, and of the others only the likeliest that could be written. */
+static void enter_pieces(struct contest *contest, const struct token_chooser *chooser,
+                         const struct pointer *pointer, const float *logits) {
+    const struct vocabulary *vocabulary = chooser->vocabulary;
+    double generating = logits ? pointer->gate[WAY_GENERATE] : 0,
+           log_sum = logits ? log_sum_exp(logits, vocabulary->size) : 0;
+    for (size_t j = 0; j < pointer->length; j++) {
+        uint32_t piece = pointer->source[j];
+        if (is_writable(vocabulary, piece, true))
+            enter(contest, piece,
+                  chooser->chances[piece] +
+                      (logits ? generating * exp(logits[piece] - log_sum) : 0));
+    }
+    double needed = log(contest->best_chance / generating) + log_sum;
+    for (uint32_t piece = 0; logits && piece < vocabulary->size; piece++)
+        if (logits[piece] > needed && is_writable(vocabulary, piece, false))
+            enter(contest, piece, generating * exp(logits[piece] - log_sum));
+}
+
+uint32_t choose_likeliest(const struct token_chooser *chooser, const struct pointer *pointer,
+                          const float *logits) {
+    struct contest contest = {.best = TOKEN_NONE};
+    contest.excluded_count = tokens_first_pieces(pointer->tokens.ids, pointer->tokens.count,
+                                                 chooser->hard_exclusion, contest.excluded);
+    uint32_t mark = pointer_next_mark(pointer);
+    enter(&contest, mark, pointer_chance(pointer, mark, 0));
+    for (size_t j = 0; j < pointer->length; j++)
+        chooser->chances[pointer->source[j]] += pointer->gate[WAY_COPY] * pointer->attention[j];
+    enter_pieces(&contest, chooser, pointer, logits);
+    for (size_t j = 0; j < pointer->length; j++)
+        chooser->chances[pointer->source[j]] = 0;
+    if (!logits && contest.best_chance - contest.second_chance <= pointer->gate[WAY_GENERATE])
+        return TOKEN_NONE;
+    return contest.best == TOKEN_NONE ? mark : contest.best;
+}
+
+/* Where the running sum of the `chances` passes the draw; or else the last that has any. */
+static size_t draw_from(const double *chances, size_t count, double draw) {
+    size_t found = 0;
+    for (size_t i = 0; i < count && draw >= 0; i++) {
+        found = chances[i] > 0 ? i : found;
+        draw -= chances[i];
+    }
+    return found;
+}
+
+uint32_t choose_by_draw(const struct token_chooser *chooser, const struct pointer *pointer,
+                        const float *logits, uint64_t key) {
+    size_t way = draw_from(pointer->gate, WAY_COUNT, random_uniform(random_at(key, 0)));
+    double draw = random_uniform(random_at(key, 1));
+    if (way == WAY_COPY)
+        return pointer->source[draw_from(pointer->attention, pointer->length, draw)];
+    if (way != WAY_GENERATE)
+        return pointer_next_mark(pointer);
+    if (!logits)
+        return TOKEN_NONE;
+    size_t pieces = chooser->vocabulary->size;
+    double log_sum = log_sum_exp(logits, pieces);
+    for (size_t i = 0; i < pieces; i++)
+        chooser->chances[i] = exp(logits[i] - log_sum);
+    size_t piece = draw_from(chooser->chances, pieces, draw);
+    memset(chooser->chances, 0, pieces * sizeof *chooser->chances);
+    return (uint32_t)piece;
+}

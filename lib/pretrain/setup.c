@@ -29,13 +29,13 @@ static bool open_origin(struct pretraining *job, struct error *error) {
         return false;
     if (!run->origin)
         return true;
-    if (!check_vocabulary(job, run->origin->vocabulary, run->origin->name, error))
-        return false;
     if (architecture_alters_attention(&run->original))
         return fail(error,
                     "%s: has --sparse, --chunk or --relative-attention, which pre-training lacks; "
                     "start from the model that it was fine-tuned from",
                     run->origin->name);
+    if (!check_vocabulary(job, run->origin->vocabulary, run->origin->name, error))
+        return false;
     return !run->resumes ||
            (checkpoint_has_optimizer(run->origin) && architecture_has_courses(&run->original)) ||
            fail(error,

@@ -5,6 +5,7 @@
 
 #include "base/decoder.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/units.h"
 
 struct lines {

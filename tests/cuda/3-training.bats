@@ -147,6 +147,7 @@ on_gpu() {
     make_generator --sparse lead=2,window=1,top=2 --relative-attention
     head -3 phrases.jsonl >few.jsonl
     options=(--model generator --task keyphrase --train few.jsonl --epochs 1)
+    # shellcheck disable=SC2034 # replay.bash keeps the list
     replays=()
     replay_tuning "${options[@]}" --soft-exclusion 2 --device cuda --precision fp32
     replay_tuning "${options[@]}" --reward fg --lr 1e-4 --device cuda --precision fp32

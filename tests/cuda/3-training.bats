@@ -131,14 +131,15 @@ on_gpu() {
     make_task_files
     options=(--task tag --train tags.conll --batch 3 --seq-len 24)
     tune "${options[@]}" --relative-attention --stop-at 30 --lr 3e-3 -o relative
-    # Rounding to bf16 can change which keys are the top ones.
+    # Rounding to bf16 can change which keys are the top ones. A layer's gates are two sums that may nearly cancel,
+    # so in bf16 their relative error says nothing here; test_parity checks them on inputs that do not cancel.
     for case in fp32:1e-4:lead=2,window=1,top=2 bf16:5e-2:lead=2,window=3; do
         IFS=: read -r precision limit masks <<<"$case"
         step=("${options[@]}" --model relative --sparse "$masks" --chunk 12 --stop-at 1 --log-every 1)
         tune "${step[@]}" --log cpu.log -o cpu
         tune "${step[@]}" --device cuda --precision "$precision" --log gpu.log | mcl-ckpt diff --format json - cpu |
             holds ".[0].tensors | with_entries(select(.key | test(\"^optimizer.m.*(weight|token|relative.(u|v|gate))$\"))) |
-                length > 20 and all(.relative < $limit)"
+                length > 20 and (to_entries | all(.value.relative < $limit or (\"$precision\" + .key | test(\"^bf16.*gate\"))))"
         holds "map(select(.event == \"train\").loss) | length == 2 and (.[0] / .[1] - 1 | fabs < $limit)" gpu.log cpu.log
     done
 }
@@ -149,8 +150,8 @@ on_gpu() {
     options=(--model generator --task keyphrase --train few.jsonl --epochs 1)
     # shellcheck disable=SC2034 # replay.bash keeps the list
     replays=()
-    replay_tuning "${options[@]}" --soft-exclusion 2 --device cuda --precision fp32
-    replay_tuning "${options[@]}" --reward fg --lr 1e-4 --device cuda --precision fp32
+    replay_tuning "${options[@]}" --epochs 5 --soft-exclusion 2 --device cuda --precision fp32
+    replay_tuning "${options[@]}" --epochs 5 --reward fg --lr 1e-4 --device cuda --precision fp32
     check_replays
     mcl-predict -q --model generator --device cuda --precision fp32 --micro-batch 2 few.jsonl |
         same_bytes - <(mcl-predict -q --model generator --device cpu few.jsonl)

@@ -47,14 +47,18 @@ make_models() {
     MODEL=mcl.ckpt tune --epochs 1 --task classify --train tickets.csv -o tickets.ckpt
     MODEL=mcl.ckpt tune --epochs 1 --task mrpc --train MRPC/train.tsv -o mrpc.ckpt
     MODEL=mcl.ckpt tune --epochs 1 --task squad --train dev.json -o squad.ckpt
-    MODEL=mcl.ckpt tune --epochs 1 --task keyphrase --train papers.jsonl -o phrases.ckpt
-    mcl-predict -q --model phrases.ckpt papers.jsonl >written.jsonl
     for name in seed-1 seed-2 runs/1 runs/2; do cp tickets.ckpt $name.ckpt; done
     mcl-predict -q --model squad.ckpt --null-scores null.json dev.json >answers.json
     mcl-predict -q --model mrpc.ckpt MRPC/dev.tsv | tee predictions.tsv |
         mcl-eval --task mrpc --gold MRPC/dev.tsv --format json >results/1.json
     printf '#!/bin/sh\necho 1\n' >accuracy
     chmod +x accuracy
+}
+
+# What only today's manual names, and release 42daae8 cannot make. For setup_file, after make_stand_ins.
+make_newer_stand_ins() {
+    MODEL=mcl.ckpt tune --epochs 1 --task keyphrase --train papers.jsonl -o phrases.ckpt 2>/dev/null
+    mcl-predict -q --model phrases.ckpt papers.jsonl >written.jsonl
 }
 
 # For setup_file.

@@ -8,6 +8,7 @@ TOP=$BATS_TEST_DIRNAME/../..
 
 setup_file() {
     make_stand_ins
+    make_newer_stand_ins
 }
 
 @test "the examples of --help run" {

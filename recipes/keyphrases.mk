@@ -45,9 +45,13 @@ $(addsuffix .ckpt,likelihood masks relative fg fb f1 fb-f1): %.ckpt: $$(or $$(FR
 	    --run-dir runs/$* -o $@
 
 # Most pairs share no word, so those are limited to half.
+define TAKE_PAIRS
+[inputs.phrases.pairs[]] | (map(select(.[2] > 0))[:$(PAIRS) / 2]) as $$alike
+| $$alike + map(select(.[2] == 0))[:$$alike | length + 1] | .[] | {text1: .[0], text2: .[1], score: .[2]}
+endef
+pairs.jsonl: export PROGRAM = $(TAKE_PAIRS)
 pairs.jsonl: fg.ckpt $(call values,PAIRS)
-	jq -nc '[inputs.phrases.pairs[]] | (map(select(.[2] > 0))[:$(PAIRS) / 2]) as $$alike | $$alike + map(select(.[2] == 0))[:$$alike | length + 1] \
-	    | .[] | {text1: .[0], text2: .[1], score: .[2]}' fg.trace $(SAVE)
+	jq -nc "$$PROGRAM" fg.trace $(SAVE)
 
 judge.ckpt: imported.ckpt pairs.jsonl
 	mcl-finetune --model $< --task regress --train pairs.jsonl --seq-len 32 --epochs 1 -o $@

@@ -104,7 +104,7 @@ bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                             const struct architecture *model, struct error *error) {
     struct recipe *recipe = &options->values;
     if (!option_is_given(&options->learning, "lr"))
-        recipe->lr = usual_rate(model, options->rate_factor ? options->rate_factor : 1);
+        recipe->lr = usual_rate(model, options->rate_factor > 0 ? options->rate_factor : 1);
     recipe->epoch_steps = divide_up(features, recipe->batch);
     if (!option_is_given(&options->learning, "epochs"))
         recipe->epochs =

@@ -6,7 +6,7 @@ CFLAGS ?= -O2 -g
 CXXFLAGS ?= $(CFLAGS)
 
 PROGRAMS := $(notdir $(wildcard src/mcl-*))
-PACKAGES := jansson libutf8proc libxxhash zlib libzstd
+PACKAGES := jansson libutf8proc libpcre2-8 libxxhash zlib libzstd
 
 # Tables and structs leave out their trailing zeros, hence the one exception.
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-missing-field-initializers \

@@ -1,7 +1,7 @@
 # The Debian packages that building, the demo and `make test` need.
 
 BUILD_PACKAGES := build-essential pkg-config scdoc libsentencepiece-dev \
-	libjansson-dev libutf8proc-dev libxxhash-dev zlib1g-dev libzstd-dev
+	libjansson-dev libutf8proc-dev libpcre2-dev libxxhash-dev zlib1g-dev libzstd-dev
 DEMO_PACKAGES := wordnet-base jq
 TEST_PACKAGES := bats bats-assert bats-support libcmocka-dev sentencepiece time bsdutils zstd
 LINT_PACKAGES := clang clang-format clang-tidy libomp-dev libclang-rt-dev mandoc shellcheck python3-venv \

@@ -35,6 +35,31 @@ size_t text_cut(const char *text, size_t size, size_t limit) {
     return limit;
 }
 
+size_t utf8_next(const char *text, size_t size, int32_t *code) {
+    utf8proc_ssize_t bytes = read_character(text, size, code);
+    *code = bytes > 0 ? *code : 0xfffd;
+    return bytes > 0 ? (size_t)bytes : 1;
+}
+
+size_t utf8_grapheme(const char *text, size_t size, size_t most) {
+    int32_t before, after, state = 0;
+    size_t at = utf8_next(text, size, &before);
+    for (size_t count = 1; at < size && count < most; count++, before = after) {
+        size_t bytes = utf8_next(text + at, size - at, &after);
+        if (utf8proc_grapheme_break_stateful(before, after, &state))
+            break;
+        at += bytes;
+    }
+    return at;
+}
+
+bool code_is_space(int32_t code) {
+    enum { NEXT_LINE = 0x85 };
+    utf8proc_category_t category = utf8proc_category(code);
+    return (code >= '\t' && code <= '\r') || code == NEXT_LINE ||
+           (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
+}
+
 bool text_is_blank(const char *text, size_t size) {
     for (size_t at = 0; at < size;) {
         utf8proc_int32_t character;

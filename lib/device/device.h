@@ -66,6 +66,7 @@ struct device_operations {
     void (*activation_forward)(struct device *device, const struct activation *activation);
     void (*activation_backward)(struct device *device, const struct activation *activation,
                                 const struct activation_gradients *gradients);
+    void (*rotate)(struct device *device, const struct rotation *rotation);
     void (*attention_forward)(struct device *device, const struct attention *attention);
     void (*attention_backward)(struct device *device, const struct attention *attention,
                                const struct attention_gradients *gradients);
@@ -75,9 +76,11 @@ struct device_operations {
     void (*pick_forward)(struct device *device, const struct picks *picks);
     void (*pick_backward)(struct device *device, const struct picks *picks);
     void (*detection)(struct device *device, const struct detection *detection);
-    void (*sum_squares)(struct device *device, double *sum, const float *values, size_t count);
+    void (*sum_squares)(struct device *device, double *sum, const float *array,
+                        struct flat_values values);
     void (*combine)(struct device *device, const struct combination *combination);
     void (*adamw)(struct device *device, const struct adamw *adamw);
+    void (*decay)(struct device *device, const struct decay *decay);
 
     /* Moves `to` that fraction of the way to `from`. The count is a multiple of 64. */
     void (*blend)(struct device *device, float *to, const float *from, float fraction,

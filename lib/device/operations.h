@@ -59,28 +59,32 @@ struct scatter {
 /* y = after(normalise(before(x + x_bias) + residual)·gain + bias), where `before` and `after` are
  * dropouts. `x` is left holding the normalised values. */
 struct norm {
-    struct tensor x, residual, y; /* `residual` is optional */
+    struct tensor x, residual, y; /* `residual` is optional, and may be float32 */
+    struct tensor sum;            /* optional, and float32: what is normalised, written */
     const float *x_bias;          /* optional */
-    const float *gain, *bias;
+    const float *gain, *bias;     /* `bias` is optional, but goes with any `x_bias` */
     float epsilon;
     struct dropout before, after;
     float *inverse_deviations; /* [rows], written */
 };
 
 struct norm_gradients {
-    struct tensor y; /* given; left holding the gradient of the sum, and so of the residual */
-    struct tensor x; /* written; may be `y` if `before` drops nothing */
+    struct tensor y;   /* given; left holding the gradient of the sum, and so of the residual */
+    struct tensor x;   /* written; may be `y` if `before` drops nothing */
+    struct tensor sum; /* if there is one: given, and left holding the same as `y` */
     float *x_bias, *gain, *bias;
 };
 
 enum activation_kind { ACTIVATION_GELU, ACTIVATION_TANH, ACTIVATION_NONE, ACTIVATION_RELU };
 
-/* y = dropout(f(x + bias)), where `kind` names f, and GELU has the erf form. `x` is left holding
- * what the backward pass needs, which is the back end's choice: the CPU puts the slope there, and
- * a GPU leaves it as it was. `y` may be `x` if there is to be no backward pass. */
+/* y = dropout(f(x + bias)·gate), where `kind` names f, and GELU has the erf form. `x` and `gate`
+ * are left holding what the backward pass needs, which is the back end's choice: the CPU puts the
+ * slopes there, and a GPU leaves them as they were. `y` may be `x` if there is to be no backward
+ * pass. */
 struct activation {
     struct tensor x, y;
-    const float *bias; /* optional */
+    struct tensor gate; /* optional */
+    const float *bias;  /* optional */
     enum activation_kind kind;
     struct dropout dropout;
 };
@@ -88,7 +92,27 @@ struct activation {
 struct activation_gradients {
     struct tensor y; /* given; left holding the gradient of x */
     float *bias;
+    struct tensor gate; /* written, if there is one */
 };
+
+/* Rotary positions, in place. In each head of `size` columns, which is even, columns i and
+ * i + size / 2 are a point that is turned by the row's position times a frequency. Turning a
+ * gradient back is the backward pass. */
+struct rotation {
+    struct tensor x;
+    size_t size;
+    const uint32_t *positions; /* [rows] */
+    float base;
+    bool turns_back;
+};
+
+/* base^(−2i / size). Published models were trained with this and the angle rounded to float32,
+ * which shows from a few thousand positions on, so we round them alike. */
+ON_ANY_DEVICE float rotation_frequency(const struct rotation *rotation, size_t i) {
+    float power =
+        (float)pow((double)rotation->base, (double)((float)(2 * i) / (float)rotation->size));
+    return (rotation->turns_back ? -1.0f : 1.0f) / power;
+}
 
 /* Transformer-XL's terms. With them, q·k in a score becomes
  *
@@ -151,7 +175,9 @@ ON_ANY_DEVICE struct query_view attention_view(const struct attention *attention
                                                      : attention_key_count(attention, sequence));
     struct key_span so_far = {0, position + 1};
     struct query_view of_target = {so_far, so_far, so_far, 0};
-    return position < masked ? mask_view(attention->pattern.mask, position, masked) : of_target;
+    return view_within(position < masked ? mask_view(attention->pattern.mask, position, masked)
+                                         : of_target,
+                       pattern_span(attention->pattern, position, position, INT32_MAX));
 }
 
 ON_ANY_DEVICE size_t relative_key_row(const struct attention *attention, size_t key,
@@ -224,9 +250,22 @@ ON_ANY_DEVICE float combination_x_factor(const struct combination *combination) 
     return combination->x_factor / (sqrtf((float)*combination->x_squares) + 1e-7f);
 }
 
+enum { BLOCK_VALUES = 64 };
+
+/* Values of a flat array: its first `count`, or so many in the blocks that have those numbers. */
+struct flat_values {
+    size_t count;           /* a multiple of BLOCK_VALUES */
+    const uint32_t *blocks; /* or NULL */
+};
+
+ON_ANY_DEVICE size_t flat_place(struct flat_values values, size_t i) {
+    return values.blocks ? (size_t)values.blocks[i / BLOCK_VALUES] * BLOCK_VALUES + i % BLOCK_VALUES
+                         : i;
+}
+
 /* One step of AdamW on flat arrays. It leaves the gradients zero. */
 struct adamw {
-    size_t count; /* a multiple of 64 */
+    struct flat_values values;
     float *weights, *gradients, *m, *v;
     void *working;        /* the weights again, in the working type; NULL if that is float32 */
     float gradient_scale; /* this is the clipping */
@@ -235,4 +274,15 @@ struct adamw {
     float root_scale;     /* 1 over the root of v's bias correction */
     float epsilon;
     float shrink; /* the rate times the weight decay */
+};
+
+enum { MOST_DECAY_STEPS = 64 };
+
+/* All that so many steps of AdamW do to weights that have never had a gradient. */
+struct decay {
+    struct flat_values values;
+    float *weights;
+    void *working; /* as AdamW has it */
+    size_t steps;
+    float shrinks[MOST_DECAY_STEPS];
 };

@@ -22,6 +22,7 @@ enum score_bias {
 /* It holds no pointers, so memory can be planned from it. Zeroed, it is ordinary attention. */
 struct attention_pattern {
     struct attention_mask mask;
+    size_t radius; /* of a sliding window, past which nothing is seen whatever the mask; or 0 */
     enum score_bias bias;
     bool is_relative; /* scores have Transformer-XL's terms: see struct relative_terms */
 
@@ -70,6 +71,29 @@ ON_ANY_DEVICE struct query_view mask_view(struct attention_mask mask, int positi
     return view;
 }
 
+ON_ANY_DEVICE struct key_span key_span_within(struct key_span span, struct key_span bounds) {
+    struct key_span both = {span.first > bounds.first ? span.first : bounds.first,
+                            span.end < bounds.end ? span.end : bounds.end};
+    return both;
+}
+
+/* The keys, of so many, that the sliding window lets queries see from `first` to `last`. */
+ON_ANY_DEVICE struct key_span pattern_span(struct attention_pattern pattern, int first, int last,
+                                           int keys) {
+    int radius = (int)pattern.radius;
+    struct key_span all = {0, keys}, window = {first - radius, last + radius + 1};
+    return radius ? key_span_within(window, all) : all;
+}
+
+ON_ANY_DEVICE struct query_view view_within(struct query_view view, struct key_span window) {
+    view.reach = key_span_within(view.reach, window);
+    view.near = key_span_within(view.near, window);
+    bool sees_all = view.top >= view.reach.end - view.reach.first;
+    view.lead = sees_all ? view.reach : key_span_within(view.lead, window);
+    view.top = sees_all ? 0 : view.top;
+    return view;
+}
+
 /* The order in which the `top` keys are taken. */
 struct scored_key {
     float score;
@@ -85,7 +109,7 @@ ON_ANY_DEVICE bool pattern_has_bias(struct attention_pattern pattern) {
 }
 
 ON_ANY_DEVICE bool pattern_hides_keys(struct attention_pattern pattern) {
-    return mask_hides_keys(pattern.mask) || pattern.has_prefix;
+    return mask_hides_keys(pattern.mask) || pattern.has_prefix || pattern.radius;
 }
 
 /* Whether every query sees every key, and nothing but a bias is added to q·k. */

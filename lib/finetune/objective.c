@@ -226,11 +226,12 @@ static bool scores_are_due(const struct finetuning *job) {
 /* With several dev sets, the best epoch is the one with the best mean. */
 static bool evaluate(void *self, struct error *error) {
     struct finetuning *job = self;
-    const struct engine *engine = job->run.engine;
+    struct engine *engine = job->run.engine;
     size_t epoch = engine->step / job->recipe.values.epoch_steps;
     double mean = 0;
     if (!scores_are_due(job))
         return true;
+    idle_rows_catch_up(&engine->optimizer.idle, engine->device);
     if (!predict_devs(job, error))
         return false;
     if (run_is_stopping(&job->run))
@@ -250,7 +251,8 @@ static bool evaluate(void *self, struct error *error) {
 
 static struct state state(void *self, bool is_result) {
     const struct finetuning *job = self;
-    const struct engine *engine = job->run.engine;
+    struct engine *engine = job->run.engine;
+    idle_rows_catch_up(&engine->optimizer.idle, engine->device);
     bool is_finished = is_result && finetuning_finishes(job);
     struct state saved = state_of(engine, !is_finished);
     if (is_finished)

@@ -176,6 +176,8 @@ static bool plan_memory(struct finetuning *job, const struct architecture *archi
             starts_with(each->stored.name, POINTER_SCOPE) && !job->spec.phrases.reward
                 ? POINTER_RATE
                 : recipe_lr_scale(recipe, architecture->discriminator.layers, each->depth);
+    if (!architecture->heads.has_word_head && !recipe->ensembles && !recipe->distillation)
+        tuner->engine.optimizer.idle = idle_rows_new(tuner->engine.model, &train->ids);
     bool fits = run_plan(&job->run, &tuner->engine, recipe->steps,
                          option_is_given(&job->recipe.learning, "micro-batch"), error);
     recipe->micro_batch = tuner->micro_batch;

@@ -41,11 +41,15 @@ static struct word_choice largest_choice(const struct tuner *tuner, struct budge
                                 phrase_pick_count(tuner->spec)};
 }
 
+static bool pools_tokens(const struct tuner *tuner) {
+    return architecture_pooling(&tuner->engine.model->architecture).kind == POOL_TOKENS;
+}
+
 /* It has all its tokens scored, unless only one of each sequence is. */
 static struct feed largest_feed(const struct tuner *tuner, struct budget budget) {
     const struct head_choices *heads = &tuner->engine.model->architecture.heads;
-    bool scores_one = (heads->task == HEAD_SEQUENCE && heads->pooling.kind != POOL_TOKENS) ||
-                      heads->task == HEAD_WORD;
+    bool scores_one =
+        (heads->task == HEAD_SEQUENCE && !pools_tokens(tuner)) || heads->task == HEAD_WORD;
     struct rows tokens = {budget.tokens, tuner->engine.workload.longest};
     return (struct feed){budget.sequences, tokens,
                          scores_one ? (struct rows){budget.sequences, 1} : tokens};
@@ -116,7 +120,7 @@ bool tuner_adopt(struct tuner *tuner, struct checkpoint *checkpoint, const struc
 static struct feed write_feed(struct flight *flight) {
     const struct micro_batch *batch = &flight->batch;
     const struct dataset *dataset = batch->dataset;
-    bool scores_all = flight->tuner->engine.model->architecture.heads.pooling.kind == POOL_TOKENS;
+    bool scores_all = pools_tokens(flight->tuner);
     struct feed feed = {0};
     for (size_t i = 0; i < batch->count; i++) {
         const struct feature *feature = &dataset->features[batch->features[i]];

@@ -14,23 +14,32 @@ static bool refuse(const char *folder, const json_t *config, const char *key, st
     return folder_refuse(folder, CONFIG_FILE, key, json_object_get(config, key), error);
 }
 
-/* Settings that, if they are there at all, must have these values. */
-static bool check_settings(const char *folder, const json_t *config, const struct family *family,
-                           struct error *error) {
-    json_t *usual = json_pack("{s:s,s:s,s:b,s:b,s:{},s:n,s:n,s:i}", family->keys.activation, "gelu",
-                              "position_embedding_type", "absolute", "is_decoder", false,
-                              "add_cross_attention", false, "pruned_heads", "quantization_config",
-                              "auto_map", "relative_attention_num_buckets", BUCKETS),
-           *value;
-    const char *key;
-    bool ok = true;
-    json_object_foreach (usual, key, value) {
-        const json_t *given = json_object_get(config, key);
-        ok = ok && (!given || json_is_null(given) || json_equal(given, value) ||
-                    refuse(folder, config, key, error));
+const char *config_find_unusual(const json_t *config, json_t *usual) {
+    const char *key, *found = NULL;
+    json_t *value;
+    json_object_foreach ((json_t *)config, key, value) {
+        const json_t *wanted = json_object_get(usual, key);
+        if (!found && wanted && !json_is_null(value) && !json_equal(value, wanted))
+            found = key;
     }
     json_decref(usual);
-    return ok;
+    return found;
+}
+
+static bool check_settings(const char *folder, const json_t *config, const struct family *family,
+                           struct architecture *architecture, struct error *error) {
+    json_t *usual =
+        json_pack("{s:s,s:b,s:b,s:{},s:n,s:n,s:i}", family->keys.activation, "gelu", "is_decoder",
+                  false, "add_cross_attention", false, "pruned_heads", "quantization_config",
+                  "auto_map", "relative_attention_num_buckets", BUCKETS);
+    if (!architecture_is_rotary(architecture))
+        json_object_set_new(usual, "position_embedding_type", json_string("absolute"));
+    if (family->reads_pad)
+        json_object_set_new(usual, "pad_token_id", json_size(family_pad(family, 0)));
+    const char *key = config_find_unusual(config, usual);
+    if (!key && family->read_settings)
+        key = family->read_settings(config, architecture);
+    return !key || refuse(folder, config, key, error);
 }
 
 /* 0 if the family has no such key. */
@@ -67,17 +76,26 @@ bool config_read_sizes(const char *folder, const json_t *config, const struct fa
         "{s:s,s:I,s:I,s:I,s:I,s:I,s:I,s:I,s:f}", "family", family->name, "hidden", hidden, "heads",
         number_of(config, keys->heads, 0), "ffn", number_of(config, keys->ffn, 0), "layers",
         number_of(config, keys->layers, 0), "positions",
-        (json_int_t)((size_t)number_of(config, "max_position_embeddings", 512) -
+        (json_int_t)((size_t)number_of(config, "max_position_embeddings",
+                                       family->usual.positions ? (json_int_t)family->usual.positions
+                                                               : 512) -
                      family->unused_positions),
         "token_types", number_of(config, keys->token_types, 2), "embedding_size",
-        narrow == hidden ? 0 : narrow, "epsilon", epsilon ? json_number_value(epsilon) : 1e-12);
+        narrow == hidden ? 0 : narrow, "epsilon",
+        epsilon                     ? json_number_value(epsilon)
+        : family->usual.epsilon > 0 ? family->usual.epsilon
+                                    : 1e-12);
     bool ok = architecture_from_json(architecture, ours, (size_t)size, error) ||
               fail_within(error, "%s/" CONFIG_FILE ": its sizes are beyond this toolkit: ", folder);
     json_decref(ours);
     architecture->design = family->design;
+    if (family->default_settings)
+        family->default_settings(architecture);
     if (architecture->epsilon == architecture_epsilon(&(struct architecture){0}))
         architecture->epsilon = 0;
-    return ok && check_settings(folder, config, family, error);
+    return ok && check_settings(folder, config, family, architecture, error) &&
+           (architecture_check(architecture, error) ||
+            fail_within(error, "%s/" CONFIG_FILE ": ", folder));
 }
 
 static bool read_labels(const json_t *config, size_t count, struct labels *labels) {
@@ -137,8 +155,8 @@ static void add_task(json_t *config, const struct task_spec *spec) {
 }
 
 json_t *config_to_json(const struct family *family, const struct architecture *architecture,
-                       struct stack_sizes sizes, const char *head, uint32_t pad,
-                       const struct task_spec *spec) {
+                       struct stack_sizes sizes, const char *head,
+                       const struct vocabulary *vocabulary, const struct task_spec *spec) {
     const struct config_keys *keys = &family->keys;
     const struct embedding_sizes *tables = &architecture->embeddings;
     json_t *config = json_pack(
@@ -147,7 +165,8 @@ json_t *config_to_json(const struct family *family, const struct architecture *a
         keys->heads, json_size(sizes.heads), keys->ffn, json_size(sizes.ffn), keys->layers,
         json_size(sizes.layers), keys->activation, "gelu", "vocab_size",
         json_size(tables->vocab_size), "max_position_embeddings",
-        json_size(tables->positions + family->unused_positions), "pad_token_id", pad);
+        json_size(tables->positions + family->unused_positions), "pad_token_id",
+        family_pad(family, vocabulary->pad));
     if (keys->epsilon)
         json_object_set_new(config, keys->epsilon, json_real(architecture_epsilon(architecture)));
     if (keys->token_types && tables->token_types)
@@ -155,6 +174,8 @@ json_t *config_to_json(const struct family *family, const struct architecture *a
     if (keys->embedding_size)
         json_object_set_new(config, keys->embedding_size,
                             json_size(architecture_embedding_size(architecture)));
+    if (family->write_settings)
+        family->write_settings(architecture, vocabulary, config);
     if (spec)
         add_task(config, spec);
     return config;

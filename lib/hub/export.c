@@ -93,7 +93,7 @@ static bool write_weights(const struct export *export, struct output *output) {
     for (size_t i = 0, used = 0; i < links->count; i++) {
         struct stored_tensor tensor = links->items[i].theirs;
         if (links->head && links->items[i].is_inner)
-            snprintf(tensor.name, sizeof tensor.name, "%.16s.%.100s", export->family->name,
+            snprintf(tensor.name, sizeof tensor.name, "%.16s.%.100s", family_prefix(export->family),
                      links->items[i].theirs.name);
         safetensors_add_entry(header, &tensor, "F32", sizeof(float), &used);
     }
@@ -116,7 +116,9 @@ static bool write_files(const struct export *export, const char *folder) {
         paths[i] = string_new("%s/%s", folder, file_names[i]);
         ok = ok && (outputs[i] = output_open(paths[i], OUTPUT_BINARY, export->error));
         if (ok && i < COUNT_OF(export->objects))
-            json_write_indented(outputs[i], json_incref(export->objects[i]));
+            (i == 1 && tokenizer_needs_exact_scores(&export->form)
+                 ? json_write_exact
+                 : json_write_indented)(outputs[i], json_incref(export->objects[i]));
         ok = ok && (i < COUNT_OF(export->objects) || write_weights(export, outputs[i])) &&
              output_flush(outputs[i], export->error);
     }
@@ -169,7 +171,7 @@ static bool prepare(struct export *export, bool of_generator) {
                                                         sizes.embeddings.token_types > 1,
                                            .positions = sizes.embeddings.positions};
     export->objects[0] = config_to_json(family, &sizes, export->stack->sizes, export->links.head,
-                                        export->form.pad, has_task ? &export->spec : NULL);
+                                        checkpoint->vocabulary, has_task ? &export->spec : NULL);
     export->objects[1] = tokenizer_to_json(&export->form, error);
     export->objects[2] = tokenizer_config_to_json(&export->form);
     return export->objects[1] || fail_within(error, "%s: ", checkpoint->name);

@@ -3,9 +3,11 @@
 #include "base/buffer.h"
 #include "model/stored_architecture.h"
 
-extern const struct family mpnet_family, bert_family, distilbert_family, electra_family;
-static const struct family *const families[] = {&mpnet_family, &bert_family, &distilbert_family,
-                                                &electra_family};
+extern const struct family mpnet_family, bert_family, distilbert_family, electra_family,
+    roberta_family, xlm_roberta_family, camembert_family, modernbert_family;
+static const struct family *const families[] = {
+    &mpnet_family,   &bert_family,        &distilbert_family, &electra_family,
+    &roberta_family, &xlm_roberta_family, &camembert_family,  &modernbert_family};
 
 const struct family *family_named(const char *name) {
     for (size_t i = 0; i < COUNT_OF(families); i++)
@@ -14,9 +16,20 @@ const struct family *family_named(const char *name) {
     return NULL;
 }
 
+struct architecture family_architecture(const struct family *family) {
+    struct architecture architecture = architecture_of_family(family->name);
+    architecture.design = family->design;
+    if (family->default_settings)
+        family->default_settings(&architecture);
+    return architecture;
+}
+
 const struct family *family_of(const struct architecture *architecture) {
     const struct family *family = family_named(architecture_family(architecture));
-    return family && architecture_has_design(architecture, &family->design) ? family : NULL;
+    if (!family || !architecture_has_design(architecture, &family->design))
+        return NULL;
+    struct architecture usual = family_architecture(family);
+    return architecture_is_rotary(architecture) == architecture_is_rotary(&usual) ? family : NULL;
 }
 
 char *family_list(void) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "model/architecture.h"
+#include "text/vocabulary.h"
 
 /* Keys of config.json. The last three are NULL in a family that has no such choice. */
 struct config_keys {
@@ -11,15 +12,23 @@ struct config_keys {
 };
 
 struct layer_names {
-    const char *start; /* before the layer's number */
-    const char *qkv[3], *out, *attention_norm, *up, *down, *ffn_norm;
+    const char *start;  /* before the layer's number */
+    const char *qkv[3]; /* or only the first, if they are one tensor */
+    const char *out, *attention_norm, *up, *down, *ffn_norm;
+    const char *final_norm; /* of a pre-norm stack, whose `ffn_norm` is the next layer's */
+    const char *token, *embedding_norm; /* NULL for BERT's names */
 };
 
 struct family {
-    const char *name;       /* its model_type, and the start of its tensors' names under a head */
+    const char *name;       /* its model_type */
+    const char *prefix;     /* of its tensors' names under a head; NULL if that is its name */
     const char *class_name; /* such as Bert, in BertForMaskedLM */
     struct design design;
     struct config_keys keys;
+    struct {
+        double epsilon;
+        size_t positions;
+    } usual; /* where a config does not say; 0 for BERT's */
     const struct layer_names *layer;
     struct {
         const char *dense, *norm, *bias, *out;
@@ -27,10 +36,20 @@ struct family {
     struct {
         const char *dense, *out;
     } classifier;
+    const char *span_head; /* NULL for SPAN_HEAD_NAME */
 
     /* Rows at the start of its position table. A family that has any counts positions from past its
      * pad id, which must then be the last of those rows. */
     size_t unused_positions;
+    bool reads_pad; /* from its config, to know those rows */
+
+    /* Optional, for settings that are its own. The first gives a model their usual values. The
+     * second reads them from a config, and returns the key of one that we cannot compute, or NULL.
+     */
+    void (*default_settings)(struct architecture *architecture);
+    const char *(*read_settings)(const json_t *config, struct architecture *architecture);
+    void (*write_settings)(const struct architecture *architecture,
+                           const struct vocabulary *vocabulary, json_t *config);
 };
 
 #define USUAL_KEYS                                                                                 \
@@ -49,6 +68,9 @@ extern const struct layer_names bert_layer_names;
 /* NULL if there is none. */
 const struct family *family_named(const char *name);
 
+/* An architecture of that family, with its usual settings and no sizes. */
+struct architecture family_architecture(const struct family *family);
+
 /* The family that computes what the architecture does, or NULL. */
 const struct family *family_of(const struct architecture *architecture);
 
@@ -58,4 +80,12 @@ char *family_list(void);
 /* The id that the family's padding has, for a vocabulary whose own is `pad`. */
 static inline uint32_t family_pad(const struct family *family, uint32_t pad) {
     return family->unused_positions ? (uint32_t)family->unused_positions - 1 : pad;
+}
+
+static inline const char *family_span_head(const struct family *family) {
+    return family->span_head ? family->span_head : SPAN_HEAD_NAME;
+}
+
+static inline const char *family_prefix(const struct family *family) {
+    return family->prefix ? family->prefix : family->name;
 }

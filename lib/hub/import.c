@@ -1,6 +1,8 @@
 #include "hub/import.h"
 
+#include <ctype.h>
 #include <stdlib.h>
+#include <unistd.h>
 #include <xxhash.h>
 
 #include "base/json.h"
@@ -45,8 +47,9 @@ static void find_heads(struct side *side) {
                       : ends_with(class, "ForSequenceClassification") ? family->classifier.out
                       : ends_with(class, "ForTokenClassification")    ? TOKEN_HEAD_NAME
                                                                       : NULL;
-    if (tensors_rows(tensors, SPAN_HEAD_NAME))
-        *sizes = architecture_for_task(*sizes, HEAD_SPAN, tensors_rows(tensors, SPAN_HEAD_NAME));
+    size_t sides = tensors_rows(tensors, family_span_head(family));
+    if (sides && (!family->span_head || (class && ends_with(class, "ForQuestionAnswering"))))
+        *sizes = architecture_for_task(*sizes, HEAD_SPAN, sides);
     else if (out && tensors_rows(tensors, out))
         *sizes = architecture_for_task(
             *sizes, ends_with(class, "ForTokenClassification") ? HEAD_TOKEN : HEAD_SEQUENCE,
@@ -60,14 +63,31 @@ static void find_heads(struct side *side) {
     sizes->provenance.is_imported = true;
 }
 
+/* A name such as FacebookAI/roberta-base gets the command that fetches that model. */
+static bool refuse_missing(const char *folder, struct error *error) {
+    static const char letters[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_.";
+    const char *rest = folder + strspn(folder, letters);
+    if (*rest == '/' && rest[1])
+        rest += 1 + strspn(rest + 1, letters);
+    if (*rest || !isalnum((unsigned char)*folder) || access(folder, F_OK) == 0)
+        return fail(error, "%s: is not a folder with a " CONFIG_FILE "; download the model first",
+                    folder);
+    return fail(
+        error,
+        "%s: is no folder here; if it names a public model, download the model first: hf download "
+        "%s "
+        "--include '*.json' --include '*.txt' --include 'model*.safetensors' --local-dir %s",
+        folder, folder, folder);
+}
+
 static bool open_side(struct side *side, struct error *error) {
     if (!folder_has(side->folder, CONFIG_FILE))
-        return fail(error, "%s: is not a folder with a " CONFIG_FILE "; download the model first",
-                    side->folder);
+        return refuse_missing(side->folder, error);
     if (!folder_read_object(side->folder, CONFIG_FILE, true, &side->config, error) ||
         !(side->family = config_read_family(side->folder, side->config, error)) ||
         !config_read_sizes(side->folder, side->config, side->family, &side->architecture, error) ||
-        !tensors_open(&side->tensors, side->folder, side->family->name, error))
+        !tensors_open(&side->tensors, side->folder, family_prefix(side->family), error))
         return false;
     find_heads(side);
     return true;
@@ -86,12 +106,15 @@ static bool join_generator(struct import *import) {
         its->embeddings.vocab_size != ours->embeddings.vocab_size ||
         its->embeddings.positions != ours->embeddings.positions ||
         its->embeddings.token_types != ours->embeddings.token_types ||
-        its->epsilon != ours->epsilon ||
+        its->epsilon != ours->epsilon || its->rotary.base != ours->rotary.base ||
+        its->rotary.window_base != ours->rotary.window_base ||
+        its->rotary.window != ours->rotary.window ||
+        its->rotary.global_every != ours->rotary.global_every ||
         architecture_embedding_size(its) != architecture_embedding_size(ours))
-        return fail(
-            import->error,
-            "%s: differs from %s in its family, its epsilon or the shapes of its embeddings",
-            side->folder, import->sides[0].folder);
+        return fail(import->error,
+                    "%s: differs from %s in its family, its epsilon, its positions or the shapes "
+                    "of its embeddings",
+                    side->folder, import->sides[0].folder);
     struct stack_sizes sizes = its->discriminator, others = ours->discriminator;
     bool is_as_wide =
         sizes.hidden == others.hidden && sizes.heads == others.heads && sizes.ffn == others.ffn;
@@ -102,10 +125,17 @@ static bool join_generator(struct import *import) {
 static bool read_vocabulary(struct import *import) {
     struct architecture *sizes = &import->architecture;
     const char *folder = import->sides[0].folder;
-    import->vocabulary = tokenizer_read(folder, sizes->embeddings.vocab_size,
-                                        &sizes->has_one_separator, import->error);
+    enum pair_form pairs;
+    import->vocabulary =
+        tokenizer_read(folder, sizes->embeddings.vocab_size, &pairs, import->error);
     if (!import->vocabulary)
         return false;
+    sizes->has_one_separator = pairs != PAIR_TWO_SEPARATORS;
+    if (pairs == PAIR_UNTYPED && sizes->embeddings.token_types > 1)
+        return fail(import->error,
+                    "%s: cannot represent a post_processor that gives a pair's texts one token "
+                    "type, where the model has two",
+                    folder);
     if (import->vocabulary->size > sizes->embeddings.vocab_size)
         return fail(import->error, "%s: the tokenizer has %s, and the model only %zu", folder,
                     units_of(import->vocabulary->size, "piece").text, sizes->embeddings.vocab_size);

@@ -29,40 +29,60 @@ static void add_affine(struct place place, const char *name, struct affine ours)
     add(place, name, ".bias", ours.bias);
 }
 
-static void add_layer(struct links *links, const struct layer_names *names, size_t number,
-                      const struct layer *layer) {
-    char start[TENSOR_NAME_BYTES / 2];
-    snprintf(start, sizeof start, "%s.%zu.", names->start, number);
-    struct place place = {links, start, true};
+/* Those of our one matrix, and of its bias, that their three have. */
+static void add_thirds(struct place place, const char *const names[3], struct affine ours) {
+    struct links *links = place.links;
     for (size_t third = 0; third < 3; third++) {
-        add_affine(place, names->qkv[third], layer->attention.qkv);
-        for (struct link *link = links->items + links->count - 2;
-             link < links->items + links->count; link++) {
+        size_t first = links->count;
+        add_affine(place, names[third], ours);
+        for (struct link *link = links->items + first; link < links->items + links->count; link++) {
             link->theirs.shape[0] /= 3;
             link->first = third * stored_tensor_count(&link->theirs);
         }
     }
+}
+
+static void add_layer(struct links *links, const struct layer_names *names,
+                      const struct stack *stack, size_t number) {
+    const struct layer *layer = &stack->layers[number];
+    char start[TENSOR_NAME_BYTES / 2];
+    snprintf(start, sizeof start, "%s.%zu.", names->start, number);
+    struct place place = {links, start, true};
+    if (names->qkv[1])
+        add_thirds(place, names->qkv, layer->attention.qkv);
+    else
+        add_affine(place, names->qkv[0], layer->attention.qkv);
     add_affine(place, names->out, layer->attention.out.out);
     add_affine(place, names->attention_norm, layer->attention.out.norm.parameters);
     add_affine(place, names->up, layer->feed_forward.up);
     add_affine(place, names->down, layer->feed_forward.down.out);
-    add_affine(place, names->ffn_norm, layer->feed_forward.down.norm.parameters);
+    if (!names->final_norm)
+        add_affine(place, names->ffn_norm, layer->feed_forward.down.norm.parameters);
+    else if (number > 0)
+        add_affine(place, names->ffn_norm, layer[-1].feed_forward.down.norm.parameters);
 }
 
 static void add_stack(struct links *links, const struct family *family, const struct stack *stack) {
     const struct embedding_tables *tables = &stack->embeddings.tables;
+    const struct layer_names *names = family->layer;
     struct place inner = {links, "", true};
-    struct link *link = add(inner, "embeddings.word_embeddings", ".weight", tables->token);
+    struct link *link = add(inner, names->token ? names->token : "embeddings.word_embeddings",
+                            ".weight", tables->token);
     snprintf(link->twin, sizeof link->twin, "%s.weight", family->word_head.out);
-    link = add(inner, "embeddings.position_embeddings", ".weight", tables->position);
-    link->theirs.shape[0] += family->unused_positions;
-    link->skipped = family->unused_positions * link->theirs.shape[1];
+    if ((link = add(inner, "embeddings.position_embeddings", ".weight", tables->position))) {
+        link->theirs.shape[0] += family->unused_positions;
+        link->skipped = family->unused_positions * link->theirs.shape[1];
+    }
     add(inner, "embeddings.token_type_embeddings", ".weight", tables->type);
-    add_affine(inner, "embeddings.LayerNorm", tables->norm.parameters);
+    add_affine(inner, names->embedding_norm ? names->embedding_norm : "embeddings.LayerNorm",
+               tables->norm.parameters);
     add_affine(inner, "embeddings_project", stack->embeddings.projection);
     add(inner, "encoder.relative_attention_bias", ".weight", stack->relative_bias);
     for (size_t i = 0; i < stack->sizes.layers; i++)
-        add_layer(links, family->layer, i, &stack->layers[i]);
+        add_layer(links, names, stack, i);
+    if (names->final_norm)
+        add_affine(inner, names->final_norm,
+                   stack->layers[stack->sizes.layers - 1].feed_forward.down.norm.parameters);
 }
 
 static const char *add_word_head(struct links *links, const struct family *family,
@@ -72,6 +92,8 @@ static const char *add_word_head(struct links *links, const struct family *famil
     add_affine(outer, family->word_head.norm, head->norm.parameters);
     struct link *link = add(outer, family->word_head.bias, "", head->out.bias);
     snprintf(link->twin, sizeof link->twin, "%s.bias", family->word_head.out);
+    if (strcmp(link->twin, link->theirs.name) == 0)
+        *link->twin = '\0';
     return "ForMaskedLM";
 }
 
@@ -86,13 +108,14 @@ static const char *add_detector(struct links *links, const struct head *head) {
 static const char *add_task_head(struct links *links, const struct family *family,
                                  enum task_head_kind kind, const struct head *head) {
     struct place outer = {links, ""};
+    add_affine((struct place){links, "", family->design.classifier_is_pooler},
+               family->classifier.dense, head->dense);
+    add_affine(outer, family->word_head.norm, head->norm.parameters);
     if (kind == HEAD_SEQUENCE) {
-        add_affine((struct place){links, "", family->design.classifier_is_pooler},
-                   family->classifier.dense, head->dense);
         add_affine(outer, family->classifier.out, head->out);
         return "ForSequenceClassification";
     }
-    add_affine(outer, kind == HEAD_SPAN ? SPAN_HEAD_NAME : TOKEN_HEAD_NAME, head->out);
+    add_affine(outer, kind == HEAD_SPAN ? family_span_head(family) : TOKEN_HEAD_NAME, head->out);
     return kind == HEAD_SPAN ? "ForQuestionAnswering" : "ForTokenClassification";
 }
 

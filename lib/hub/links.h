@@ -9,7 +9,7 @@
 struct link {
     struct stored_tensor theirs;
     char twin[TENSOR_NAME_BYTES]; /* another name that it is tied to, or "" */
-    bool is_inner;                /* under a head, its name starts with the family's and a dot */
+    bool is_inner;                /* under a head, its name starts with the family's prefix */
     const struct parameter *ours;
     size_t first, skipped;
     bool is_negated; /* their detector's logit is positive for "replaced" */

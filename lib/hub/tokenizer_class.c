@@ -13,6 +13,9 @@ static const char *const bert_classes[] = {
     "BertTokenizer",       "DistilBertTokenizer",  "ElectraTokenizer",  "ConvBertTokenizer",
     "MobileBertTokenizer", "SqueezeBertTokenizer", "LayoutLMTokenizer", NULL};
 
+static const char *const xlm_roberta_classes[] = {"XLMRobertaTokenizer", "CamembertTokenizer",
+                                                  NULL};
+
 /* They call MeCab, jieba, Moses or the like, or expect text that such a program has split. */
 static const char *const splitting_classes[] = {
     "BertJapaneseTokenizer", "RoFormerTokenizer", "CpmTokenizer",
@@ -58,4 +61,20 @@ bool tokenizer_class_is_berts(const struct tokenizer_source *source) {
     return class_of(source)
                ? is_among(class_of(source), bert_classes)
                : source->model_config && !json_says(source->model_config, "model_type", "mpnet");
+}
+
+static bool has_type(const struct tokenizer_source *source, const char *type) {
+    return json_says(source->model_config, "model_type", type);
+}
+
+bool tokenizer_class_is_robertas(const struct tokenizer_source *source) {
+    return class_of(source) ? starts_with(class_of(source), "RobertaTokenizer")
+                            : has_type(source, "roberta");
+}
+
+bool tokenizer_class_is_xlm_robertas(const struct tokenizer_source *source) {
+    bool is_of_family = has_type(source, "xlm-roberta") || has_type(source, "camembert");
+    return class_of(source) ? is_among(class_of(source), xlm_roberta_classes) &&
+                                  (is_of_family || has_type(source, "roberta"))
+                            : is_of_family;
 }

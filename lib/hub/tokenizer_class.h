@@ -12,3 +12,9 @@ bool tokenizer_class_is_plain(const struct tokenizer_source *source);
 
 /* Whether its special tokens are [CLS] and the like, unless others are named. */
 bool tokenizer_class_is_berts(const struct tokenizer_source *source);
+
+/* These classes take only the pieces, and any merges or character map, from tokenizer.json. Their
+ * steps are their own. The second is false for a model outside RoBERTa's families, whose vocabulary
+ * must stay the one that earlier releases imported. */
+bool tokenizer_class_is_robertas(const struct tokenizer_source *source);
+bool tokenizer_class_is_xlm_robertas(const struct tokenizer_source *source);

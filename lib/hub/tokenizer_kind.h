@@ -3,11 +3,13 @@
 #pragma once
 
 #include "hub/tokenizer_source.h"
+#include "text/bpe.h"
 
 struct tokenizer_kind {
     const struct vocabulary_kind *vocabulary_kind;
 
-    /* Whether the files, whose pieces are not yet read, are of this kind. */
+    /* Whether the files, whose pieces are not yet read, are of this kind. The first row to say so
+     * is taken. */
     bool (*matches)(const struct tokenizer_source *source);
 
     /* Appends the stored form, less any markers, and sets the `spaces` that they need. False, with
@@ -22,10 +24,15 @@ struct tokenizer_kind {
                      struct error *error);
 };
 
-/* NULL if no kind matches. */
 const struct tokenizer_kind *tokenizer_kind_of_source(const struct tokenizer_source *source);
 
 const struct tokenizer_kind *tokenizer_kind_of_vocabulary(const struct vocabulary *vocabulary);
 
-/* The template of a single text, with no separators, or of a pair. */
-json_t *tokenizer_template(const char *begin, const char *end, size_t separators);
+/* The template of a single text, with no separators, or of a pair whose second has that `type`. */
+json_t *tokenizer_template(const char *begin, const char *end, size_t separators, int type);
+
+/* The ByteLevel step, which is alike as a pre-tokenizer, a post-processor and a decoder. */
+json_t *tokenizer_byte_level(const struct bpe_rules *rules);
+
+/* A new object of the first `size` of their ids, by piece. */
+json_t *tokenizer_piece_ids(const struct tokenizer_form *form, size_t size);

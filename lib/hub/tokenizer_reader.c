@@ -1,23 +1,36 @@
 #include "base/json.h"
+#include "hub/tokenizer_class.h"
 #include "hub/tokenizer_kind.h"
 
-static bool read_pair_form(const struct tokenizer_source *source, bool *has_one_separator) {
-    const json_t *processor = json_object_get(source->tokenizer, "post_processor");
-    const char *begin = piece_at(source, source->special_ids[SPECIAL_BEGIN]),
-               *end = piece_at(source, source->special_ids[SPECIAL_END]);
-    bool fits[3] = {0};
-    for (size_t separators = 0; separators < 3; separators++) {
-        json_t *template = tokenizer_template(begin, end, separators);
-        fits[separators] =
-            json_equal(template, json_object_get(processor, separators ? "pair" : "single"));
-        json_decref(template);
-    }
-    bool is_berts = source->tokenizer ? json_says(processor, "type", "BertProcessing")
-                                      : strcmp(end, "</s>") != 0;
-    *has_one_separator = is_berts || fits[1];
+static bool has_template(const struct tokenizer_source *source, const json_t *processor,
+                         size_t separators, int type) {
+    json_t *template =
+        tokenizer_template(piece_at(source, source->special_ids[SPECIAL_BEGIN]),
+                           piece_at(source, source->special_ids[SPECIAL_END]), separators, type);
+    bool has = json_equal(template, json_object_get(processor, separators ? "pair" : "single"));
+    json_decref(template);
+    return has;
+}
+
+static bool read_pair_form(const struct tokenizer_source *source, enum pair_form *pairs) {
+    const json_t *whole = json_object_get(source->tokenizer, "post_processor"), *processor = whole,
+                 *steps = json_object_get(whole, "processors");
+    if (json_array_size(steps) == 2 && json_says(json_array_get(steps, 0), "type", "ByteLevel"))
+        processor = json_array_get(steps, 1);
+    bool is_berts = source->tokenizer
+                        ? json_says(processor, "type", "BertProcessing")
+                        : strcmp(piece_at(source, source->special_ids[SPECIAL_END]), "</s>") != 0;
+    *pairs = PAIR_TWO_SEPARATORS;
+    if (tokenizer_class_is_robertas(source) || tokenizer_class_is_xlm_robertas(source))
+        return true;
+    if (is_berts || has_template(source, processor, 1, 1))
+        *pairs = PAIR_TYPED;
+    else if (has_template(source, processor, 1, 0))
+        *pairs = PAIR_UNTYPED;
     return !source->tokenizer || is_berts || json_says(processor, "type", "RobertaProcessing") ||
-           (fits[0] && (fits[1] || fits[2])) ||
-           tokenizer_refuse(source, "post_processor", processor);
+           (has_template(source, processor, 0, 0) &&
+            (*pairs != PAIR_TWO_SEPARATORS || has_template(source, processor, 2, 0))) ||
+           tokenizer_refuse(source, "post_processor", whole);
 }
 
 /* A SentencePiece model has no list of its special pieces: they go by their usual names. */
@@ -61,23 +74,14 @@ static struct vocabulary *read_vocabulary(const struct tokenizer_kind *kind,
     return NULL;
 }
 
-static struct vocabulary *read_source(struct tokenizer_source *source, bool *has_one_separator) {
-    const struct tokenizer_kind *kind = tokenizer_kind_of_source(source);
-    if (!kind) { /* BPE is the one model of theirs that no kind takes for its own */
-        error_set(source->error, "%s/" TOKENIZER_FILE ": cannot represent a BPE model",
-                  source->folder);
-        return NULL;
-    }
-    if (!tokenizer_source_read_pieces(source) || !read_pair_form(source, has_one_separator))
-        return NULL;
-    return read_vocabulary(kind, source);
-}
-
-struct vocabulary *tokenizer_read(const char *folder, size_t least_size, bool *has_one_separator,
+struct vocabulary *tokenizer_read(const char *folder, size_t least_size, enum pair_form *pairs,
                                   struct error *error) {
     struct tokenizer_source source = {.folder = folder, .least_size = least_size, .error = error};
     struct vocabulary *vocabulary =
-        tokenizer_source_open(&source) ? read_source(&source, has_one_separator) : NULL;
+        tokenizer_source_open(&source) && tokenizer_source_read_pieces(&source) &&
+                read_pair_form(&source, pairs)
+            ? read_vocabulary(tokenizer_kind_of_source(&source), &source)
+            : NULL;
     tokenizer_source_close(&source);
     return vocabulary;
 }

@@ -132,6 +132,25 @@ static void fill_gaps(struct tokenizer_source *source) {
     }
 }
 
+/* Makes what tokenizer.json would say of the older pair of files. */
+static bool read_merge_files(struct tokenizer_source *source) {
+    json_t *vocabulary, *merges = json_array();
+    char *path = string_new("%s/merges.txt", source->folder);
+    struct lines *lines =
+        folder_read_object(source->folder, "vocab.json", true, &vocabulary, source->error)
+            ? lines_open(path, NULL, source->error)
+            : NULL;
+    struct line line;
+    bool ok = lines;
+    while (ok && (ok = lines_next(lines, &line, source->error)) && line.text)
+        if (line.size > 0 && !starts_with(line.text, "#version"))
+            json_array_append_new(merges, json_string(line.text));
+    source->tokenizer = json_pack("{s:{s:o*,s:o}}", "model", "vocab", vocabulary, "merges", merges);
+    lines_close(lines);
+    free(path);
+    return ok;
+}
+
 bool tokenizer_source_open(struct tokenizer_source *source) {
     bool ok = folder_read_object(source->folder, TOKENIZER_CONFIG_FILE, false, &source->config,
                                  source->error) &&
@@ -142,6 +161,8 @@ bool tokenizer_source_open(struct tokenizer_source *source) {
               folder_read_object(source->folder, CONFIG_FILE, false, &source->model_config,
                                  source->error);
     source->config = source->config ? source->config : json_object();
+    if (ok && !source->tokenizer && tokenizer_class_is_robertas(source))
+        ok = read_merge_files(source);
     source->model = json_object_get(source->tokenizer, "model");
     size_t rows = (size_t)json_integer_value(json_object_get(source->model_config, "vocab_size"));
     source->rows = rows <= VOCABULARY_MAX_PIECES ? rows : 0;
@@ -164,6 +185,14 @@ bool tokenizer_source_read_pieces(struct tokenizer_source *source) {
     if (ok)
         fill_gaps(source);
     return ok;
+}
+
+json_t *tokenizer_source_specials(const struct tokenizer_source *source) {
+    json_t *specials = json_array();
+    for (size_t id = 0; id < json_array_size(source->pieces); id++)
+        if (json_object_get(source->is_special, piece_at(source, id)))
+            json_array_append_new(specials, json_size(id));
+    return specials;
 }
 
 void tokenizer_source_close(struct tokenizer_source *source) {

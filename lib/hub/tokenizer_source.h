@@ -41,6 +41,9 @@ static inline const char *piece_at(const struct tokenizer_source *source, size_t
     return json_string_value(json_array_get(source->pieces, id));
 }
 
+/* A new array of the ids of the special pieces. */
+json_t *tokenizer_source_specials(const struct tokenizer_source *source);
+
 /* Fails if `text` is NULL or the id is impossible. */
 bool tokenizer_source_place(struct tokenizer_source *source, const char *text, json_int_t id);
 

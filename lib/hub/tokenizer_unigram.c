@@ -1,20 +1,27 @@
-/* SentencePiece's unigram models in a Hugging Face folder's tokenizer.json. */
+/* Unigram models in a Hugging Face folder's tokenizer.json, to be run as SentencePiece does or, for
+ * XLM-R and its like, word by word. */
 #include <stdlib.h>
 
 #include "base/json.h"
 #include "base/utf8.h"
 #include "hub/base64.h"
+#include "hub/folder.h"
+#include "hub/tokenizer_class.h"
 #include "hub/tokenizer_kind.h"
 #include "text/sentencepiece.h"
-#include "text/unigram.h"
+#include "text/word_unigram.h"
 
 /* The steps that collapse and trim spaces as SentencePiece does. */
 #define SPACE_RUN_PATTERN " {2,}"
 #define OUTER_SPACE_PATTERN "\\A | \\z"
 
 static bool matches(const struct tokenizer_source *source) {
-    return !json_object_get(source->model, "merges") &&
-           json_is_array(json_object_get(source->model, "vocab"));
+    return json_is_array(json_object_get(source->model, "vocab"));
+}
+
+static bool goes_by_words(const struct tokenizer_source *source) {
+    return matches(source) && (tokenizer_class_is_xlm_robertas(source) ||
+                               json_is_true(json_object_get(source->config, WORD_UNIGRAM_KEY)));
 }
 
 /* What the steps before a unigram model come to. */
@@ -91,18 +98,16 @@ static bool read_spaces(const struct tokenizer_source *source, const struct step
                 source->folder);
 }
 
-static bool read_unigram(const struct tokenizer_source *source, struct buffer *stored,
-                         struct space_rules *spaces) {
-    struct steps steps = {0};
+/* Appends the SentencePiece model. */
+static bool read_model(const struct tokenizer_source *source, const struct steps *steps,
+                       bool has_byte_fallback, struct buffer *stored) {
     const json_t *unknown = json_object_get(source->model, "unk_id");
-    bool ok = read_steps(source, &steps) && read_spaces(source, &steps, spaces) &&
-              (json_integer_value(unknown) == source->special_ids[SPECIAL_UNKNOWN] ||
-               tokenizer_refuse(source, "unk_id", unknown));
-    struct unigram unigram = {.character_map = steps.character_map.data,
-                              .map_size = steps.character_map.size,
-                              .has_byte_fallback =
-                                  json_is_true(json_object_get(source->model, "byte_fallback")),
-                              .adds_prefix = steps.adds_prefix,
+    bool ok = json_integer_value(unknown) == source->special_ids[SPECIAL_UNKNOWN] ||
+              tokenizer_refuse(source, "unk_id", unknown);
+    struct unigram unigram = {.character_map = steps->character_map.data,
+                              .map_size = steps->character_map.size,
+                              .has_byte_fallback = has_byte_fallback,
+                              .adds_prefix = steps->adds_prefix,
                               .removes_spaces = true};
     for (size_t id = 0; id < json_array_size(source->pieces); id++) {
         const char *text = piece_at(source, id);
@@ -121,6 +126,35 @@ static bool read_unigram(const struct tokenizer_source *source, struct buffer *s
     }
     unigram_write(&unigram, stored);
     free(unigram.entries);
+    return ok;
+}
+
+static bool read_unigram(const struct tokenizer_source *source, struct buffer *stored,
+                         struct space_rules *spaces) {
+    struct steps steps = {0};
+    bool ok = read_steps(source, &steps) && read_spaces(source, &steps, spaces) &&
+              read_model(source, &steps,
+                         json_is_true(json_object_get(source->model, "byte_fallback")), stored);
+    buffer_free(&steps.character_map);
+    return ok;
+}
+
+/* Of the steps in the file, their classes take only the character map. */
+static bool read_word_unigram(const struct tokenizer_source *source, struct buffer *stored,
+                              struct space_rules *spaces) {
+    (void)spaces;
+    struct steps steps = {.adds_prefix = true};
+    const json_t *whole = json_object_get(source->tokenizer, "normalizer"),
+                 *list = json_object_get(whole, "normalizers"),
+                 *said = json_object_get(source->config, "add_prefix_space");
+    bool ok = !json_is_false(said) || folder_refuse(source->folder, TOKENIZER_CONFIG_FILE,
+                                                    "add_prefix_space", said, source->error);
+    for (size_t i = 0; ok && i < (list ? json_array_size(list) : 1); i++) {
+        const json_t *step = list ? json_array_get(list, i) : whole;
+        ok = !json_says(step, "type", "Precompiled") || read_step(source, step, &steps);
+    }
+    buffer_add_text(stored, WORD_UNIGRAM_OPENING);
+    ok = ok && read_model(source, &steps, false, stored);
     buffer_free(&steps.character_map);
     return ok;
 }
@@ -161,7 +195,9 @@ static json_t *unigram_pre_tokenizer(const struct unigram *unigram, bool splits_
 
 static json_t *unigram_steps(const struct tokenizer_form *form, const struct unigram *unigram,
                              const struct markers *markers, size_t size) {
-    struct space_rules spaces = markers ? markers->spaces : (struct space_rules){true, true};
+    bool by_words = form->vocabulary->kind == &word_unigram_kind;
+    struct space_rules spaces =
+        markers ? markers->spaces : (struct space_rules){!by_words, !by_words};
     bool splits_words = !spaces.collapses || !spaces.trims ||
                         (markers && markers->normal.count > 0 && !spaces.is_piece);
     json_t *scores = json_array();
@@ -190,7 +226,11 @@ static json_t *unigram_steps(const struct tokenizer_form *form, const struct uni
 
 static json_t *write_unigram(const struct tokenizer_form *form, const struct markers *markers,
                              size_t size, struct error *error) {
-    struct unigram unigram = unigram_read(&form->vocabulary->model);
+    const struct buffer *model = &form->vocabulary->model;
+    size_t skipped =
+        form->vocabulary->kind == &word_unigram_kind ? strlen(WORD_UNIGRAM_OPENING) : 0;
+    struct unigram unigram =
+        unigram_read(&(struct buffer){model->data + skipped, model->size - skipped});
     json_t *steps = unigram.is_plain && unigram.removes_spaces
                         ? unigram_steps(form, &unigram, markers, size)
                         : NULL;
@@ -206,5 +246,12 @@ const struct tokenizer_kind unigram_tokenizer = {
     .vocabulary_kind = &sentencepiece_kind,
     .matches = matches,
     .read = read_unigram,
+    .write = write_unigram,
+};
+
+const struct tokenizer_kind word_unigram_tokenizer = {
+    .vocabulary_kind = &word_unigram_kind,
+    .matches = goes_by_words,
+    .read = read_word_unigram,
     .write = write_unigram,
 };

@@ -6,8 +6,8 @@
 #include "text/wordpiece.h"
 
 static bool matches(const struct tokenizer_source *source) {
-    return !json_object_get(source->model, "merges") &&
-           !json_is_array(json_object_get(source->model, "vocab"));
+    (void)source;
+    return true;
 }
 
 /* The classes of BERT's kind let their own settings override tokenizer.json's. */
@@ -49,10 +49,7 @@ static bool read_wordpiece(const struct tokenizer_source *source, struct buffer 
     rules.strips_accents = read_switch(source, "strip_accents", "strip_accents", rules.lowers);
     if (rules.longest_word > WORDPIECE_MOST_CHARACTERS || (longest && !json_is_integer(longest)))
         return tokenizer_refuse(source, "max_input_chars_per_word", longest);
-    json_t *specials = json_array();
-    for (size_t id = 0; id < json_array_size(source->pieces); id++)
-        if (json_object_get(source->is_special, piece_at(source, id)))
-            json_array_append_new(specials, json_size(id));
+    json_t *specials = tokenizer_source_specials(source);
     wordpiece_write(&rules, source->special_ids, specials, source->pieces, stored);
     json_decref(specials);
     return check_steps(source);
@@ -64,19 +61,15 @@ static json_t *write_wordpiece(const struct tokenizer_form *form, const struct m
     (void)error;
     const struct vocabulary *vocabulary = form->vocabulary;
     const struct wordpiece_rules *rules = wordpiece_rules_of(vocabulary);
-    json_t *ids = json_object();
-    for (uint32_t id = 0; id < vocabulary->size; id++)
-        if (exported_id(form, id) < size)
-            json_object_set_new(ids, vocabulary_piece(vocabulary, id),
-                                json_size(exported_id(form, id)));
-    return json_pack(
-        "{s:{s:s,s:b,s:b,s:b,s:b},s:{s:s},s:{s:s,s:s,s:b},s:{s:s,s:s,s:s,s:o,s:o}}", "normalizer",
-        "type", "BertNormalizer", "clean_text", true, "handle_chinese_chars", rules->splits_chinese,
-        "strip_accents", rules->strips_accents, "lowercase", rules->lowers, "pre_tokenizer", "type",
-        "BertPreTokenizer", "decoder", "type", "WordPiece", "prefix", WORDPIECE_PREFIX, "cleanup",
-        true, "model", "type", "WordPiece", "unk_token",
-        vocabulary_piece(vocabulary, vocabulary->unknown), "continuing_subword_prefix",
-        WORDPIECE_PREFIX, "max_input_chars_per_word", json_size(rules->longest_word), "vocab", ids);
+    return json_pack("{s:{s:s,s:b,s:b,s:b,s:b},s:{s:s},s:{s:s,s:s,s:b},s:{s:s,s:s,s:s,s:o,s:o}}",
+                     "normalizer", "type", "BertNormalizer", "clean_text", true,
+                     "handle_chinese_chars", rules->splits_chinese, "strip_accents",
+                     rules->strips_accents, "lowercase", rules->lowers, "pre_tokenizer", "type",
+                     "BertPreTokenizer", "decoder", "type", "WordPiece", "prefix", WORDPIECE_PREFIX,
+                     "cleanup", true, "model", "type", "WordPiece", "unk_token",
+                     vocabulary_piece(vocabulary, vocabulary->unknown), "continuing_subword_prefix",
+                     WORDPIECE_PREFIX, "max_input_chars_per_word", json_size(rules->longest_word),
+                     "vocab", tokenizer_piece_ids(form, size));
 }
 
 const struct tokenizer_kind wordpiece_tokenizer = {

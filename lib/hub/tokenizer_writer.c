@@ -1,32 +1,55 @@
 #include "base/json.h"
 #include "hub/tokenizer_kind.h"
+#include "text/word_unigram.h"
 
 static void add_item(json_t *template, const char *kind, const char *id, int type) {
     json_array_append_new(template, json_pack("{s:{s:s,s:i}}", kind, "id", id, "type_id", type));
 }
 
-json_t *tokenizer_template(const char *begin, const char *end, size_t separators) {
+json_t *tokenizer_template(const char *begin, const char *end, size_t separators, int type) {
     json_t *template = json_array();
     add_item(template, "SpecialToken", begin, 0);
     add_item(template, "Sequence", "A", 0);
     for (size_t i = 0; i < separators; i++)
         add_item(template, "SpecialToken", end, 0);
     if (separators > 0)
-        add_item(template, "Sequence", "B", separators == 1);
-    add_item(template, "SpecialToken", end, separators == 1);
+        add_item(template, "Sequence", "B", type);
+    add_item(template, "SpecialToken", end, type);
     return template;
+}
+
+json_t *tokenizer_piece_ids(const struct tokenizer_form *form, size_t size) {
+    json_t *ids = json_object();
+    for (uint32_t id = 0; id < form->vocabulary->size; id++)
+        if (exported_id(form, id) < size)
+            json_object_set_new(ids, vocabulary_piece(form->vocabulary, id),
+                                json_size(exported_id(form, id)));
+    return ids;
+}
+
+static const struct vocabulary *base_of(const struct vocabulary *vocabulary) {
+    return markers_of(vocabulary) ? markers_of(vocabulary)->base : vocabulary;
+}
+
+bool tokenizer_needs_exact_scores(const struct tokenizer_form *form) {
+    return base_of(form->vocabulary)->kind == &word_unigram_kind;
 }
 
 static json_t *post_processor(const struct tokenizer_form *form) {
     const struct vocabulary *vocabulary = form->vocabulary;
     const char *begin = vocabulary_piece(vocabulary, vocabulary->begin),
                *end = vocabulary_piece(vocabulary, vocabulary->end);
-    return json_pack("{s:s,s:o,s:o,s:{s:{s:s,s:[i],s:[s]},s:{s:s,s:[i],s:[s]}}}", "type",
-                     "TemplateProcessing", "single", tokenizer_template(begin, end, 0), "pair",
-                     tokenizer_template(begin, end, form->has_one_separator ? 1 : 2),
-                     "special_tokens", begin, "id", begin, "ids",
-                     exported_id(form, vocabulary->begin), "tokens", begin, end, "id", end, "ids",
-                     exported_id(form, vocabulary->end), "tokens", end);
+    json_t *template = json_pack(
+        "{s:s,s:o,s:o,s:{s:{s:s,s:[i],s:[s]},s:{s:s,s:[i],s:[s]}}}", "type", "TemplateProcessing",
+        "single", tokenizer_template(begin, end, 0, 0), "pair",
+        tokenizer_template(begin, end, form->has_one_separator ? 1 : 2, form->has_one_separator),
+        "special_tokens", begin, "id", begin, "ids", exported_id(form, vocabulary->begin), "tokens",
+        begin, end, "id", end, "ids", exported_id(form, vocabulary->end), "tokens", end);
+    const struct vocabulary *base = base_of(vocabulary);
+    if (base->kind != &bpe_kind || !bpe_rules_of(base)->trims_places)
+        return template;
+    return json_pack("{s:s,s:[o,o]}", "type", "Sequence", "processors",
+                     tokenizer_byte_level(bpe_rules_of(base)), template);
 }
 
 static json_t *added_tokens(const struct tokenizer_form *form) {
@@ -104,7 +127,7 @@ static json_t *special_markers(const struct vocabulary *vocabulary) {
 
 json_t *tokenizer_config_to_json(const struct tokenizer_form *form) {
     const struct vocabulary *vocabulary = form->vocabulary;
-    return json_pack("{s:s,s:o,s:[s,s*,s],s:s,s:s,s:s,s:s,s:s,s:o*}", "tokenizer_class",
+    return json_pack("{s:s,s:o,s:[s,s*,s],s:s,s:s,s:s,s:s,s:s,s:o*,s:o*}", "tokenizer_class",
                      PLAIN_TOKENIZER_CLASS, "model_max_length", json_size(form->positions),
                      "model_input_names", "input_ids", form->has_types ? "token_type_ids" : NULL,
                      "attention_mask", "cls_token", vocabulary_piece(vocabulary, vocabulary->begin),
@@ -112,5 +135,6 @@ json_t *tokenizer_config_to_json(const struct tokenizer_form *form) {
                      vocabulary_piece(vocabulary, vocabulary->pad), "unk_token",
                      vocabulary_piece(vocabulary, vocabulary->unknown), "mask_token",
                      vocabulary_piece(vocabulary, vocabulary->mask), "additional_special_tokens",
-                     special_markers(vocabulary));
+                     special_markers(vocabulary), WORD_UNIGRAM_KEY,
+                     tokenizer_needs_exact_scores(form) ? json_true() : NULL);
 }

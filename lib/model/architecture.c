@@ -17,6 +17,9 @@ const struct option_spec architecture_option_specs[] = {
      MAX_LAYERS},
     {"positions", OPTION_COUNT, AT(embeddings.positions), "N",
      "the longest input that the model will ever take (default 512)", 3, MAX_POSITIONS},
+    {"window", OPTION_COUNT, AT(rotary.window), "N",
+     "with rotary positions, the tokens on each side that most layers see (default 64)", 0,
+     MAX_POSITIONS},
     {"networks", OPTION_CHOICE, AT(networks), NULL,
      "a generator and a discriminator, as in the paper; or one encoder that takes every course as "
      "both",
@@ -53,6 +56,16 @@ size_t pooling_layer_count(const struct pooling *pooling) {
     return count;
 }
 
+struct pooling architecture_pooling(const struct architecture *architecture) {
+    struct pooling pooling = architecture->heads.pooling;
+    if (!pooling.kind && architecture->heads.task == HEAD_SEQUENCE &&
+        architecture->classifier_takes_mean) {
+        pooling.kind = POOL_TOKENS;
+        pooling.layers[architecture->discriminator.layers - 1] = true;
+    }
+    return pooling;
+}
+
 struct architecture architecture_for_task(struct architecture architecture,
                                           enum task_head_kind head, size_t outputs) {
     architecture.generator = (struct stack_sizes){0};
@@ -77,6 +90,18 @@ struct architecture architecture_for_courses(struct architecture architecture,
     return architecture;
 }
 
+static bool check_rotary(const struct architecture *architecture, size_t head_size,
+                         struct error *error) {
+    const struct rotary *rotary = &architecture->rotary;
+    if (!architecture_is_rotary(architecture))
+        return rotary->window == 0 ||
+               fail(error, "--window goes with a --family that has rotary positions");
+    if (head_size % 2 != 0)
+        return fail(error, "rotary positions need heads of an even width, not %zu", head_size);
+    return (rotary->window > 0 && rotary->global_every > 0 && rotary->window_base > 0) ||
+           fail(error, "rotary positions need a --window of at least 1");
+}
+
 bool architecture_check(const struct architecture *architecture, struct error *error) {
     const struct stack_sizes stacks[] = {architecture->discriminator,
                                          architecture_generator(architecture)};
@@ -86,6 +111,8 @@ bool architecture_check(const struct architecture *architecture, struct error *e
                         sizes->hidden);
         if (sizes->ffn == 0 || stacks->layers == 0 || architecture->embeddings.positions == 0)
             return fail(error, "one of its sizes is missing");
+        if (!check_rotary(architecture, sizes->hidden / sizes->heads, error))
+            return false;
     }
     bool is_one = architecture->networks == NETWORKS_ONE;
     if (is_one && architecture->generator.layers)

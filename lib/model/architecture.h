@@ -6,6 +6,7 @@
 #include "device/operations.h"
 
 enum { MAX_POSITIONS = 16384, MAX_LAYERS = 256, FAMILY_NAME_BYTES = 32 };
+#define MOST_ROTARY_BASE 1e12
 
 /* One network takes every course, as both generator and discriminator. */
 enum networks { NETWORKS_TWO, NETWORKS_ONE };
@@ -37,6 +38,18 @@ struct design {
     bool classifier_keeps_input; /* it has no dropout before its dense layer */
     bool classifier_is_pooler;   /* that layer starts as the pre-trained pooler */
     bool detectors_have_dense;   /* one dense layer with GELU comes before them all */
+    bool tasks_have_word_layers; /* their heads start as the word head's dense layer and norm */
+    bool is_pre_norm;            /* as sublayer.h describes it */
+    bool is_gated;               /* the feed-forward blocks are */
+    bool has_no_biases;          /* but in the output layers */
+};
+
+/* Rotary positions, which take the place of a table of them. Layer 0 and every `global_every`th
+ * from there see the whole sequence, and the others a sliding window. Zeroed, there are neither. */
+struct rotary {
+    double base, window_base;
+    size_t global_every;
+    size_t window; /* the keys on each side */
 };
 
 /* What fine-tuning may change in the attention of every layer. No family has these. */
@@ -91,12 +104,14 @@ struct architecture {
     struct stack_sizes discriminator;
     struct stack_sizes generator; /* none if it has no layers; no widths are the discriminator's */
     struct design design;
+    struct rotary rotary;
     struct attention_choices attention;
     double epsilon; /* of the norms */
     struct head_choices heads;
     struct provenance provenance;
     bool has_one_separator; /* in a pair, whose second text then has token type 1 */
     bool has_generator_embeddings;
+    bool classifier_takes_mean; /* of the tokens' last states, in place of the first token's */
 };
 
 extern const struct option_spec architecture_option_specs[];
@@ -112,6 +127,10 @@ static inline bool architecture_alters_attention(const struct architecture *arch
     return mask_hides_keys(architecture->attention.mask) || architecture->attention.is_relative;
 }
 
+static inline bool architecture_is_rotary(const struct architecture *architecture) {
+    return architecture->rotary.base > 0;
+}
+
 /* Whether it has a word head that fills blanks. A pointer's has learnt to give the next piece. */
 static inline bool architecture_fills_blanks(const struct architecture *architecture) {
     return architecture->heads.has_word_head && architecture->heads.task != HEAD_POINTER;
@@ -123,6 +142,9 @@ size_t architecture_embedding_size(const struct architecture *architecture);
 double architecture_epsilon(const struct architecture *architecture);
 
 size_t pooling_layer_count(const struct pooling *pooling);
+
+/* What the task's head pools: as its user chose, or else as the model does. */
+struct pooling architecture_pooling(const struct architecture *architecture);
 
 /* The discriminator, with this head and no other. */
 struct architecture architecture_for_task(struct architecture architecture,

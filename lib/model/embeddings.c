@@ -7,8 +7,10 @@ struct embedding_tables embedding_tables_declare(struct scope scope,
     struct embedding_tables tables = {
         parameter_pad(parameter_declare(scope, "token", PARAMETER_TABLE, sizes->vocab_size, width),
                       PARAMETER_ALIGNMENT)};
-    tables.position =
-        parameter_declare(scope, "position", PARAMETER_TABLE, sizes->positions, width);
+    scope.has_no_biases = architecture->design.has_no_biases;
+    if (!architecture_is_rotary(architecture))
+        tables.position =
+            parameter_declare(scope, "position", PARAMETER_TABLE, sizes->positions, width);
     if (sizes->token_types)
         tables.type = parameter_declare(scope, "type", PARAMETER_TABLE, sizes->token_types, width);
     tables.norm = norm_declare(scope_in(scope, "norm"), width, architecture_epsilon(architecture));
@@ -22,14 +24,15 @@ struct embedding_tables embedding_deltas_declare(struct scope scope,
         parameter_pad(parameter_declare(scope, "token" DELTA_SUFFIX, PARAMETER_DELTA,
                                         tables.token->stored.shape[0], width),
                       PARAMETER_ALIGNMENT);
-    tables.position_delta = parameter_declare(scope, "position" DELTA_SUFFIX, PARAMETER_DELTA,
-                                              tables.position->rows, width);
+    if (tables.position)
+        tables.position_delta = parameter_declare(scope, "position" DELTA_SUFFIX, PARAMETER_DELTA,
+                                                  tables.position->rows, width);
     return tables;
 }
 
-/* One row of types is added to every token, as a bias. */
+/* One row of types is added to every token, as a bias, by a norm that has those. */
 static bool looks_up_types(const struct embedding_tables *tables) {
-    return tables->type && tables->type->rows > 1;
+    return tables->type && (tables->type->rows > 1 || !tables->norm.parameters.bias);
 }
 
 struct embeddings embeddings_declare(struct scope scope, struct embedding_tables tables,
@@ -49,18 +52,16 @@ struct tensor embeddings_lay_out(const struct pass_context *context,
     const float *weights = context->weights.master;
     size_t tokens = feed->tokens.count, width = tables->token->columns;
     state->embeddings = embeddings;
-    state->lookup =
-        (struct gather){tensor_new(context, tokens, width),
-                        {{parameter_matrix(weights, tables->token), feed->ids},
-                         {parameter_matrix(weights, tables->position), feed->tokens.positions}}};
-    struct lookup *more = &state->lookup.lookups[2];
-    if (looks_up_types(tables))
-        *more++ = (struct lookup){parameter_matrix(weights, tables->type), feed->types};
-    if (tables->token_delta) {
-        more[0] = (struct lookup){parameter_matrix(weights, tables->token_delta), feed->ids};
-        more[1] = (struct lookup){parameter_matrix(weights, tables->position_delta),
-                                  feed->tokens.positions};
-    }
+    state->lookup = (struct gather){tensor_new(context, tokens, width)};
+    const struct parameter *const looked_up[MOST_LOOKUPS] = {
+        tables->token, tables->position, looks_up_types(tables) ? tables->type : NULL,
+        tables->token_delta, tables->position_delta};
+    const uint32_t *const rows[MOST_LOOKUPS] = {feed->ids, feed->tokens.positions, feed->types,
+                                                feed->ids, feed->tokens.positions};
+    struct lookup *next = state->lookup.lookups;
+    for (size_t i = 0; i < MOST_LOOKUPS; i++)
+        if (looked_up[i])
+            *next++ = (struct lookup){parameter_matrix(weights, looked_up[i]), rows[i]};
     state->norm = norm_lay_out(context, &tables->norm, state->lookup.out);
     state->norm.after = layer_dropout(context, &feed->tokens, 0, SITE_EMBEDDINGS);
     if (!looks_up_types(tables))
@@ -94,14 +95,16 @@ void embeddings_backward(const struct pass_context *context, const struct embedd
     if (parameter_is_frozen(tables->token))
         return;
     norm_backward(context, &tables->norm, &state->norm, state->norm.x_bias ? tables->type : NULL,
-                  dy, dy);
+                  (struct norm_gradients){.y = dy, .x = dy});
     const struct parameter *const looked_up[] = {
         tables->token_delta ? tables->token_delta : tables->token,
         tables->position_delta ? tables->position_delta : tables->position,
         looks_up_types(tables) ? tables->type : NULL};
     const struct groups groups[] = {feed->by_id, feed->by_position, feed->by_type};
-    for (size_t i = 0; i < COUNT_OF(groups) && looked_up[i]; i++)
-        context->device->run->scatter(
-            context->device,
-            &(struct scatter){parameter_matrix(context->gradients, looked_up[i]), dy, groups[i]});
+    for (size_t i = 0; i < COUNT_OF(groups); i++)
+        if (looked_up[i])
+            context->device->run->scatter(
+                context->device,
+                &(struct scatter){parameter_matrix(context->gradients, looked_up[i]), dy,
+                                  groups[i]});
 }

@@ -2,14 +2,15 @@
  *
  *     x = dropout(norm(token[id] + position[i] + type[t]))
  *
- * Disentangled tables have deltas, which are added too and take the gradients in their place. Then
- * comes a projection, if the stack is of another width. */
+ * With rotary positions there is no table of them. Disentangled tables have deltas, which are added
+ * too and take the gradients in their place. Then comes a projection, if the stack is of another
+ * width. */
 #pragma once
 
 #include "model/sublayer.h"
 
 struct embedding_tables {
-    const struct parameter *token, *position, *type;      /* `type` may be NULL */
+    const struct parameter *token, *position, *type;      /* the last two may be NULL */
     const struct parameter *token_delta, *position_delta; /* or NULL */
     struct layer_norm norm;
 };

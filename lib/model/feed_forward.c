@@ -1,20 +1,24 @@
 #include "model/feed_forward.h"
 
 struct feed_forward feed_forward_declare(struct scope scope, const struct layer_spec *spec) {
-    struct feed_forward sublayer = {*spec,
-                                    linear_declare(scope_in(scope, "up"), spec->ffn, spec->hidden)};
+    struct scope up = scope_in(scope, "up");
+    up.layer_matrices = spec->is_gated ? 2 : 1;
+    struct feed_forward sublayer = {
+        *spec, linear_declare(up, up.layer_matrices * spec->ffn, spec->hidden)};
     sublayer.down = residual_norm_declare(scope, "down", spec, spec->ffn);
     return sublayer;
 }
 
-struct tensor feed_forward_lay_out(const struct pass_context *context,
-                                   const struct feed_forward *sublayer, const struct rows *rows,
-                                   struct tensor x, struct feed_forward_state *state) {
+struct residual_stream feed_forward_lay_out(const struct pass_context *context,
+                                            const struct feed_forward *sublayer,
+                                            const struct rows *rows, struct residual_stream input,
+                                            struct feed_forward_state *state) {
     struct dropout dropout = layer_dropout(context, rows, sublayer->spec.number, SITE_FEED_FORWARD);
-    state->up = dense_lay_out(context, sublayer->up, sublayer->spec.activation, x);
+    state->up = (sublayer->spec.is_gated ? gated_dense_lay_out : dense_lay_out)(
+        context, sublayer->up, sublayer->spec.activation, input.x);
     state->down =
-        residual_norm_lay_out(context, &sublayer->down, state->up.activation.y, x, dropout);
-    return state->down.norm.y;
+        residual_norm_lay_out(context, &sublayer->down, state->up.activation.y, input, dropout);
+    return residual_norm_output(&state->down);
 }
 
 void feed_forward_forward(const struct pass_context *context,
@@ -26,9 +30,10 @@ void feed_forward_forward(const struct pass_context *context,
 void feed_forward_backward(const struct pass_context *context,
                            const struct feed_forward_state *state, const struct backward_room *room,
                            struct tensor dy) {
-    struct tensor d_inner = tensor_reuse(room->wide, dy.rows, state->up.activation.y.columns);
-    residual_norm_backward(context, &state->down, room, dy, d_inner);
-    dense_backward(context, &state->up, d_inner, dy, true);
+    struct tensor d_inner = tensor_reuse(room->wide, dy.rows, state->up.linear.y.columns);
+    residual_norm_backward(context, &state->down, room, dy,
+                           tensor_columns(d_inner, 0, state->up.activation.y.columns));
+    dense_backward(context, &state->up, d_inner, dy, state->down.x_is_residual);
 }
 
 double feed_forward_flops(const struct feed_forward_state *state) {

@@ -1,7 +1,8 @@
 /* The feed-forward sublayer:
  *
- *     y = norm(x + dropout(down(activation(up(x)))))
- */
+ *     y = norm(residual + dropout(down(activation(up(x)))))
+ *
+ * In a gated one `up` has twice the outputs, and the second half multiplies the activation. */
 #pragma once
 
 #include "model/sublayer.h"
@@ -19,10 +20,11 @@ struct feed_forward_state {
 
 struct feed_forward feed_forward_declare(struct scope scope, const struct layer_spec *spec);
 
-/* `x` has those `rows` of the feed. Returns y. */
-struct tensor feed_forward_lay_out(const struct pass_context *context,
-                                   const struct feed_forward *sublayer, const struct rows *rows,
-                                   struct tensor x, struct feed_forward_state *state);
+/* `input` has those `rows` of the feed. */
+struct residual_stream feed_forward_lay_out(const struct pass_context *context,
+                                            const struct feed_forward *sublayer,
+                                            const struct rows *rows, struct residual_stream input,
+                                            struct feed_forward_state *state);
 void feed_forward_forward(const struct pass_context *context,
                           const struct feed_forward_state *state);
 

@@ -7,6 +7,7 @@ struct head head_declare(struct scope scope, const struct stack *stack, size_t h
                          const struct head_spec *spec) {
     struct head head = {.stack = stack, .spec = *spec};
     size_t joined = spec->pooling.kind == POOL_CONCAT ? pooling_layer_count(&spec->pooling) : 1;
+    scope.has_no_biases = spec->has_no_biases;
     scope.ancestor = spec->dense_ancestor;
     if (spec->dense_width)
         head.dense = linear_declare(scope_in(scope, "dense"), spec->dense_width, joined * hidden);
@@ -41,8 +42,6 @@ struct head_state head_lay_out(const struct pass_context *context, const struct 
     }
     if (spec->dense_width) {
         state.dense = dense_lay_out(context, head->dense, spec->activation, state.y);
-        if (spec->drops_dense)
-            state.dense.activation.dropout = dropout_at(keys, SITE_INSIDE_HEAD, context->dropout);
         state.y = state.dense.activation.y;
         state.dy = tensor_new(context, state.y.rows, state.y.columns);
     }
@@ -50,6 +49,9 @@ struct head_state head_lay_out(const struct pass_context *context, const struct 
         state.norm = norm_lay_out(context, &head->norm, state.y);
         state.y = state.norm.y;
     }
+    if (spec->drops_dense)
+        *(spec->has_norm ? &state.norm.after : &state.dense.activation.dropout) =
+            dropout_at(keys, SITE_INSIDE_HEAD, context->dropout);
     return state;
 }
 
@@ -68,7 +70,8 @@ void head_forward(const struct pass_context *context, const struct head_state *s
 void head_backward(const struct pass_context *context, const struct head_state *state) {
     struct device *device = context->device;
     if (state->head->spec.has_norm)
-        norm_backward(context, &state->head->norm, &state->norm, NULL, state->dy, state->dy);
+        norm_backward(context, &state->head->norm, &state->norm, NULL,
+                      (struct norm_gradients){.y = state->dy, .x = state->dy});
     if (state->head->spec.dense_width)
         dense_backward(context, &state->dense, state->dy, state->d_input, false);
     if (state->dropped.x.columns)

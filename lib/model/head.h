@@ -1,7 +1,7 @@
 /* A head attaches to a stack. It turns the stack's output into features, in stages of which it may
  * have any,
  *
- *     pool, dropout, dense with an activation, dropout, norm
+ *     pool, dropout, dense with an activation, norm, dropout
  *
  * and has an output layer. What it does with that is in word_head.h, detector.h or task_head.h. */
 #pragma once
@@ -13,7 +13,7 @@ struct head_spec {
     bool drops_input;
     size_t dense_width; /* 0 for no dense layer */
     enum activation_kind activation;
-    bool drops_dense, has_norm;
+    bool has_norm, drops_dense, has_no_biases;
     double epsilon;
     const char *dense_ancestor, *norm_ancestor; /* as struct parameter says */
 };

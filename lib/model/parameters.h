@@ -63,6 +63,7 @@ struct scope {
     char name[TENSOR_NAME_BYTES];
     size_t depth, layer_matrices;
     const char *ancestor;
+    bool has_no_biases; /* its linear layers and norms */
 };
 
 /* The scope whose name is longer by a dot and this. */

@@ -4,9 +4,13 @@ struct tensor tensor_new(const struct pass_context *context, size_t rows, size_t
     return tensor_take(context->arena, rows, columns, context->device->working_type);
 }
 
+static const struct parameter *bias_declare(struct scope scope, size_t width) {
+    return scope.has_no_biases ? NULL : parameter_declare(scope, "bias", PARAMETER_BIAS, 0, width);
+}
+
 struct affine linear_declare(struct scope scope, size_t outputs, size_t inputs) {
     struct affine affine = {parameter_declare(scope, "weight", PARAMETER_MATRIX, outputs, inputs)};
-    affine.bias = parameter_declare(scope, "bias", PARAMETER_BIAS, 0, outputs);
+    affine.bias = bias_declare(scope, outputs);
     return affine;
 }
 
@@ -59,12 +63,27 @@ struct dense dense_lay_out(const struct pass_context *context, struct affine par
                            enum activation_kind activation, struct tensor x) {
     struct tensor inner = tensor_new(context, x.rows, parameters.weight->rows);
     return (struct dense){
-        .parameters = parameters,
+        .bias = parameters.bias,
         .linear = {x, inner, parameters.weight},
         .activation = {.x = inner,
                        .y = context->is_forward_only ? inner
                                                      : tensor_new(context, x.rows, inner.columns),
                        .bias = parameter_in(context->weights.master, parameters.bias),
+                       .kind = activation},
+    };
+}
+
+/* The product adds the bias, since the activation would add only the first half's. */
+struct dense gated_dense_lay_out(const struct pass_context *context, struct affine parameters,
+                                 enum activation_kind activation, struct tensor x) {
+    size_t width = parameters.weight->rows / 2;
+    struct tensor both = tensor_new(context, x.rows, 2 * width),
+                  first = tensor_columns(both, 0, width);
+    return (struct dense){
+        .linear = {x, both, parameters.weight, parameters.bias},
+        .activation = {.x = first,
+                       .y = context->is_forward_only ? first : tensor_new(context, x.rows, width),
+                       .gate = tensor_columns(both, width, width),
                        .kind = activation},
     };
 }
@@ -76,8 +95,11 @@ void dense_forward(const struct pass_context *context, const struct dense *dense
 
 void dense_backward(const struct pass_context *context, const struct dense *dense, struct tensor dy,
                     struct tensor dx, bool accumulate) {
+    size_t width = dense->activation.y.columns;
     struct activation_gradients gradients = {
-        dy, parameter_in(context->gradients, dense->parameters.bias)};
+        .y = tensor_columns(dy, 0, width),
+        .bias = parameter_in(context->gradients, dense->bias),
+        .gate = tensor_columns(dy, width, dense->activation.gate.columns)};
     context->device->run->activation_backward(context->device, &dense->activation, &gradients);
     linear_backward(context, &dense->linear, dy, dx, accumulate);
 }
@@ -85,7 +107,7 @@ void dense_backward(const struct pass_context *context, const struct dense *dens
 struct layer_norm norm_declare(struct scope scope, size_t width, double epsilon) {
     struct layer_norm layer = {{parameter_declare(scope, "weight", PARAMETER_GAIN, 0, width)},
                                epsilon};
-    layer.parameters.bias = parameter_declare(scope, "bias", PARAMETER_BIAS, 0, width);
+    layer.parameters.bias = bias_declare(scope, width);
     return layer;
 }
 
@@ -101,14 +123,10 @@ struct norm norm_lay_out(const struct pass_context *context, const struct layer_
 }
 
 void norm_backward(const struct pass_context *context, const struct layer_norm *layer,
-                   const struct norm *norm, const struct parameter *x_bias, struct tensor dy,
-                   struct tensor dx) {
-    struct norm_gradients gradients = {
-        .y = dy,
-        .x = dx,
-        .x_bias = parameter_in(context->gradients, x_bias),
-        .gain = parameter_in(context->gradients, layer->parameters.weight),
-        .bias = parameter_in(context->gradients, layer->parameters.bias),
-    };
+                   const struct norm *norm, const struct parameter *x_bias,
+                   struct norm_gradients gradients) {
+    gradients.x_bias = parameter_in(context->gradients, x_bias);
+    gradients.gain = parameter_in(context->gradients, layer->parameters.weight);
+    gradients.bias = parameter_in(context->gradients, layer->parameters.bias);
     context->device->run->norm_backward(context->device, norm, &gradients);
 }

@@ -32,7 +32,8 @@ struct pass_context {
 /* An activation in the working type. */
 struct tensor tensor_new(const struct pass_context *context, size_t rows, size_t columns);
 
-/* The parameters of a linear layer, whose weight is [out, in], or of a norm. */
+/* The parameters of a linear layer, whose weight is [out, in], or of a norm. The bias may be NULL.
+ */
 struct affine {
     const struct parameter *weight, *bias;
 };
@@ -61,16 +62,21 @@ double linear_flops(const struct linear *linear);
 
 /* A linear layer and then an activation. */
 struct dense {
-    struct affine parameters;
+    const struct parameter *bias; /* if it is the activation that adds one */
     struct linear linear;
     struct activation activation;
 };
 
 struct dense dense_lay_out(const struct pass_context *context, struct affine parameters,
                            enum activation_kind activation, struct tensor x);
+
+/* The same, but the second half of the linear layer's outputs is a gate on the first. */
+struct dense gated_dense_lay_out(const struct pass_context *context, struct affine parameters,
+                                 enum activation_kind activation, struct tensor x);
+
 void dense_forward(const struct pass_context *context, const struct dense *dense);
 
-/* Uses up `dy`, and sets `dx` or adds to it. */
+/* Uses up `dy`, which has room for any gate's gradient after it, and sets `dx` or adds to it. */
 void dense_backward(const struct pass_context *context, const struct dense *dense, struct tensor dy,
                     struct tensor dx, bool accumulate);
 
@@ -85,7 +91,7 @@ struct layer_norm norm_declare(struct scope scope, size_t width, double epsilon)
 struct norm norm_lay_out(const struct pass_context *context, const struct layer_norm *layer,
                          struct tensor x);
 
-/* As struct norm_gradients says. `x_bias` may be NULL. */
+/* Give the tensors of the `gradients`. `x_bias` may be NULL. */
 void norm_backward(const struct pass_context *context, const struct layer_norm *layer,
-                   const struct norm *norm, const struct parameter *x_bias, struct tensor dy,
-                   struct tensor dx);
+                   const struct norm *norm, const struct parameter *x_bias,
+                   struct norm_gradients gradients);

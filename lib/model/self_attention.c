@@ -13,9 +13,11 @@ struct self_attention self_attention_declare(struct scope scope, const struct la
     return sublayer;
 }
 
-/* Lays out the projections of `x`, and returns the rows of it that go on through the layer. */
-static struct tensor projections_lay_out(const struct pass_context *context, struct tensor x,
-                                         struct self_attention_state *state) {
+/* Lays out the projections, and returns the rows of the input that go on through the layer. */
+static struct residual_stream projections_lay_out(const struct pass_context *context,
+                                                  struct residual_stream input,
+                                                  struct self_attention_state *state) {
+    struct tensor x = input.x;
     struct affine qkv = state->sublayer->qkv;
     size_t hidden = x.columns, first = state->is_selective ? hidden : 0;
     struct tensor projected = tensor_new(context, x.rows, 3 * hidden - first);
@@ -25,13 +27,37 @@ static struct tensor projections_lay_out(const struct pass_context *context, str
     state->attention.value = tensor_columns(projected, 2 * hidden - first, hidden);
     if (!state->is_selective) {
         state->attention.query = tensor_columns(projected, 0, hidden);
-        return x;
+        return input;
     }
     struct tensor selected = tensor_new(context, context->feed->scored.count, hidden);
     state->selection = (struct gather){selected, {{x, context->feed->scored_rows}}};
     state->attention.query = tensor_new(context, selected.rows, hidden);
     state->queries = (struct linear){selected, state->attention.query, qkv.weight, qkv.bias};
-    return selected;
+    if (input.sum.columns)
+        state->selected_sum =
+            (struct gather){tensor_take(context->arena, selected.rows, hidden, ELEMENT_F32),
+                            {{input.sum, context->feed->scored_rows}}};
+    return (struct residual_stream){selected, state->selected_sum.out};
+}
+
+/* Turns the queries and keys, or their gradients back. Unless they are selected, the queries lie
+ * just before the keys, and so one operation does both. */
+static void rotate(const struct pass_context *context, const struct self_attention_state *state,
+                   struct tensor queries, struct tensor projected, bool turns_back) {
+    struct device *device = context->device;
+    struct rotation rotation = {
+        .x = tensor_columns(projected, 0, projected.columns - queries.columns),
+        .size = attention_head_size(&state->attention),
+        .positions = context->feed->tokens.positions,
+        .base = (float)state->sublayer->spec.rotary_base,
+        .turns_back = turns_back};
+    if (rotation.base == 0)
+        return;
+    device->run->rotate(device, &rotation);
+    rotation.x = queries;
+    rotation.positions = state->attention.query_positions;
+    if (state->is_selective)
+        device->run->rotate(device, &rotation);
 }
 
 /* The new keys and values join those in the cache, and attention reads them all from there. */
@@ -50,13 +76,13 @@ static void caching_lay_out(const struct pass_context *context,
     state->attention.key_counts = feed->key_counts;
 }
 
-struct tensor self_attention_lay_out(const struct pass_context *context,
-                                     const struct self_attention *sublayer, const struct rows *rows,
-                                     struct tensor x, struct self_attention_state *state) {
+struct residual_stream self_attention_lay_out(const struct pass_context *context,
+                                              const struct self_attention *sublayer,
+                                              const struct rows *rows, struct residual_stream input,
+                                              struct self_attention_state *state) {
     const struct feed *feed = context->feed;
     const struct layer_spec *spec = &sublayer->spec;
-    state->sublayer = sublayer;
-    state->is_selective = rows->count < feed->tokens.count;
+    *state = (struct self_attention_state){sublayer, rows->count < feed->tokens.count};
     state->attention = (struct attention){
         .sequences = feed->sequences,
         .heads = spec->heads,
@@ -67,7 +93,7 @@ struct tensor self_attention_lay_out(const struct pass_context *context,
         .query_starts = rows->starts,
         .query_positions = rows->positions,
         .source_lengths = feed->seconds,
-        .out = tensor_new(context, rows->count, x.columns),
+        .out = tensor_new(context, rows->count, input.x.columns),
         .bias_table = parameter_in(context->weights.master, sublayer->relative_bias),
         .dropout = layer_dropout(context, rows, spec->number, SITE_PROBABILITIES),
     };
@@ -78,24 +104,27 @@ struct tensor self_attention_lay_out(const struct pass_context *context,
         state->attention.relative =
             relative_terms_in(context->weights.master, &sublayer->relative, state->relative_keys.y);
     }
-    x = projections_lay_out(context, x, state);
+    input = projections_lay_out(context, input, state);
     if (context->cache)
         caching_lay_out(context, state);
-    state->out = residual_norm_lay_out(context, &sublayer->out, state->attention.out, x,
+    state->out = residual_norm_lay_out(context, &sublayer->out, state->attention.out, input,
                                        layer_dropout(context, rows, spec->number, SITE_ATTENTION));
-    return state->out.norm.y;
+    return residual_norm_output(&state->out);
 }
 
 void self_attention_forward(const struct pass_context *context,
                             const struct self_attention_state *state) {
     struct device *device = context->device;
     linear_forward(context, &state->projection);
-    if (context->cache)
-        device->run->scatter(device, &state->caching);
     if (state->is_selective) {
         device->run->gather(device, &state->selection);
         linear_forward(context, &state->queries);
     }
+    if (state->selected_sum.out.columns)
+        device->run->gather(device, &state->selected_sum);
+    rotate(context, state, state->attention.query, state->projection.y, false);
+    if (context->cache)
+        device->run->scatter(device, &state->caching);
     if (state->attention.pattern.is_relative)
         linear_forward(context, &state->relative_keys);
     device->run->attention_forward(device, &state->attention);
@@ -109,6 +138,11 @@ void self_attention_backward(const struct pass_context *context,
     size_t hidden = dy.columns;
     struct tensor d_mixed = tensor_reuse(room->mixed, dy.rows, hidden);
     residual_norm_backward(context, &state->out, room, dy, d_mixed);
+    if (state->selected_sum.out.columns) {
+        device->run->clear(device, room->sum.data, room->sum.rows * hidden * sizeof(float));
+        device->run->scatter(device,
+                             &(struct scatter){room->sum, dy, context->feed->by_scored_row});
+    }
 
     struct tensor d_projected =
         tensor_reuse(room->wide, room->tokens.rows, state->projection.y.columns);
@@ -123,11 +157,13 @@ void self_attention_backward(const struct pass_context *context,
             relative_terms_in(context->gradients, &state->sublayer->relative, room->relative_keys),
     };
     device->run->attention_backward(device, &state->attention, &gradients);
+    rotate(context, state, gradients.query, d_projected, true);
     if (state->attention.pattern.is_relative)
         linear_backward_parameters(context, &state->relative_keys, room->relative_keys);
-    linear_backward(context, &state->projection, d_projected, room->tokens, !state->is_selective);
+    linear_backward(context, &state->projection, d_projected, room->tokens,
+                    !state->is_selective && state->out.x_is_residual);
     if (state->is_selective) {
-        linear_backward(context, &state->queries, gradients.query, dy, true);
+        linear_backward(context, &state->queries, gradients.query, dy, state->out.x_is_residual);
         device->run->scatter(device,
                              &(struct scatter){room->tokens, dy, context->feed->by_scored_row});
     }
@@ -138,6 +174,8 @@ double self_attention_flops(const struct pass_context *context,
                             const struct self_attention_state *state) {
     const struct tensor *mixed = &state->attention.out;
     double length = ratio_of(context->feed->tokens.count, context->feed->sequences);
+    if (state->attention.pattern.radius)
+        length = fmin(length, 2 * (double)state->attention.pattern.radius + 1);
     double scores = 2 * (double)(mixed->rows * mixed->columns) * length;
     return linear_flops(&state->projection) + linear_flops(&state->out.out) +
            (state->is_selective ? linear_flops(&state->queries) : 0) + 2 * scores +

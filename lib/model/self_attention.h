@@ -1,8 +1,9 @@
 /* The self-attention sublayer:
  *
- *     y = norm(x + dropout(out(attention(qkv(x)))))
+ *     y = norm(residual + dropout(out(attention(qkv(x)))))
  *
- * Every token is a key. A selective one has queries, and so results, only for the scored rows. */
+ * With rotary positions, the queries and keys are turned in between. Every token is a key. A
+ * selective one has queries, and so results, only for the scored rows. */
 #pragma once
 
 #include "model/relative_attention.h"
@@ -19,9 +20,10 @@ struct self_attention {
 struct self_attention_state {
     const struct self_attention *sublayer;
     bool is_selective;
-    struct gather selection;  /* of the queries' rows, if selective */
-    struct linear queries;    /* if selective */
-    struct linear projection; /* keys and values, with the queries before them unless selective */
+    struct gather selection;    /* of the queries' rows, if selective */
+    struct gather selected_sum; /* the same, of a stream that has a sum */
+    struct linear queries;      /* if selective */
+    struct linear projection;   /* keys and values, with the queries before them unless selective */
     struct linear relative_keys; /* if the pattern is relative */
     struct scatter caching;      /* of the keys and values, if there is a cache */
     struct attention attention;
@@ -31,10 +33,11 @@ struct self_attention_state {
 struct self_attention self_attention_declare(struct scope scope, const struct layer_spec *spec,
                                              const struct parameter *relative_bias);
 
-/* `x` has all the feed's tokens, and the y that this returns has its `rows`. */
-struct tensor self_attention_lay_out(const struct pass_context *context,
-                                     const struct self_attention *sublayer, const struct rows *rows,
-                                     struct tensor x, struct self_attention_state *state);
+/* `input` has all the feed's tokens, and what this returns has its `rows`. */
+struct residual_stream self_attention_lay_out(const struct pass_context *context,
+                                              const struct self_attention *sublayer,
+                                              const struct rows *rows, struct residual_stream input,
+                                              struct self_attention_state *state);
 void self_attention_forward(const struct pass_context *context,
                             const struct self_attention_state *state);
 

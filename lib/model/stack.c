@@ -2,10 +2,17 @@
 
 #include "base/memory.h"
 
+static void give_positions(struct layer_spec *spec, const struct rotary *rotary) {
+    bool has_window = rotary->global_every && spec->number % rotary->global_every != 0;
+    spec->rotary_base = has_window ? rotary->window_base : rotary->base;
+    spec->pattern.radius = has_window ? rotary->window : 0;
+}
+
 struct stack stack_declare(struct parameters *parameters, const char *name,
                            struct stack_sizes sizes, const struct architecture *architecture,
                            struct embedding_tables tables) {
     struct scope scope = scope_in((struct scope){parameters}, "%s", name);
+    scope.has_no_biases = architecture->design.has_no_biases;
     struct stack stack = {name, sizes, embeddings_declare(scope, tables, sizes.hidden)};
     struct attention_pattern pattern = {.mask = architecture->attention.mask,
                                         .is_relative = architecture->attention.is_relative};
@@ -23,7 +30,10 @@ struct stack stack_declare(struct parameters *parameters, const char *name,
                                   .ffn = sizes.ffn,
                                   .pattern = pattern,
                                   .activation = ACTIVATION_GELU,
-                                  .epsilon = architecture_epsilon(architecture)};
+                                  .epsilon = architecture_epsilon(architecture),
+                                  .is_pre_norm = architecture->design.is_pre_norm,
+                                  .is_gated = architecture->design.is_gated};
+        give_positions(&spec, &architecture->rotary);
         scope.depth = i + 1;
         scope.layer_matrices = 1;
         stack.layers[i].attention = self_attention_declare(
@@ -34,29 +44,46 @@ struct stack stack_declare(struct parameters *parameters, const char *name,
     return stack;
 }
 
-static void layer_lay_out(const struct pass_context *context, struct stack_state *state,
-                          size_t number) {
+static struct residual_stream layer_lay_out(const struct pass_context *context,
+                                            struct stack_state *state, size_t number,
+                                            struct residual_stream stream) {
     const struct feed *feed = context->feed;
     const struct layer *layer = &state->stack->layers[number];
     struct layer_state *laid = &state->layers[number];
     bool is_selective = number + 1 == state->stack->sizes.layers && !state->pools &&
                         feed->scored.count < feed->tokens.count;
     const struct rows *rows = is_selective ? &feed->scored : &feed->tokens;
-    struct tensor x =
-        self_attention_lay_out(context, &layer->attention, rows, state->y, &laid->attention);
-    laid->y = feed_forward_lay_out(context, &layer->feed_forward, rows, x, &laid->feed_forward);
+    stream = self_attention_lay_out(context, &layer->attention, rows, stream, &laid->attention);
+    stream = feed_forward_lay_out(context, &layer->feed_forward, rows, stream, &laid->feed_forward);
+    laid->y = stream.x;
+    return stream;
+}
+
+static size_t widest_product(const struct stack *stack) {
+    return size_max(3 * stack->sizes.hidden,
+                    stack->layers ? stack->layers->feed_forward.up.weight->rows : 0);
+}
+
+/* Room for every token's sum, or for its gradient. Empty unless the stack is pre-norm. */
+static struct tensor take_sums(const struct pass_context *context, const struct stack *stack) {
+    size_t width = stack->layers->attention.spec.is_pre_norm ? stack->sizes.hidden : 0;
+    return tensor_take(context->arena, context->feed->tokens.count, width, ELEMENT_F32);
 }
 
 /* Each layer takes the memory of the one before, and writes its output over its input. */
 static void layers_lay_out_in_one_place(const struct pass_context *context,
                                         struct stack_state *state) {
+    struct residual_stream stream = {state->y};
+    struct tensor sums = take_sums(context, state->stack);
     size_t start = context->arena->used, end = start;
     for (size_t i = 0; i < state->stack->sizes.layers; i++) {
         struct layer_state *layer = &state->layers[i];
         context->arena->used = start;
-        layer_lay_out(context, state, i);
-        state->y = layer->y = layer->feed_forward.down.norm.y =
+        layer_lay_out(context, state, i, stream);
+        struct norm *last = &layer->feed_forward.down.norm;
+        state->y = layer->y = stream.x = last->y =
             tensor_reuse(state->y, layer->y.rows, layer->y.columns);
+        stream.sum = last->sum = tensor_reuse(sums, layer->y.rows, sums.columns);
         end = size_max(end, context->arena->used);
     }
     context->arena->used = end;
@@ -67,16 +94,17 @@ static void layers_lay_out_for_learning(const struct pass_context *context,
                                         struct stack_state *state) {
     const struct stack_sizes *sizes = &state->stack->sizes;
     size_t tokens = context->feed->tokens.count, hidden = sizes->hidden;
-    for (size_t i = 0; i < sizes->layers; i++) {
-        layer_lay_out(context, state, i);
-        state->y = state->layers[i].y;
-    }
+    struct residual_stream stream = {state->y};
+    for (size_t i = 0; i < sizes->layers; i++)
+        stream = layer_lay_out(context, state, i, stream);
+    state->y = stream.x;
     struct backward_room *room = &state->room;
     room->tokens = tensor_new(context, tokens, hidden);
     state->dy = state->y.rows < tokens ? tensor_new(context, state->y.rows, hidden) : room->tokens;
     room->branch = tensor_new(context, tokens, hidden);
     room->mixed = tensor_new(context, tokens, hidden);
-    room->wide = tensor_new(context, tokens, size_max(3 * hidden, sizes->ffn));
+    room->wide = tensor_new(context, tokens, widest_product(state->stack));
+    room->sum = take_sums(context, state->stack);
     struct tensor keys = state->layers[0].attention.attention.relative.keys;
     room->relative_keys = tensor_new(context, keys.rows, keys.columns);
 }
@@ -135,6 +163,8 @@ void stack_backward(const struct pass_context *context, const struct stack_state
     struct tensor dy = state->pools ? state->room.tokens : state->dy;
     if (state->pools)
         device->run->clear(device, dy.data, dy.rows * dy.columns * element_size(dy.type));
+    if (state->room.sum.columns)
+        device->run->clear(device, state->room.sum.data, dy.rows * dy.columns * sizeof(float));
     tell(listener, stack->sizes.layers + 1);
     for (size_t i = stack->sizes.layers, column = state->y.columns; i-- > 0;) {
         const struct layer_state *layer = &state->layers[i];
@@ -156,8 +186,8 @@ void stack_backward(const struct pass_context *context, const struct stack_state
 
 size_t stack_scratch_bytes(const struct stack *stack, const struct device *device,
                            struct extents extents) {
-    size_t bytes = 0, columns = size_max(extents.columns, 3 * stack->sizes.hidden);
-    extents.columns = size_max(columns, stack->sizes.ffn);
+    size_t bytes = 0;
+    extents.columns = size_max(extents.columns, widest_product(stack));
     for (size_t i = 0; i < stack->sizes.layers; i++) {
         const struct layer_spec *spec = &stack->layers[i].attention.spec;
         extents.hidden = spec->hidden;

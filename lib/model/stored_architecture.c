@@ -54,6 +54,10 @@ static const struct option_spec import_specs[] = {
     {"imported", OPTION_FLAG, AT(provenance.is_imported)},
     {"word-head", OPTION_FLAG, AT(heads.has_word_head)},
     {"detector", OPTION_FLAG, AT(heads.has_detector)},
+    {"rotary-base", OPTION_REAL, AT(rotary.base), .most = MOST_ROTARY_BASE},
+    {"window-base", OPTION_REAL, AT(rotary.window_base), .most = MOST_ROTARY_BASE},
+    {"global-every", OPTION_COUNT, AT(rotary.global_every), .most = MAX_LAYERS},
+    {"classifier-takes-mean", OPTION_FLAG, AT(classifier_takes_mean)},
     {"muon", OPTION_FLAG, AT(provenance.is_from_muon)},
     {0},
 };
@@ -65,6 +69,10 @@ static const struct option_spec design_specs[] = {
     {"classifier-keeps-input", OPTION_FLAG, AT(design.classifier_keeps_input)},
     {"classifier-is-pooler", OPTION_FLAG, AT(design.classifier_is_pooler)},
     {"detectors-have-dense", OPTION_FLAG, AT(design.detectors_have_dense)},
+    {"tasks-have-word-layers", OPTION_FLAG, AT(design.tasks_have_word_layers)},
+    {"pre-norm", OPTION_FLAG, AT(design.is_pre_norm)},
+    {"gated", OPTION_FLAG, AT(design.is_gated)},
+    {"no-biases", OPTION_FLAG, AT(design.has_no_biases)},
     {0},
 };
 
@@ -77,8 +85,7 @@ static const struct option_spec attention_specs[] = {
     {0},
 };
 
-/* An architecture of that family with nothing else said. */
-static struct architecture implied_by(const char *family) {
+struct architecture architecture_of_family(const char *family) {
     struct architecture implied = {0};
     if (strcmp(family, OUR_FAMILY) != 0)
         snprintf(implied.provenance.family, sizeof implied.provenance.family, "%s", family);
@@ -102,7 +109,7 @@ bool architecture_has_design(const struct architecture *architecture, const stru
 
 static void add_differences(json_t *object, const struct option_spec *specs,
                             const struct architecture *architecture) {
-    struct architecture implied = implied_by(architecture_family(architecture));
+    struct architecture implied = architecture_of_family(architecture_family(architecture));
     json_t *usual = options_to_json(specs, &implied), *value;
     const char *name;
     json_object_update_new(object, options_to_json(specs, architecture));
@@ -134,7 +141,9 @@ json_t *architecture_to_json(const struct architecture *architecture) {
 
 void architecture_store(const struct architecture *architecture, json_t *metadata) {
     metadata_set_object(metadata, "architecture", architecture_to_json(architecture));
-    if (architecture_alters_attention(architecture) || architecture->heads.task == HEAD_POINTER)
+    struct design implied = architecture_of_family(architecture_family(architecture)).design;
+    if (architecture_alters_attention(architecture) || architecture->heads.task == HEAD_POINTER ||
+        !architecture_has_design(architecture, &implied))
         json_object_set_new(metadata, "version", json_string(CHECKPOINT_VERSION_2));
 }
 
@@ -143,7 +152,7 @@ bool architecture_from_json(struct architecture *architecture, const json_t *obj
     const char *family = json_text(object, "family", OUR_FAMILY);
     bool is_name = strlen(family) < FAMILY_NAME_BYTES &&
                    !family[strspn(family, "abcdefghijklmnopqrstuvwxyz0123456789_-")];
-    *architecture = implied_by(is_name ? family : OUR_FAMILY);
+    *architecture = architecture_of_family(is_name ? family : OUR_FAMILY);
     architecture->embeddings.vocab_size = vocab_size;
     if (!is_name)
         return fail(error, "its family is not a name");

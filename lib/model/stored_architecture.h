@@ -19,6 +19,9 @@ void architecture_store(const struct architecture *architecture, json_t *metadat
 bool architecture_read(struct architecture *architecture, const struct checkpoint *checkpoint,
                        struct error *error);
 
+/* An architecture of that family with nothing else said. */
+struct architecture architecture_of_family(const char *family);
+
 /* Its family's name, which our own models have too. */
 const char *architecture_family(const struct architecture *architecture);
 

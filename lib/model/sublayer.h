@@ -1,8 +1,11 @@
 /* What the sublayers of a stack have in common: their description, their dropout, the memory of
  * their gradients, and the way that each one's branch joins the residual stream:
  *
- *     y = norm(x + dropout(out(branch)))
- */
+ *     y = norm(sum), where sum = residual + dropout(out(branch(x)))
+ *
+ * The next sublayer's x is this y. After a post-norm sublayer its residual is that too, and after a
+ * pre-norm one it is the sum. So in a pre-norm stack each sublayer ends with the norm that others
+ * count as the next one's first, and the last with the stack's final norm. */
 #pragma once
 
 #include "model/architecture.h"
@@ -15,6 +18,14 @@ struct layer_spec {
     struct attention_pattern pattern;
     enum activation_kind activation;
     double epsilon;
+    double rotary_base; /* or 0 */
+    bool is_pre_norm, is_gated;
+};
+
+/* What one sublayer hands to the next. */
+struct residual_stream {
+    struct tensor x;
+    struct tensor sum; /* float32, after a pre-norm sublayer; elsewhere empty */
 };
 
 /* Dropout's sites: the embeddings', and then three in each layer. Masks depend on the values. */
@@ -31,18 +42,21 @@ struct backward_room {
     struct tensor tokens;        /* of the layer's input */
     struct tensor branch, mixed; /* as wide as that */
     struct tensor wide;          /* for the projections, or the feed-forward block's inside */
+    struct tensor sum;           /* of the stream's, in float32, if the stack is pre-norm */
     struct tensor relative_keys; /* with a row for every distance instead, if there are such */
 };
 
 struct residual_norm {
     struct affine out;
     struct layer_norm norm;
+    bool is_pre_norm;
 };
 
 struct residual_norm_state {
     const struct residual_norm *layer;
     struct linear out;
     struct norm norm;
+    bool x_is_residual;
 };
 
 /* `inputs` is the branch's width, and `name` that of the linear layer. */
@@ -50,12 +64,18 @@ struct residual_norm residual_norm_declare(struct scope scope, const char *name,
                                            const struct layer_spec *spec, size_t inputs);
 struct residual_norm_state residual_norm_lay_out(const struct pass_context *context,
                                                  const struct residual_norm *layer,
-                                                 struct tensor branch, struct tensor x,
+                                                 struct tensor branch, struct residual_stream input,
                                                  struct dropout dropout);
+
+static inline struct residual_stream residual_norm_output(const struct residual_norm_state *state) {
+    return (struct residual_stream){state->norm.y, state->norm.sum};
+}
+
 void residual_norm_forward(const struct pass_context *context,
                            const struct residual_norm_state *state);
 
-/* Leaves the gradient of `x` in `dy`, and sets `d_branch`. */
+/* Leaves the residual's gradient in `dy`, and in the room's `sum` if it is pre-norm. Sets
+ * `d_branch`. */
 void residual_norm_backward(const struct pass_context *context,
                             const struct residual_norm_state *state,
                             const struct backward_room *room, struct tensor dy,

@@ -13,7 +13,7 @@ static struct head_spec sequence_spec(const struct architecture *architecture) {
     const struct design *design = &architecture->design;
     bool pools = architecture->heads.pooling.kind != POOL_NONE;
     return (struct head_spec){
-        .pooling = architecture->heads.pooling,
+        .pooling = architecture_pooling(architecture),
         .drops_input = pools || !design->classifier_keeps_input,
         .dense_width = architecture->discriminator.hidden,
         .activation = activations[design->classifier_activation],
@@ -22,23 +22,32 @@ static struct head_spec sequence_spec(const struct architecture *architecture) {
     };
 }
 
+static struct head_spec word_layers_spec(const struct architecture *architecture) {
+    struct head_spec spec = word_head_spec(architecture);
+    spec.pooling = architecture_pooling(architecture);
+    spec.drops_dense = architecture->heads.task != HEAD_WORD;
+    spec.dense_ancestor = WORD_HEAD_SCOPE ".dense";
+    spec.norm_ancestor = WORD_HEAD_SCOPE ".norm";
+    return spec;
+}
+
 static struct head_spec spec_of(const struct architecture *architecture) {
+    const struct head_choices *heads = &architecture->heads;
     struct head_spec spec = {0};
-    switch (architecture->heads.task) {
+    if (architecture->design.tasks_have_word_layers && !heads->pooling.kind &&
+        (heads->task == HEAD_SEQUENCE || heads->task == HEAD_TOKEN || heads->task == HEAD_SPAN))
+        return word_layers_spec(architecture);
+    switch (heads->task) {
     case HEAD_SEQUENCE:
         return sequence_spec(architecture);
     case HEAD_WORD:
-        spec = word_head_spec(architecture);
-        spec.dense_ancestor = WORD_HEAD_SCOPE ".dense";
-        spec.norm_ancestor = WORD_HEAD_SCOPE ".norm";
-        return spec;
+        return word_layers_spec(architecture);
     case HEAD_DETECTOR:
         spec = detector_spec(architecture);
         spec.dense_ancestor = DETECTORS_SCOPE ".dense";
         return spec;
     default:
-        spec.drops_input =
-            architecture->heads.task == HEAD_TOKEN || architecture->heads.task == HEAD_POINTER;
+        spec.drops_input = heads->task == HEAD_TOKEN || heads->task == HEAD_POINTER;
         return spec;
     }
 }

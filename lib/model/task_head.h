@@ -6,7 +6,9 @@
  *     span       linear
  *     word       the masked-word head's stages, linear
  *     detector   a detector's stages, linear
- */
+ *
+ * In some designs the sequence, token and span heads are instead the masked-word head's stages,
+ * dropout and linear. */
 #pragma once
 
 #include "model/head.h"

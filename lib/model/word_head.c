@@ -4,6 +4,7 @@ struct head_spec word_head_spec(const struct architecture *architecture) {
     return (struct head_spec){.dense_width = architecture_embedding_size(architecture),
                               .activation = ACTIVATION_GELU,
                               .has_norm = true,
+                              .has_no_biases = architecture->design.has_no_biases,
                               .epsilon = architecture_epsilon(architecture)};
 }
 

@@ -13,6 +13,8 @@ struct pretraining_options {
     const char *init, *valid;
     size_t valid_every, valid_sequences;
     bool dry_run;
+    const struct architecture
+        *family; /* for a new model to be of, with no sizes; NULL for the preset's */
 };
 
 /* Shards, cut into sequences. */

@@ -1,5 +1,7 @@
 #include "pretrain/pretraining.h"
 
+#include "model/stored_architecture.h"
+
 void pretraining_init(struct pretraining *job) {
     job->run.options = (struct run_options)RUN_DEFAULTS;
     settings_options_init(&job->settings);
@@ -44,11 +46,32 @@ static bool open_origin(struct pretraining *job, struct error *error) {
                 run->origin->name);
 }
 
+static void take_family(struct architecture *architecture, const struct architecture *family) {
+    architecture->provenance = family->provenance;
+    architecture->design = family->design;
+    architecture->rotary = family->rotary;
+    architecture->classifier_takes_mean = family->classifier_takes_mean;
+}
+
 /* A new run may change the count of networks and the sharing of their tables, and no more. */
 static bool settle_architecture(struct pretraining *job, struct error *error) {
     const struct run *run = &job->run;
     struct architecture *given = &job->architecture,
                         preset = preset_architecture(job->settings.values.preset);
+    const struct architecture *family = job->options.family;
+    if (family && run->origin &&
+        strcmp(architecture_family(family), architecture_family(&run->original)) != 0)
+        return fail(error, "%s: is of --family %s, not %s; the architecture is the checkpoint's",
+                    run->origin->name, architecture_family(&run->original),
+                    architecture_family(family));
+    if (family && !run->origin) {
+        size_t window = given->rotary.window;
+        take_family(&preset, family);
+        take_family(given, family);
+        given->rotary.window = window;
+        if (family->design.is_gated) /* to have as many weights */
+            preset.discriminator.ffn = round_up(preset.discriminator.ffn * 2 / 3, 16);
+    }
     struct architecture defaults = run->origin ? run->original : preset;
     bool chooses = !run->resumes && option_is_given(&job->architecture_group, "networks");
     bool has_own = run->origin && (defaults.generator.layers || defaults.networks == NETWORKS_ONE);

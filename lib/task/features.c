@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "base/utf8.h"
 #include "text/vocabulary_kind.h"
 
 static struct feature *current(const struct dataset *dataset) {
@@ -57,20 +58,33 @@ size_t feature_room(const struct dataset *dataset, size_t texts) {
  * no tokeniser. */
 
 /* No sequence has room for more than the start of a very long text, unless its tail is kept. */
-bool feature_encode(struct dataset *dataset, const char *text, bool inside_word,
+bool feature_encode(struct dataset *dataset, const char *text, enum text_start start,
                     struct id_list *ids, struct error *error) {
     size_t size = strlen(text), limit = 64 * dataset->spec->seq_len + LINE_PART_BYTES;
     if (size > limit && dataset->spec->truncation == KEEP_HEAD)
         size = text_cut(text, size, limit);
     ids->count = 0;
-    return dataset->vocabulary->kind->encode(dataset->vocabulary, text, size, inside_word, ids) ||
-           fail(error, "out of memory");
+    return feature_encode_more(dataset, text, size, start, ids, error);
 }
 
 bool feature_encode_more(struct dataset *dataset, const char *text, size_t size,
-                         struct id_list *ids, struct error *error) {
-    return dataset->vocabulary->kind->encode(dataset->vocabulary, text, size, false, ids) ||
+                         enum text_start start, struct id_list *ids, struct error *error) {
+    return dataset->vocabulary->kind->encode(dataset->vocabulary, text, size, start, ids) ||
            fail(error, "out of memory");
+}
+
+/* A letter that normalisation joined to its accents has only the letter's place. */
+static void take_in_accents(const char *text, struct id_list *places) {
+    size_t size = strlen(text);
+    for (uint32_t *place = places->ids, *end = place + places->count; place < end; place += 2) {
+        size_t next = place + 2 < end ? place[2] : size;
+        if (place[0] == place[1] || place[1] >= next)
+            continue;
+        size_t at = place[0];
+        while (at < place[1])
+            at += utf8_grapheme(text + at, next - at, SIZE_MAX);
+        place[1] = (uint32_t)at;
+    }
 }
 
 bool feature_encode_context(struct dataset *dataset, const char *context, struct error *error) {
@@ -81,6 +95,7 @@ bool feature_encode_context(struct dataset *dataset, const char *context, struct
     if (!vocabulary->kind->encode_placed(vocabulary, context, &dataset->context_ids,
                                          &dataset->context_places))
         return fail(error, "out of memory");
+    take_in_accents(context, &dataset->context_places);
     dataset->context = context;
     return true;
 }
@@ -110,10 +125,10 @@ static struct texts texts_of_row(const struct source *source) {
          source->text_count == 2 ? source_field(source, source->texts[1]) : NULL}};
 }
 
-static bool encode_texts(struct dataset *dataset, struct texts texts, const bool *inside_word,
+static bool encode_texts(struct dataset *dataset, struct texts texts, const enum text_start *starts,
                          size_t room, struct error *error) {
     for (size_t i = 0; i < COUNT_OF(texts.at) && texts.at[i]; i++)
-        if (!feature_encode(dataset, texts.at[i], inside_word[i], &dataset->texts[i], error))
+        if (!feature_encode(dataset, texts.at[i], starts[i], &dataset->texts[i], error))
             return false;
     truncate_texts(dataset, room);
     return true;
@@ -124,8 +139,8 @@ bool feature_from_row(struct dataset *dataset, const struct source *source, stru
 }
 
 bool feature_from_texts(struct dataset *dataset, struct texts texts, struct error *error) {
-    if (!encode_texts(dataset, texts, (bool[2]){0}, feature_room(dataset, texts.at[1] ? 2 : 1),
-                      error))
+    if (!encode_texts(dataset, texts, (enum text_start[2]){TEXT_BEGINS},
+                      feature_room(dataset, texts.at[1] ? 2 : 1), error))
         return false;
     feature_open(dataset);
     feature_add_ids(dataset, dataset->texts[0].ids, dataset->texts[0].count);
@@ -176,11 +191,11 @@ bool features_from_prompt(struct dataset *dataset, const struct source *source, 
     if (prompt->text_count != source->text_count)
         return fail(error, "--template: has a place for %s, and %s has %zu",
                     units_of(prompt->text_count, "text").text, source->name, source->text_count);
-    bool inside_word[PART_FIXED + 1] = {0};
+    enum text_start starts[PART_FIXED + 1] = {TEXT_BEGINS};
     for (size_t i = 0; i < prompt->part_count; i++)
-        inside_word[prompt->parts[i].kind] = prompt->parts[i].inside_word;
-    if (!encode_texts(dataset, texts_of_row(source), inside_word,
-                      spec->seq_len - prompt->own_tokens, error))
+        starts[prompt->parts[i].kind] = prompt->parts[i].start;
+    if (!encode_texts(dataset, texts_of_row(source), starts, spec->seq_len - prompt->own_tokens,
+                      error))
         return false;
     struct id_list mask = {.ids = &dataset->vocabulary->mask, .count = 1};
     for (size_t label = 0; label < (prompt->is_masked ? 1 : spec->labels.count); label++)

@@ -19,12 +19,12 @@ size_t feature_length(const struct dataset *dataset);
 size_t feature_room(const struct dataset *dataset, size_t texts);
 
 /* Replaces `ids` with a text's, or with as much of its start as any feature could take. */
-bool feature_encode(struct dataset *dataset, const char *text, bool inside_word,
+bool feature_encode(struct dataset *dataset, const char *text, enum text_start start,
                     struct id_list *ids, struct error *error);
 
 /* Appends the ids of all `size` bytes of a text. */
 bool feature_encode_more(struct dataset *dataset, const char *text, size_t size,
-                         struct id_list *ids, struct error *error);
+                         enum text_start start, struct id_list *ids, struct error *error);
 
 /* Makes a whole text the dataset's context, with its ids and places, unless it is already. */
 bool feature_encode_context(struct dataset *dataset, const char *context, struct error *error);

@@ -113,8 +113,8 @@ static void add_target(struct dataset *dataset, const uint32_t *tokens, size_t c
     last_feature(dataset)->length = feature_length(dataset);
 }
 
-/* Whether a piece lies before that byte of the text. All of a character's byte pieces but the last
- * have an empty place at its start. */
+/* Whether a piece lies before that byte of the text. In SentencePiece, all of a character's byte
+ * pieces but the last have an empty place at its start. */
 static bool is_before(const struct dataset *dataset, const struct feature *feature, size_t position,
                       size_t byte) {
     struct span place = place_of(dataset, feature, position);
@@ -133,7 +133,9 @@ static bool copy_pieces(const struct dataset *dataset, const char *text, struct 
         first++;
     size_t last = first, start = place_of(dataset, feature, first).start;
     while (ids[last] != dataset->vocabulary->end &&
-           place_of(dataset, feature, last).end < bytes.end)
+           (place_of(dataset, feature, last).end < bytes.end ||
+            (ids[last + 1] != dataset->vocabulary->end &&
+             place_of(dataset, feature, last + 1).start < bytes.end)))
         last++;
     if (place_of(dataset, feature, last).end != bytes.end || start > bytes.start ||
         !text_is_blank(text + start, bytes.start - start))
@@ -181,9 +183,11 @@ static bool add_pieces(struct dataset *dataset, const char *text, struct entry e
                        struct id_list *tokens, struct error *error) {
     struct span bytes = entry.bytes;
     if (bytes.end == 0)
-        return feature_encode_more(dataset, entry.own, strlen(entry.own), tokens, error);
+        return feature_encode_more(dataset, entry.own, strlen(entry.own), TEXT_AFTER_SPACE, tokens,
+                                   error);
     return copy_pieces(dataset, text, bytes, tokens) ||
-           feature_encode_more(dataset, text + bytes.start, bytes.end - bytes.start, tokens, error);
+           feature_encode_more(dataset, text + bytes.start, bytes.end - bytes.start,
+                               TEXT_AFTER_SPACE, tokens, error);
 }
 
 static bool add_gold(struct dataset *dataset, struct error *error) {

@@ -79,14 +79,17 @@ static bool split(struct prompt *prompt, struct vocabulary *vocabulary, struct e
     for (const char *at = prompt->template, *end; *at; at = end) {
         struct prompt_part *part = &prompt->parts[prompt->part_count++];
         size_t place = place_at(at);
-        part->inside_word = at > prompt->template && at[-1] != ' ' && *at != ' ';
+        part->start = at == prompt->template || *at == ' ' ? TEXT_BEGINS
+                      : at[-1] == ' '                      ? TEXT_AFTER_SPACE
+                                                           : TEXT_INSIDE_WORD;
         part->kind = place < COUNT_OF(places) ? places[place].kind : PART_FIXED;
         counts[part->kind]++;
         end = at + (part->kind == PART_FIXED ? 0 : strlen(places[place].name));
         while (part->kind == PART_FIXED && *end && place_at(end) == COUNT_OF(places))
             end++;
+        size_t size = (size_t)(end - at) - (*end && end[-1] == ' '); /* that is the next part's */
         if (part->kind == PART_FIXED &&
-            !vocabulary_encode(vocabulary, at, (size_t)(end - at), part->inside_word, &part->ids))
+            !vocabulary_encode(vocabulary, at, size, part->start, &part->ids))
             return fail(error, "out of memory");
         prompt->own_tokens += part->ids.count;
     }
@@ -98,12 +101,12 @@ static bool split(struct prompt *prompt, struct vocabulary *vocabulary, struct e
            fail(error, "--template: needs one place for the label's word, {word}");
 }
 
-static bool spell_word(struct prompt *prompt, size_t number, bool inside_word,
+static bool spell_word(struct prompt *prompt, size_t number, enum text_start start,
                        struct vocabulary *vocabulary, struct error *error) {
     const char *word = json_string_value(json_array_get(prompt->words, number));
     struct id_list *ids = &prompt->spellings[number];
-    bool is_spelt = word && vocabulary_encode(vocabulary, word, strlen(word), inside_word, ids) &&
-                    ids->count > 0;
+    bool is_spelt =
+        word && vocabulary_encode(vocabulary, word, strlen(word), start, ids) && ids->count > 0;
     for (size_t i = 0; i < ids->count; i++)
         is_spelt &= vocabulary_is_word(vocabulary, ids->ids[i]);
     if (!is_spelt)
@@ -132,7 +135,7 @@ bool prompt_compile(struct prompt *prompt, struct vocabulary *vocabulary, size_t
         place++;
     size_t longest = 0;
     for (size_t i = 0; i < json_array_size(prompt->words); i++) {
-        if (!spell_word(prompt, i, place->inside_word, vocabulary, error))
+        if (!spell_word(prompt, i, place->start, vocabulary, error))
             return false;
         longest = size_max(longest, prompt->spellings[i].count);
     }

@@ -21,7 +21,7 @@ struct prompt {
     /* Set by prompt_compile. */
     struct prompt_part {
         enum { PART_TEXT, PART_SECOND_TEXT, PART_WORD, PART_FIXED } kind;
-        bool inside_word; /* no space comes before it */
+        enum text_start start;
         struct id_list ids;
     } * parts;
     size_t part_count, text_count;

@@ -256,9 +256,14 @@ static void give(struct corpus *corpus, struct passage *passage) {
     bool is_cut = size > LINE_PART_BYTES;
     if (is_cut)
         size = text_cut(text, size, LINE_PART_BYTES);
-    *passage = (struct passage){text, size, corpus->opens_document, corpus->inside_word};
+    *passage = (struct passage){text, size, corpus->opens_document,
+                                corpus->inside_word      ? TEXT_INSIDE_WORD
+                                : corpus->opens_document ? TEXT_BEGINS
+                                                         : TEXT_AFTER_SPACE};
+    bool goes_on = is_cut || corpus->rest_goes_on;
     corpus->opens_document = false;
-    corpus->inside_word = (is_cut || corpus->rest_goes_on) && text[size - 1] != ' ';
+    corpus->inside_word = goes_on && text[size - 1] != ' ';
+    passage->size -= goes_on && !corpus->inside_word;
     corpus->text_bytes += size;
     size += newline != NULL;
     corpus->rest += size;

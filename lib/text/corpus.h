@@ -5,6 +5,7 @@
 #include "base/numbers.h"
 #include "base/option.h"
 #include "text/table.h"
+#include "text/vocabulary.h"
 
 enum documents { DOCUMENTS_BLANK, DOCUMENTS_LINE, DOCUMENTS_FILE, DOCUMENTS_BY_LAYOUT };
 enum layout { LAYOUT_AUTO, LAYOUT_PLAIN, LAYOUT_WIKIEXTRACTOR, LAYOUT_JSONL, LAYOUT_TABLE };
@@ -24,7 +25,7 @@ struct passage {
     const char *text; /* good until the next call; NULL after the last passage */
     size_t size;
     bool opens_document;
-    bool inside_word; /* it goes on from the last passage with no space between */
+    enum text_start start; /* a line break, or the space at a cut, is left out of the text */
 };
 
 struct corpus;

@@ -5,7 +5,7 @@
 struct encoding {
     const struct markers *markers;
     struct id_list *ids, *places;
-    bool inside_word; /* only until the first marker */
+    enum text_start start; /* only until the first marker */
 };
 
 struct normal_text markers_normalise(const struct markers *markers, const char *text, size_t size) {
@@ -29,7 +29,7 @@ static void add_piece(struct encoding *encoding, uint32_t id, size_t start, size
     if (encoding->places)
         memcpy(id_list_extend(encoding->places, 2), (uint32_t[]){(uint32_t)start, (uint32_t)end},
                2 * sizeof(uint32_t));
-    encoding->inside_word = false;
+    encoding->start = TEXT_BEGINS;
 }
 
 static bool encode_with(const struct encoding *encoding, struct vocabulary *vocabulary,
@@ -37,7 +37,7 @@ static bool encode_with(const struct encoding *encoding, struct vocabulary *voca
     if (size == 0)
         return true;
     if (!encoding->places)
-        return vocabulary_encode(vocabulary, text, size, encoding->inside_word, encoding->ids);
+        return vocabulary_encode(vocabulary, text, size, encoding->start, encoding->ids);
     struct buffer copy = {0};
     buffer_add(&copy, text, size);
     bool ok = vocabulary_encode_placed(vocabulary, copy.data, encoding->ids, encoding->places);
@@ -53,7 +53,8 @@ static bool encode_normal(struct encoding *encoding, const struct normal_text *n
     size_t first_place = place_count(encoding);
     for (;; marker_search_next(&markers->normal, text, normal->text.size, &match)) {
         size_t before = place_count(encoding), size = match.text_end - match.text_start;
-        if (!encode_with(encoding, markers->bare, text + match.text_start, size))
+        if (!encode_with(encoding, markers->bare ? markers->bare : markers->base,
+                         text + match.text_start, size))
             return false;
         shift_places(encoding, before, match.text_start);
         if (!match.marker)
@@ -81,9 +82,9 @@ static bool encode_stretch(struct encoding *encoding, const char *text, size_t s
     return ok;
 }
 
-bool markers_encode(const struct markers *markers, const char *text, size_t size, bool inside_word,
-                    struct id_list *ids, struct id_list *places) {
-    struct encoding encoding = {markers, ids, places, inside_word};
+bool markers_encode(const struct markers *markers, const char *text, size_t size,
+                    enum text_start start, struct id_list *ids, struct id_list *places) {
+    struct encoding encoding = {markers, ids, places, start};
     for (struct marker_match match = {0};;) {
         marker_search_next(&markers->raw, text, size, &match);
         size_t before = place_count(&encoding);

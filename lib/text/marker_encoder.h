@@ -8,5 +8,5 @@
 struct normal_text markers_normalise(const struct markers *markers, const char *text, size_t size);
 
 /* As vocabulary_encode or, unless `places` is NULL, vocabulary_encode_placed. */
-bool markers_encode(const struct markers *markers, const char *text, size_t size, bool inside_word,
-                    struct id_list *ids, struct id_list *places);
+bool markers_encode(const struct markers *markers, const char *text, size_t size,
+                    enum text_start start, struct id_list *ids, struct id_list *places);

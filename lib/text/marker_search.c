@@ -6,6 +6,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/utf8.h"
 
 void marker_search_add(struct marker_search *search, const char *text,
                        const struct marker *marker) {
@@ -81,14 +82,6 @@ static bool is_word_character(int32_t code) {
            category == UTF8PROC_CATEGORY_PC;
 }
 
-/* And its \s. */
-static bool is_space(int32_t code) {
-    enum { NEXT_LINE = 0x85 };
-    utf8proc_category_t category = utf8proc_category(code);
-    return (code >= '\t' && code <= '\r') || code == NEXT_LINE ||
-           (category >= UTF8PROC_CATEGORY_ZS && category <= UTF8PROC_CATEGORY_ZP);
-}
-
 /* The size of the text's first character if `is_wanted` holds for it, and otherwise 0. */
 static size_t first_size(const char *text, size_t size, bool (*is_wanted)(int32_t)) {
     int32_t code;
@@ -131,10 +124,10 @@ void marker_search_next(const struct marker_search *search, const char *text, si
     bool strips_right = match->marker && match->marker->strips_right;
     find_from(search, text, size, first, match);
     size_t last = match->start;
-    while (strips_right && (step = first_size(text + first, last - first, is_space)))
+    while (strips_right && (step = first_size(text + first, last - first, code_is_space)))
         first += step;
     while (match->marker && match->marker->strips_left &&
-           (step = last_size(text + first, last - first, is_space)))
+           (step = last_size(text + first, last - first, code_is_space)))
         last -= step;
     match->text_start = first;
     match->text_end = last;

@@ -85,7 +85,8 @@ static bool make_searches(struct markers *markers) {
     for (const struct marker *item = markers->items; item < markers->items + markers->count;
          item++) {
         const char *text = vocabulary_piece(markers->base, item->id);
-        if (!*text || (item->is_normalized && !markers->bare && !make_bare(markers)))
+        if (!*text || (item->is_normalized && !markers->bare &&
+                       markers->base->kind->separate_normaliser && !make_bare(markers)))
             return false;
         if (!item->is_normalized) {
             marker_search_add(&markers->raw, text, item);
@@ -113,10 +114,6 @@ static void free_state(void *state) {
     free(markers);
 }
 
-static bool has_opening(const struct buffer *model) {
-    return model->size > strlen(OPENING) && memcmp(model->data, OPENING, strlen(OPENING)) == 0;
-}
-
 static bool read_model(const struct buffer *model, struct markers *markers) {
     char *line_end = memchr(model->data, '\n', model->size);
     if (!line_end)
@@ -124,14 +121,15 @@ static bool read_model(const struct buffer *model, struct markers *markers) {
     size_t line_size = (size_t)(line_end - model->data);
     struct buffer base = {line_end + 1, model->size - line_size - 1};
     json_t *stored = json_loadb(model->data, line_size, 0, NULL);
-    markers->base = has_opening(&base) ? NULL : vocabulary_new(&base, "", &(struct error){""});
+    markers->base =
+        model_opens_with(&base, OPENING) ? NULL : vocabulary_new(&base, "", &(struct error){""});
     bool ok = markers->base && unpack(stored, markers) && make_searches(markers);
     json_decref(stored);
     return ok;
 }
 
 static bool load(struct vocabulary *vocabulary) {
-    if (!has_opening(&vocabulary->model))
+    if (!model_opens_with(&vocabulary->model, OPENING))
         return false;
     struct markers *markers = memory_new(1, sizeof *markers);
     if (!read_model(&vocabulary->model, markers)) {
@@ -179,14 +177,14 @@ static bool continues(const struct vocabulary *vocabulary, uint32_t id) {
     return !is_only_marker(vocabulary, id) && vocabulary_continues(base_of(vocabulary), id);
 }
 
-static bool encode(struct vocabulary *vocabulary, const char *text, size_t size, bool inside_word,
-                   struct id_list *ids) {
-    return markers_encode(vocabulary->state, text, size, inside_word, ids, NULL);
+static bool encode(struct vocabulary *vocabulary, const char *text, size_t size,
+                   enum text_start start, struct id_list *ids) {
+    return markers_encode(vocabulary->state, text, size, start, ids, NULL);
 }
 
 static bool encode_placed(const struct vocabulary *vocabulary, const char *text,
                           struct id_list *ids, struct id_list *places) {
-    return markers_encode(vocabulary->state, text, strlen(text), false, ids, places);
+    return markers_encode(vocabulary->state, text, strlen(text), TEXT_BEGINS, ids, places);
 }
 
 static void decode_piece(const struct vocabulary *vocabulary, uint32_t id, bool opens_document,
@@ -196,7 +194,8 @@ static void decode_piece(const struct vocabulary *vocabulary, uint32_t id, bool 
         vocabulary_decode(markers->base, &id, 1, opens_document, text);
         return;
     }
-    bool has_own_space = markers->spaces.is_piece && markers_find(markers, id)->is_normalized;
+    bool has_own_space = markers->base->kind->keeps_spaces ||
+                         (markers->spaces.is_piece && markers_find(markers, id)->is_normalized);
     buffer_printf(text, "%s%s", opens_document || has_own_space ? "" : " ",
                   piece_of(vocabulary, id));
 }

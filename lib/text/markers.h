@@ -23,7 +23,7 @@ struct markers {
     struct space_rules spaces;
 
     struct marker_search raw, normal;
-    struct vocabulary *bare; /* the base less its normalisation; NULL if `normal` is empty */
+    struct vocabulary *bare; /* the base less its normalisation; NULL if that is not needed */
 
     /* One that normalisation leaves empty or makes the same as another, or NULL. */
     const struct marker *ambiguous;

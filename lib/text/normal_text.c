@@ -1,5 +1,7 @@
 #include "text/normal_text.h"
 
+#include "base/utf8.h"
+
 static bool ends_in_space(const struct buffer *text) {
     return text->size > 0 && text->data[text->size - 1] == ' ';
 }
@@ -14,6 +16,21 @@ void normal_text_add(struct normal_text *normal, const char *text, size_t size, 
         uint32_t *source = id_list_extend(&normal->sources, 2);
         source[0] = (uint32_t)start;
         source[1] = (uint32_t)end;
+    }
+}
+
+void normal_text_replace(struct normal_text *normal, const char *text, size_t size,
+                         const char *source, size_t start, size_t end, size_t skipped) {
+    int32_t code;
+    size_t next = start;
+    for (size_t at = 0, bytes; at < size; at += bytes) {
+        for (size_t i = 0; i <= (at > 0 ? skipped : 0) && next < end; i++) {
+            start = next;
+            next += utf8_next(source + next, end - next, &code);
+        }
+        skipped = at > 0 ? 0 : skipped;
+        bytes = utf8_next(text + at, size - at, &code);
+        normal_text_add(normal, text + at, bytes, start, next);
     }
 }
 

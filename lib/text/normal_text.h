@@ -14,6 +14,12 @@ struct normal_text {
 void normal_text_add(struct normal_text *normal, const char *text, size_t size, size_t start,
                      size_t end);
 
+/* Appends `text` in place of the `source` from `start` to `end`, each character in that of the next
+ * one there, or of the last. `skipped` characters of the source, after its first, stand for none.
+ */
+void normal_text_replace(struct normal_text *normal, const char *text, size_t size,
+                         const char *source, size_t start, size_t end, size_t skipped);
+
 /* Counts the source's bytes up to `end`, such as a dropped accent, with the last character. */
 void normal_text_absorb(struct normal_text *normal, size_t end);
 

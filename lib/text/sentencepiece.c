@@ -128,8 +128,9 @@ static bool keep_to_words(const struct vocabulary *vocabulary, struct id_list *i
     return true;
 }
 
-static bool encode(struct vocabulary *vocabulary, const char *text, size_t size, bool inside_word,
-                   struct id_list *ids) {
+static bool encode(struct vocabulary *vocabulary, const char *text, size_t size,
+                   enum text_start start, struct id_list *ids) {
+    bool inside_word = start == TEXT_INSIDE_WORD;
     const struct sentencepiece *state = vocabulary->state;
     if (state->encoder) {
         unigram_encode(state->encoder, text, size, inside_word, ids);
@@ -156,16 +157,7 @@ static void decode_piece(const struct vocabulary *vocabulary, uint32_t id, bool 
         *buffer_extend(text, 1) = (char)strtol(piece + strlen("<0x"), NULL, 16);
         return;
     }
-    if (id == vocabulary->unknown)
-        piece = " \u2047 ";
-    if (opens_document && starts_with(piece, SPACE_MARK))
-        piece += strlen(SPACE_MARK);
-    for (const char *mark; (mark = strstr(piece, SPACE_MARK));) {
-        buffer_add(text, piece, (size_t)(mark - piece));
-        buffer_add_text(text, " ");
-        piece = mark + strlen(SPACE_MARK);
-    }
-    buffer_add_text(text, piece);
+    unigram_spell(id == vocabulary->unknown ? NULL : piece, opens_document, text);
 }
 
 static bool separate_normaliser(struct vocabulary *vocabulary, struct buffer *bare) {

@@ -11,7 +11,8 @@ struct job {
     struct buffer text;
     struct entry {
         size_t text_size, id_count;
-        bool opens_document, inside_word;
+        bool opens_document;
+        enum text_start start;
     } * entries;
     size_t count, capacity;
     struct id_list ids;
@@ -37,7 +38,7 @@ static bool read_job(struct corpus *corpus, struct job *job, struct error *error
         job->entries =
             memory_grow(job->entries, &job->capacity, job->count + 1, sizeof *job->entries);
         job->entries[job->count++] =
-            (struct entry){passage.size, 0, passage.opens_document, passage.inside_word};
+            (struct entry){passage.size, 0, passage.opens_document, passage.start};
     }
     return true;
 }
@@ -56,7 +57,7 @@ static bool encode_job(struct vocabulary *vocabulary, struct job *job) {
     const char *text = job->text.data;
     for (struct entry *entry = job->entries; entry < job->entries + job->count; entry++) {
         size_t before = job->ids.count;
-        if (!vocabulary_encode(vocabulary, text, entry->text_size, entry->inside_word, &job->ids))
+        if (!vocabulary_encode(vocabulary, text, entry->text_size, entry->start, &job->ids))
             return false;
         entry->id_count = job->ids.count - before;
         text += entry->text_size;

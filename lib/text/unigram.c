@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/memory.h"
+#include "base/utf8.h"
 
 enum { MODEL_UNIGRAM = 1 };
 
@@ -98,4 +99,17 @@ bool unigram_is_same(const struct buffer *first, const struct buffer *second) {
     buffer_free(&plain[0]);
     buffer_free(&plain[1]);
     return is_same;
+}
+
+void unigram_spell(const char *piece, bool opens_document, struct buffer *text) {
+    if (!piece)
+        piece = " \u2047 ";
+    if (opens_document && starts_with(piece, SPACE_MARK))
+        piece += strlen(SPACE_MARK);
+    for (const char *mark; (mark = strstr(piece, SPACE_MARK));) {
+        buffer_add(text, piece, (size_t)(mark - piece));
+        buffer_add_text(text, " ");
+        piece = mark + strlen(SPACE_MARK);
+    }
+    buffer_add_text(text, piece);
 }

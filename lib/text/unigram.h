@@ -37,3 +37,6 @@ void unigram_write(const struct unigram *unigram, struct buffer *model);
 
 /* Whether two serialised models are plain, and differ only in what does not decide their ids. */
 bool unigram_is_same(const struct buffer *first, const struct buffer *second);
+
+/* Appends a piece's text, with spaces for its marks. NULL is the unknown piece. */
+void unigram_spell(const char *piece, bool opens_document, struct buffer *text);

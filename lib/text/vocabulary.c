@@ -4,15 +4,14 @@
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "text/bpe.h"
 #include "text/markers.h"
 #include "text/sentencepiece.h"
+#include "text/word_unigram.h"
 #include "text/wordpiece.h"
 
 const struct vocabulary_kind *const vocabulary_kinds[] = {
-    &sentencepiece_kind,
-    &wordpiece_kind,
-    &markers_kind,
-    NULL,
+    &sentencepiece_kind, &wordpiece_kind, &markers_kind, &bpe_kind, &word_unigram_kind, NULL,
 };
 
 static bool refuse_damaged(const char *name, struct error *error) {
@@ -89,8 +88,8 @@ const char *vocabulary_word_marking(const struct vocabulary *vocabulary) {
 }
 
 bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,
-                       bool inside_word, struct id_list *ids) {
-    return vocabulary->kind->encode(vocabulary, text, size, inside_word, ids);
+                       enum text_start start, struct id_list *ids) {
+    return vocabulary->kind->encode(vocabulary, text, size, start, ids);
 }
 
 bool vocabulary_encode_placed(const struct vocabulary *vocabulary, const char *text,

@@ -53,13 +53,17 @@ bool vocabulary_continues(const struct vocabulary *vocabulary, uint32_t id);
 /* What tells words apart among the pieces, as a phrase to go before "a word". */
 const char *vocabulary_word_marking(const struct vocabulary *vocabulary);
 
-/* Appends the ids of UTF-8 text. `inside_word` says that it goes on from a cut that was not at a
- * space. Threads may share the vocabulary. Fails only for want of memory. */
+/* What comes before a text that is encoded: nothing; a space that is not in it, as before a word or
+ * a line that has been cut from its neighbours; or the start of its first word. */
+enum text_start { TEXT_BEGINS, TEXT_AFTER_SPACE, TEXT_INSIDE_WORD };
+
+/* Appends the ids of UTF-8 text. Threads may share the vocabulary. Fails only for want of memory.
+ */
 bool vocabulary_encode(struct vocabulary *vocabulary, const char *text, size_t size,
-                       bool inside_word, struct id_list *ids);
+                       enum text_start start, struct id_list *ids);
 
 /* Appends the ids, and to `places` two numbers for each: the bytes of `text` where it starts and
- * ends. In SentencePiece, a word's first piece takes in the space before it. */
+ * ends. A word's first piece may take in the space before it. */
 bool vocabulary_encode_placed(const struct vocabulary *vocabulary, const char *text,
                               struct id_list *ids, struct id_list *places);
 

@@ -79,20 +79,16 @@ static bool load(struct vocabulary *vocabulary) {
     }
     vocabulary->state = wordpiece;
     vocabulary->size = wordpiece->size;
-    vocabulary->begin = wordpiece->special_ids[SPECIAL_BEGIN];
-    vocabulary->pad = wordpiece->special_ids[SPECIAL_PAD];
-    vocabulary->end = wordpiece->special_ids[SPECIAL_END];
-    vocabulary->unknown = wordpiece->special_ids[SPECIAL_UNKNOWN];
-    vocabulary->mask = wordpiece->special_ids[SPECIAL_MASK];
+    vocabulary_set_specials(vocabulary, wordpiece->special_ids);
     vocabulary->piece_kinds = memory_new(wordpiece->size, 1);
     for (size_t id = 0; id < wordpiece->size; id++)
         vocabulary->piece_kinds[id] = wordpiece->is_special[id] ? PIECE_SPECIAL : PIECE_TEXT;
     return true;
 }
 
-static bool encode(struct vocabulary *vocabulary, const char *text, size_t size, bool inside_word,
-                   struct id_list *ids) {
-    (void)inside_word;
+static bool encode(struct vocabulary *vocabulary, const char *text, size_t size,
+                   enum text_start start, struct id_list *ids) {
+    (void)start;
     wordpiece_encode(vocabulary->state, text, size, ids, NULL);
     return true;
 }

@@ -11,7 +11,7 @@ static void update(const struct optimizer *optimizer, const struct model *model,
     size_t at = group->range.offset;
     double step = (double)group->step;
     struct adamw adamw = {
-        .count = group->range.size,
+        .values = group->values,
         .weights = weights.master + at,
         .gradients = optimizer->gradients + at,
         .m = optimizer->arrays[0] + at,
@@ -25,9 +25,7 @@ static void update(const struct optimizer *optimizer, const struct model *model,
         .step_size = (float)(group->rate / (1 - pow(settings->beta1, step))),
         .root_scale = (float)(1 / sqrt(1 - pow(settings->beta2, step))),
         .epsilon = (float)settings->epsilon,
-        .shrink = parameter_decays(group->range.first)
-                      ? (float)(group->rate * settings->weight_decay)
-                      : 0,
+        .shrink = group->shrink,
     };
     device->run->adamw(device, &adamw);
 }

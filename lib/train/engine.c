@@ -16,6 +16,7 @@ struct engine engine_new(struct engine_setting setting, const struct architectur
 void engine_free(struct engine *engine) {
     engine->device->run->release(engine->device, engine->device_block);
     engine->device->run->release_host(engine->device, engine->host_block);
+    idle_rows_free(&engine->optimizer.idle);
     model_free(engine->model);
 }
 
@@ -32,8 +33,7 @@ static struct plan lay_out(struct engine *engine, struct arena *arena, struct ar
     struct budget budget = engine_budget(engine);
     model_lay_out(engine->model, engine->device, arena);
     if (engine_learns(engine))
-        engine->optimizer =
-            optimizer_lay_out(engine->optimizer.settings, engine->model, arena, host_arena);
+        optimizer_lay_out(&engine->optimizer, engine->model, arena, host_arena);
     size_t model_bytes = arena->used;
     size_t scratch = model_scratch_bytes(
         engine->model, (struct extents){budget.tokens, budget.sequences, work->longest});
@@ -89,7 +89,7 @@ bool engine_allocate(struct engine *engine, struct error *error) {
     lay_out(engine, &(struct arena){engine->device_block, bytes},
             &(struct arena){engine->host_block, plan.host_bytes});
     device->run->clear(device, engine->device_block, plan.model_bytes);
-    return true;
+    return idle_rows_send(&engine->optimizer.idle, engine->model, engine->staging, error);
 }
 
 bool engine_load(struct engine *engine, struct checkpoint *checkpoint, bool resumes,

@@ -87,7 +87,8 @@ static void update_matrix(const struct optimizer *optimizer, const struct model 
     if (padded > count)
         device->run->clear(device, (float *)direction.data + count,
                            (padded - count) * sizeof(float));
-    device->run->sum_squares(device, optimizer->squares, direction.data, padded);
+    device->run->sum_squares(device, optimizer->squares, direction.data,
+                             (struct flat_values){padded});
     device->run->combine(device, &(struct combination){.out = x,
                                                        .x = direction,
                                                        .y = direction,

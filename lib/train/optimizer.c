@@ -5,54 +5,69 @@
 const char *const optimizer_names[] = {"adamw", "muon", NULL};
 const struct optimizer_type *const optimizer_types[] = {&adamw_optimizer, &muon_optimizer, NULL};
 
-struct optimizer optimizer_lay_out(const struct optimizer_settings *settings,
-                                   const struct model *model, struct arena *device_arena,
-                                   struct arena *host_arena) {
-    struct optimizer optimizer = {settings, model_take_array(model, device_arena)};
-    const struct optimizer_type *type = optimizer_types[settings->type];
+void optimizer_lay_out(struct optimizer *optimizer, const struct model *model,
+                       struct arena *device_arena, struct arena *host_arena) {
+    const struct optimizer_type *type = optimizer_types[optimizer->settings->type];
+    optimizer->gradients = model_take_array(model, device_arena);
     for (size_t i = 0; type->arrays[i]; i++)
-        optimizer.arrays[i] = model_take_array(model, device_arena);
+        optimizer->arrays[i] = model_take_array(model, device_arena);
     if (type->lay_out)
-        optimizer.flops = type->lay_out(&optimizer, model, device_arena);
-    optimizer.squares = arena_take(device_arena, 1, sizeof(double));
-    optimizer.host_squares = arena_take(host_arena, 1, sizeof(double));
-    return optimizer;
+        optimizer->flops = type->lay_out(optimizer, model, device_arena);
+    idle_rows_lay_out(&optimizer->idle, model, device_arena);
+    optimizer->squares = arena_take(device_arena, 2, sizeof(double));
+    optimizer->host_squares = arena_take(host_arena, 2, sizeof(double));
 }
 
-static bool step_alike(const void *context, const struct parameter *a, const struct parameter *b) {
-    (void)context;
+/* A table that has idle rows goes by itself. */
+static bool step_alike(const void *table, const struct parameter *a, const struct parameter *b) {
     return parameter_decays(a) == parameter_decays(b) && !a->layer_matrices == !b->layer_matrices &&
-           a->lr_scale == b->lr_scale && a->idle_steps == b->idle_steps;
+           a->lr_scale == b->lr_scale && a->idle_steps == b->idle_steps &&
+           (a == table) == (b == table);
 }
 
 /* A frozen parameter may still be given a gradient, as the relative bias is by the layers above. */
 bool optimizer_measure(const struct optimizer *optimizer, const struct model *model, double *norm,
                        struct error *error) {
     struct device *device = model->device;
+    const struct parameter *table = optimizer->idle.table;
     for (struct parameter_range range = {0};
-         parameters_next_range(&model->parameters, &range, step_alike, NULL);)
-        if (parameter_is_frozen(range.first))
+         parameters_next_range(&model->parameters, &range, step_alike, table);)
+        if (parameter_is_frozen(range.first) && range.first != table)
             device->run->clear(device, optimizer->gradients + range.offset,
                                range.size * sizeof(float));
-    device->run->sum_squares(device, optimizer->squares, optimizer->gradients,
-                             model->parameters.size);
-    device->run->download(device, optimizer->host_squares, optimizer->squares, sizeof(double));
+    size_t first = table ? table->rows * table->columns : 0;
+    assert(!table || table == model->parameters.first_in_memory);
+    device->run->sum_squares(device, optimizer->squares, optimizer->gradients + first,
+                             (struct flat_values){model->parameters.size - first});
+    if (table)
+        device->run->sum_squares(device, optimizer->squares + 1, optimizer->gradients,
+                                 optimizer->idle.busy);
+    device->run->download(device, optimizer->host_squares, optimizer->squares, 2 * sizeof(double));
     if (!device->run->sync(device, error))
         return false;
-    *norm = sqrt(*optimizer->host_squares);
+    *norm = sqrt(optimizer->host_squares[0] + optimizer->host_squares[1]);
     return true;
 }
 
-void optimizer_step(const struct optimizer *optimizer, const struct model *model, size_t step,
+void optimizer_step(struct optimizer *optimizer, const struct model *model, size_t step,
                     double rate, double norm) {
     const struct optimizer_settings *settings = optimizer->settings;
     float gradient_scale = settings->clip > 0 ? (float)fmin(1, settings->clip / (norm + 1e-6)) : 1;
     for (struct parameter_range range = {0};
-         parameters_next_range(&model->parameters, &range, step_alike, NULL);) {
+         parameters_next_range(&model->parameters, &range, step_alike, optimizer->idle.table);) {
         if (parameter_is_frozen(range.first))
             continue;
-        struct parameter_group group = {range, rate * range.first->lr_scale,
-                                        step - range.first->idle_steps, gradient_scale};
+        struct parameter_group group = {.range = range,
+                                        .values = {range.size},
+                                        .rate = rate * range.first->lr_scale,
+                                        .step = step - range.first->idle_steps,
+                                        .gradient_scale = gradient_scale};
+        if (parameter_decays(range.first))
+            group.shrink = (float)(group.rate * settings->weight_decay);
+        if (range.first == optimizer->idle.table) {
+            group.values = optimizer->idle.busy;
+            idle_rows_owe(&optimizer->idle, model->device, group.shrink);
+        }
         optimizer_types[settings->type]->update(optimizer, model, &group);
     }
 }

@@ -2,7 +2,7 @@
  * of stepping is a file with an optimizer_type, and a row in optimizer.c. */
 #pragma once
 
-#include "model/model.h"
+#include "train/idle_rows.h"
 
 enum { MAX_OPTIMIZER_ARRAYS = 2, MAX_OPTIMIZER_ROOMS = 5 };
 
@@ -40,7 +40,8 @@ struct optimizer {
     float *arrays[MAX_OPTIMIZER_ARRAYS];      /* its type's state, laid out like the weights */
     struct tensor rooms[MAX_OPTIMIZER_ROOMS]; /* for it to work in */
     double flops;                             /* of a step's products */
-    double *squares, *host_squares;
+    struct idle_rows idle;                    /* which its user may set before it is laid out */
+    double *squares, *host_squares;           /* two of each */
 };
 
 /* Parameters of which all or none decay, and all or none are layers' matrices, at one rate and with
@@ -48,7 +49,9 @@ struct optimizer {
  */
 struct parameter_group {
     struct parameter_range range;
+    struct flat_values values; /* those of the range that are to be stepped */
     double rate;
+    float shrink;         /* the rate times any weight decay */
     size_t step;          /* from 1: it does not count those that they sat out */
     float gradient_scale; /* this is the clipping */
 };
@@ -68,16 +71,15 @@ extern const struct optimizer_type adamw_optimizer, muon_optimizer;
 extern const struct optimizer_type *const optimizer_types[]; /* ends with NULL */
 
 /* The arrays must then be cleared. */
-struct optimizer optimizer_lay_out(const struct optimizer_settings *settings,
-                                   const struct model *model, struct arena *device_arena,
-                                   struct arena *host_arena);
+void optimizer_lay_out(struct optimizer *optimizer, const struct model *model,
+                       struct arena *device_arena, struct arena *host_arena);
 
 /* The norm of the gradient of all that is not frozen. This waits for the device. */
 bool optimizer_measure(const struct optimizer *optimizer, const struct model *model, double *norm,
                        struct error *error);
 
 /* Takes step number `step`, from 1, along a gradient of that `norm`, and clears the gradient. */
-void optimizer_step(const struct optimizer *optimizer, const struct model *model, size_t step,
+void optimizer_step(struct optimizer *optimizer, const struct model *model, size_t step,
                     double rate, double norm);
 
 /* The rate rises linearly over the warm-up, and holds until it falls linearly over the last

@@ -149,11 +149,11 @@ static void report(const struct encoding *encoding) {
 
 void encode(const struct command *command, const struct options *options) {
     struct error error;
-    struct encoding encoding = {.options = options,
-                                .vocabulary =
-                                    folder_has(options->vocab, ".")
-                                        ? tokenizer_read(options->vocab, 0, &(bool){false}, &error)
-                                        : vocabulary_read(options->vocab, &error)};
+    struct encoding encoding = {
+        .options = options,
+        .vocabulary = folder_has(options->vocab, ".")
+                          ? tokenizer_read(options->vocab, 0, &(enum pair_form){PAIR_TYPED}, &error)
+                          : vocabulary_read(options->vocab, &error)};
     program_check(encoding.vocabulary, &error);
     struct destination *kept = &encoding.kept, *held = &encoding.held_out;
     *kept = destination_open(options->output, &encoding);

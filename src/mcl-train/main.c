@@ -1,17 +1,24 @@
 /* mcl-train: pre-trains a generator and a discriminator with Multi-perspective Course Learning. */
 #include "base/program.h"
+#include "hub/families.h"
 #include "report.h"
 
 struct options {
     struct pretraining job;
     enum format format;
+    unsigned family;
 };
+
+static const char *const family_names[] = {"mpnet", "modernbert", NULL};
 
 #define AT(field) offsetof(struct options, field)
 static const struct option_spec saving_specs[] = {
     OUTPUT_OPTION(AT(job.run.options.output), "the last checkpoint"),
     {"init", OPTION_TEXT, AT(job.options.init), "CKPT",
      "start from this checkpoint's weights, on a new schedule"},
+    {"family", OPTION_CHOICE, AT(family), NULL,
+     "or start from nothing, with the layers of this family (default: mpnet, the paper's)",
+     .choices = family_names},
     {"resume", OPTION_TEXT, AT(job.run.options.resume), "CKPT",
      "go on exactly where this checkpoint stopped"},
     RUN_DIR_OPTION(AT(job.run.options)),
@@ -82,6 +89,8 @@ int main(int argc, char **argv) {
     command_parse(&command, argc, argv);
     job->options.shards = command.operands;
     job->options.shard_count = command.operand_count;
+    struct architecture family = family_architecture(family_named(family_names[options.family]));
+    job->options.family = option_is_given(&saving, "family") ? &family : NULL;
     struct report report = {job};
     job->run.listener = report_listener(&report);
 

@@ -32,6 +32,8 @@ struct kernels {
     void (*activation_backward)(const struct activation *activation,
                                 const struct activation_gradients *gradients,
                                 struct thread_work work);
+    /* In scratch of three halves of a head. */
+    void (*rotate)(const struct rotation *rotation, struct thread_work work);
     /* One head of one sequence, in `scratch` of attention_scratch_floats, and after them any
      * relative_scratch_floats. `sums` are as struct attention_sums says. */
     void (*attention_forward)(const struct attention *attention, size_t sequence, size_t head,
@@ -49,9 +51,10 @@ struct kernels {
     void (*pick_backward)(const struct picks *picks, struct thread_work work);
     /* Partial sums: weight, bias. */
     void (*detection)(const struct detection *detection, struct thread_work work);
-    double (*sum_squares)(const float *values, size_t count);
+    double (*sum_squares)(const float *array, struct flat_values values, size_t first, size_t last);
     void (*combine)(const struct combination *combination, struct thread_work work);
     void (*adamw)(const struct adamw *adamw, size_t first, size_t last);
+    void (*decay)(const struct decay *decay, size_t first, size_t last);
     void (*blend)(float *to, const float *from, float fraction, size_t count);
 };
 

@@ -69,7 +69,8 @@ static void norm_backward(struct device *device, const struct norm *norm,
                                           work_of_thread(device, norm->x.rows, 3 * width));
 #pragma omp barrier
         add_partial_sums(device, gradients->gain, 0, width);
-        add_partial_sums(device, gradients->bias, width, width);
+        if (norm->bias)
+            add_partial_sums(device, gradients->bias, width, width);
         if (norm->x_bias)
             add_partial_sums(device, gradients->x_bias, 2 * width, width);
     }
@@ -92,6 +93,11 @@ static void activation_backward(struct device *device, const struct activation *
         if (activation->bias)
             add_partial_sums(device, gradients->bias, 0, activation->x.columns);
     }
+}
+
+static void rotate(struct device *device, const struct rotation *rotation) {
+#pragma omp parallel num_threads(team_over(device, &rotation->x))
+    kernels_of(device)->rotate(rotation, work_of_thread(device, rotation->x.rows, 0));
 }
 
 static void pool_forward(struct device *device, const struct pool *pool) {
@@ -133,12 +139,20 @@ static void detection(struct device *device, const struct detection *detection) 
     }
 }
 
-static void sum_squares(struct device *device, double *sum, const float *values, size_t count) {
+/* The calling thread's part of `count` values, in whole units. */
+static struct thread_work values_of_thread(const struct device *device, size_t count, size_t unit) {
+    struct thread_work work = work_of_thread(device, count / unit, 0);
+    return (struct thread_work){work.first * unit, work.last * unit};
+}
+
+static void sum_squares(struct device *device, double *sum, const float *array,
+                        struct flat_values values) {
     *sum = 0;
-#pragma omp parallel num_threads(team_for(device, count))
+#pragma omp parallel num_threads(team_for(device, values.count))
     {
-        struct thread_work work = work_of_thread(device, count, 0);
-        double part = kernels_of(device)->sum_squares(values + work.first, work.last - work.first);
+        struct thread_work work =
+            values_of_thread(device, values.count, values.blocks ? BLOCK_VALUES : 1);
+        double part = kernels_of(device)->sum_squares(array, values, work.first, work.last);
 #pragma omp for ordered schedule(static, 1)
         for (int thread = 0; thread < omp_get_num_threads(); thread++) {
 #pragma omp ordered
@@ -153,10 +167,18 @@ static void combine(struct device *device, const struct combination *combination
 }
 
 static void adamw(struct device *device, const struct adamw *adamw) {
-#pragma omp parallel num_threads(team_for(device, adamw->count))
+#pragma omp parallel num_threads(team_for(device, adamw->values.count))
     {
-        struct thread_work work = work_of_thread(device, adamw->count / MOST_LANES, 0);
-        kernels_of(device)->adamw(adamw, work.first * MOST_LANES, work.last * MOST_LANES);
+        struct thread_work work = values_of_thread(device, adamw->values.count, MOST_LANES);
+        kernels_of(device)->adamw(adamw, work.first, work.last);
+    }
+}
+
+static void decay(struct device *device, const struct decay *decay) {
+#pragma omp parallel num_threads(team_for(device, decay->values.count))
+    {
+        struct thread_work work = values_of_thread(device, decay->values.count, BLOCK_VALUES);
+        kernels_of(device)->decay(decay, work.first, work.last);
     }
 }
 
@@ -164,10 +186,9 @@ static void blend(struct device *device, float *to, const float *from, float fra
                   size_t count) {
 #pragma omp parallel num_threads(team_for(device, count))
     {
-        struct thread_work work = work_of_thread(device, count / MOST_LANES, 0);
-        size_t first = work.first * MOST_LANES;
-        kernels_of(device)->blend(to + first, from + first, fraction,
-                                  work.last * MOST_LANES - first);
+        struct thread_work work = values_of_thread(device, count, MOST_LANES);
+        kernels_of(device)->blend(to + work.first, from + work.first, fraction,
+                                  work.last - work.first);
     }
 }
 
@@ -187,6 +208,7 @@ void team_add_operations(struct device_operations *operations) {
     operations->norm_backward = norm_backward;
     operations->activation_forward = activation_forward;
     operations->activation_backward = activation_backward;
+    operations->rotate = rotate;
     operations->attention_forward = team_attention_forward;
     operations->attention_backward = team_attention_backward;
     operations->pool_forward = pool_forward;
@@ -198,5 +220,6 @@ void team_add_operations(struct device_operations *operations) {
     operations->sum_squares = sum_squares;
     operations->combine = combine;
     operations->adamw = adamw;
+    operations->decay = decay;
     operations->blend = blend;
 }

@@ -15,7 +15,7 @@ static size_t blocked_attention_bytes(const struct device *device, const struct 
     return bytes_for_threads(device, floats);
 }
 
-/* A cached sequence's one query is its last key, and so sees them all. */
+/* A cached sequence's one query is its last key, and so no mask hides any from it. */
 static bool is_step(const struct attention *attention) {
     return attention->key_counts && attention->most_queries == 1 &&
            !attention->pattern.is_relative && !attention->dropout.threshold;

@@ -1,5 +1,5 @@
-/* Bias, an activation function and dropout. Each function gives its value and its slope, and each
- * pass keeps one of them: working the slope out again costs less than storing it. */
+/* Bias, an activation function, a gate and dropout. Each function gives its value and its slope,
+ * and each pass keeps one of them: working the slope out again costs less than storing it. */
 #include "device/cuda/vector.cuh"
 #include "device/normal.h"
 
@@ -52,6 +52,8 @@ static __global__ void activation_forward_kernel(struct activation activation) {
         Vector x = columns.of(row_of<T>(activation.x, row));
         x += bias;
         apply(activation.kind, x);
+        if (activation.gate.columns)
+            x = x * columns.of(row_of<T>(activation.gate, row));
         columns.put(row_of<T>(activation.y, row), dropped(x, activation.dropout, row, columns));
     }
 }
@@ -64,15 +66,22 @@ void gpu_activation_forward(struct device *device, const struct activation *acti
 
 template <typename T>
 static __global__ void activation_backward_kernel(struct activation activation,
-                                                  struct tensor gradients, float *partial) {
+                                                  struct activation_gradients gradients,
+                                                  float *partial) {
     Columns columns = strip_columns(activation.x.columns);
     Vector bias = activation.bias ? columns.of(activation.bias) : Vector{}, sums = {};
     for (size_t row = blockIdx.x; row < activation.x.rows; row += gridDim.x) {
         Vector x = columns.of(row_of<T>(activation.x, row));
-        Vector gradient = columns.of(row_of<T>(gradients, row));
+        Vector gradient = columns.of(row_of<T>(gradients.y, row));
         x += bias;
-        gradient = dropped(gradient * apply(activation.kind, x), activation.dropout, row, columns);
-        columns.put(row_of<T>(gradients, row), gradient);
+        Vector slope = apply(activation.kind, x);
+        if (activation.gate.columns) {
+            columns.put(row_of<T>(gradients.gate, row),
+                        dropped(gradient * x, activation.dropout, row, columns));
+            slope = slope * columns.of(row_of<T>(activation.gate, row));
+        }
+        gradient = dropped(gradient * slope, activation.dropout, row, columns);
+        columns.put(row_of<T>(gradients.y, row), gradient);
         sums += gradient;
     }
     columns.put(partial + blockIdx.x * activation.x.columns, sums);
@@ -83,7 +92,7 @@ void gpu_activation_backward(struct device *device, const struct activation *act
     auto *kernel = FOR_TYPE(activation->x.type, activation_backward_kernel);
     Launch how = in_one_wave(device, over_strips("activation backward", activation->x), kernel);
     float *partial = scratch_for<float>(device, how.grid.x * activation->x.columns);
-    launch(device, how, kernel, *activation, gradients->y, partial);
+    launch(device, how, kernel, *activation, *gradients, partial);
     if (activation->bias)
         add_partial_sums(device, partial, how.grid.x, activation->x.columns, {gradients->bias});
 }

@@ -82,9 +82,10 @@ static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     unsigned count = sequence.queries - sequence.block * TILE;
     memory.keys[1].fetch(attention.query, first, count);
     memory.values[1].fetch(gradients.out, first, count);
+    OwnQueries own(attention, first, count);
+    skip_unseen_keys(attention, first, count, sequence, own);
     memory.fetch(attention, sequence, 0);
     memory.bias.fill(attention);
-    OwnQueries own(attention, first, count);
     QueryState states[2] = {query_state<SIZE>(attention, gradients.out, own, 0, count),
                             query_state<SIZE>(attention, gradients.out, own, 1, count)};
     copy_wait();
@@ -118,8 +119,11 @@ static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     sequence = Sequence(attention);
     first = sequence.first_query + sequence.block * TILE;
     count = sequence.queries - sequence.block * TILE;
+    own = OwnQueries(attention, first, count);
     UNROLLED
     for (unsigned half = 0; half < 2; half++) {
+        states[half].position = own.position[half];
+        states[half].hash = own.hash[half];
         states[half].expected += row_sum(errors[half]);
         if (own_column() == 0)
             states_of(workspace, sequence)[sequence.block * TILE + own_row(half)] = states[half];
@@ -183,6 +187,35 @@ struct QueryTiles {
     BiasSums sums;
 };
 
+/* How many of the sequence's queries lie before that position. */
+DEVICE_INLINE unsigned queries_before(const struct attention &attention, const Sequence &sequence,
+                                      int position) {
+    unsigned low = 0, high = sequence.queries;
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+        if (static_cast<int>(attention.query_positions[sequence.first_query + middle]) < position)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Leaves a block that owns keys only the tiles of queries whose sliding windows reach them, but at
+ * least one. */
+DEVICE_INLINE void skip_blind_queries(const struct attention &attention, Sequence &sequence) {
+    if (!attention.pattern.radius)
+        return;
+    auto first = static_cast<int>(sequence.block * TILE);
+    struct key_span seeing =
+        pattern_span(attention.pattern, first, first + TILE - 1, static_cast<int>(sequence.keys));
+    unsigned start = queries_before(attention, sequence, seeing.first),
+             end = queries_before(attention, sequence, seeing.end);
+    unsigned skipped = (start < sequence.queries ? start : start - 1) / TILE * TILE;
+    sequence.first_query += skipped;
+    sequence.queries = end > skipped ? end - skipped : 1;
+}
+
 /* Here the scores are transposed: a row is a key, and a column a query. With two sets of sums, this
  * needs more registers than the other kernels. */
 template <unsigned SIZE, bool DROPS>
@@ -198,6 +231,7 @@ static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS - 1)
             bias_partial[threadIdx.x * gridDim.y] = 0;
         return;
     }
+    skip_blind_queries(attention, sequence);
     auto &memory = *shared_memory<QueryTiles<SIZE>>();
     size_t first = sequence.first_key + sequence.block * TILE;
     unsigned count = sequence.keys - sequence.block * TILE,

@@ -50,9 +50,10 @@ static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     size_t first = sequence.first_query + sequence.block * TILE;
     unsigned count = sequence.queries - sequence.block * TILE;
     memory.keys[1].fetch(attention.query, first, count);
+    OwnQueries own(attention, first, count);
+    skip_unseen_keys(attention, first, count, sequence, own);
     memory.fetch(attention, sequence, 0);
     memory.bias.fill(attention);
-    OwnQueries own(attention, first, count);
     copy_wait();
     __syncthreads();
     Operands<SIZE> queries = memory.keys[1].own_rows();
@@ -96,11 +97,12 @@ static __global__ void __launch_bounds__(TILE_THREADS, TILE_BLOCKS)
     memory.keys[0].write(attention.out, first, count, out, factors[0], factors[1]);
 }
 
-/* The kernels look the whole pattern up in a BiasTable, and skip no tile of keys. */
+/* The kernels look the whole pattern up in a BiasTable, so a window must end within its reach. */
 bool fused_attention_supports(const struct device *device, struct attention_pattern pattern,
                               size_t head_size) {
     return gpu_of(device)->may_fuse_attention && (head_size == 32 || head_size == 64) &&
-           pattern_is_basic(pattern) &&
+           !mask_hides_keys(pattern.mask) && !pattern.has_prefix && !pattern.is_relative &&
+           pattern.radius < BIAS_REACH &&
            (pattern.bias == BIAS_NONE || pattern.bias == BIAS_BY_DISTANCE);
 }
 

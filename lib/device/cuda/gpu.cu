@@ -191,6 +191,7 @@ static const struct device_operations operations = {
     .norm_backward = gpu_norm_backward,
     .activation_forward = gpu_activation_forward,
     .activation_backward = gpu_activation_backward,
+    .rotate = gpu_rotate,
     .attention_forward = attention_forward,
     .attention_backward = attention_backward,
     .pool_forward = gpu_pool_forward,
@@ -202,6 +203,7 @@ static const struct device_operations operations = {
     .sum_squares = gpu_sum_squares,
     .combine = gpu_combine,
     .adamw = gpu_adamw,
+    .decay = gpu_decay,
     .blend = gpu_blend,
 };
 

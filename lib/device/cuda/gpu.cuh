@@ -130,13 +130,16 @@ void gpu_norm_backward(struct device *device, const struct norm *norm,
 void gpu_activation_forward(struct device *device, const struct activation *activation);
 void gpu_activation_backward(struct device *device, const struct activation *activation,
                              const struct activation_gradients *gradients);
+void gpu_rotate(struct device *device, const struct rotation *rotation);
 void gpu_pool_forward(struct device *device, const struct pool *pool);
 void gpu_pool_backward(struct device *device, const struct pool *pool, const struct tensor *dy);
 void gpu_cross_entropy(struct device *device, const struct cross_entropy *loss);
 void gpu_pick_forward(struct device *device, const struct picks *picks);
 void gpu_pick_backward(struct device *device, const struct picks *picks);
 void gpu_detection(struct device *device, const struct detection *detection);
-void gpu_sum_squares(struct device *device, double *sum, const float *values, size_t count);
+void gpu_sum_squares(struct device *device, double *sum, const float *array,
+                     struct flat_values values);
 void gpu_combine(struct device *device, const struct combination *combination);
 void gpu_adamw(struct device *device, const struct adamw *adamw);
+void gpu_decay(struct device *device, const struct decay *decay);
 void gpu_blend(struct device *device, float *to, const float *from, float fraction, size_t count);

@@ -30,6 +30,11 @@ __device__ __forceinline__ float reciprocal(float x) {
     return y;
 }
 
+/* Of an angle between −π and π, to 2^−20. */
+__device__ __forceinline__ void sine_and_cosine(float angle, float &sine, float &cosine) {
+    __sincosf(angle, &sine, &cosine);
+}
+
 /* sums[16, 8] += a[16, 16]·b[16, 8], by a whole warp on the tensor cores, from bf16. */
 __device__ __forceinline__ void mma(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0,
                                     uint32_t b1) {

@@ -6,15 +6,17 @@ template <typename T>
 static __global__ void __launch_bounds__(MOST_ROW_THREADS) norm_forward_kernel(struct norm norm) {
     Columns columns(threadIdx.x, norm.x.columns);
     float per_column = 1 / static_cast<float>(norm.x.columns);
-    Vector gain = columns.of(norm.gain), bias = columns.of(norm.bias);
+    Vector gain = columns.of(norm.gain), bias = norm.bias ? columns.of(norm.bias) : Vector{};
     Vector x_bias = norm.x_bias ? columns.of(norm.x_bias) : Vector{};
     for (size_t row = blockIdx.x; row < norm.x.rows; row += gridDim.x) {
         Vector x = columns.of(row_of<T>(norm.x, row));
         Vector residual =
-            norm.residual.columns ? columns.of(row_of<T>(norm.residual, row)) : Vector{};
+            norm.residual.columns ? table_row<T>(norm.residual, row, columns) : Vector{};
         x += x_bias;
         x = dropped(x, norm.before, row, columns);
         x += residual;
+        if (norm.sum.columns)
+            columns.put(row_of<float>(norm.sum, row), x);
         float mean = block_sum(sum_of(x)) * per_column;
         UNROLLED
         for (int i = 0; i < 8; i++)
@@ -56,21 +58,27 @@ static __global__ void __launch_bounds__(MOST_ROW_THREADS)
         UNROLLED
         for (int i = 0; i < 8; i++)
             g.at[i] = (g.at[i] - (sums.x + unit.at[i] * sums.y) * per_column) * inverse;
+        if (norm.sum.columns) {
+            g += columns.of(row_of<float>(gradients.sum, row));
+            columns.put(row_of<float>(gradients.sum, row), g);
+        }
         columns.put(row_of<T>(gradients.y, row), g);
         g = dropped(g, norm.before, row, columns);
         if (gradients.x.data != gradients.y.data)
             columns.put(row_of<T>(gradients.x, row), g);
         d_x_bias += g;
     }
-    partial += blockIdx.x * width * (norm.x_bias ? 3 : 2);
+    partial += blockIdx.x * width * (norm.x_bias ? 3 : norm.bias ? 2 : 1);
     columns.put(partial, d_gain);
-    columns.put(partial + width, d_bias);
+    if (norm.bias)
+        columns.put(partial + width, d_bias);
     if (norm.x_bias)
         columns.put(partial + 2 * width, d_x_bias);
 }
 
 void gpu_norm_backward(struct device *device, const struct norm *norm,
                        const struct norm_gradients *gradients) {
+    assert(norm->bias || !norm->x_bias);
     auto *kernel = FOR_TYPE(norm->x.type, norm_backward_kernel);
     Launch how = in_one_wave(device, over_whole_rows("norm backward", norm->x), kernel);
     float *partial = scratch_for<float>(device, 3 * norm->x.columns * how.grid.x);

@@ -23,10 +23,11 @@ void gpu_convert(struct device *device, void *working, const float *from, size_t
            working, from, count);
 }
 
-static __global__ void sum_squares_kernel(const float *values, size_t count, float *partial) {
+static __global__ void sum_squares_kernel(const float *array, struct flat_values values,
+                                          float *partial) {
     float sum = 0;
-    for (size_t i = flat_index(); i < count; i += 8 * size_t{FLAT_THREADS} * gridDim.x) {
-        Vector some = load_whole(values + i);
+    for (size_t i = flat_index(); i < values.count; i += 8 * size_t{FLAT_THREADS} * gridDim.x) {
+        Vector some = load_whole(array + flat_place(values, i));
         sum += sum_of(some * some);
     }
     sum = block_sum(sum);
@@ -41,20 +42,21 @@ static __global__ void total_kernel(double *total, const float *partial, unsigne
     *total = sum;
 }
 
-void gpu_sum_squares(struct device *device, double *sum, const float *values, size_t count) {
-    unsigned blocks = blocks_for(size_min(count, size_t{8} * FLAT_THREADS * MOST_SQUARE_BLOCKS),
-                                 8 * FLAT_THREADS);
+void gpu_sum_squares(struct device *device, double *sum, const float *array,
+                     struct flat_values values) {
+    unsigned blocks = blocks_for(
+        size_min(values.count, size_t{8} * FLAT_THREADS * MOST_SQUARE_BLOCKS), 8 * FLAT_THREADS);
     float *partial = scratch_for<float>(device, blocks);
     launch(device, {"sum of squares", blocks, FLAT_THREADS, WARP * sizeof(float2)},
-           sum_squares_kernel, values, count, partial);
+           sum_squares_kernel, array, values, partial);
     launch(device, {"sum of squares, total", 1, 1}, total_kernel, sum, partial, blocks);
 }
 
 /* Clips, steps, refreshes the working weights and clears the gradient, in one visit. */
 static __global__ void adamw_kernel(struct adamw step) {
-    size_t i = flat_index();
-    if (i >= step.count)
+    if (flat_index() >= step.values.count)
         return;
+    size_t i = flat_place(step.values, flat_index());
     Vector gradient = load_whole(step.gradients + i) * step.gradient_scale;
     Vector m = load_whole(step.m + i), v = load_whole(step.v + i),
            weight = load_whole(step.weights + i);
@@ -74,7 +76,25 @@ static __global__ void adamw_kernel(struct adamw step) {
 }
 
 void gpu_adamw(struct device *device, const struct adamw *adamw) {
-    launch(device, over_flat("adamw", adamw->count), adamw_kernel, *adamw);
+    launch(device, over_flat("adamw", adamw->values.count), adamw_kernel, *adamw);
+}
+
+static __global__ void decay_kernel(struct decay decay) {
+    if (flat_index() >= decay.values.count)
+        return;
+    size_t i = flat_place(decay.values, flat_index());
+    Vector weight = load_whole(decay.weights + i);
+    UNROLLED
+    for (unsigned step = 0; step < MOST_DECAY_STEPS; step++)
+        if (step < decay.steps)
+            weight += weight * -decay.shrinks[step];
+    store_whole(decay.weights + i, weight);
+    if (decay.working)
+        store_whole(static_cast<bf16 *>(decay.working) + i, weight);
+}
+
+void gpu_decay(struct device *device, const struct decay *decay) {
+    launch(device, over_flat("decay", decay->values.count), decay_kernel, *decay);
 }
 
 static __global__ void blend_kernel(float *to, const float *from, float fraction, size_t count) {

@@ -82,13 +82,6 @@ void add_bias(struct device *device, const struct tensor *rows, const struct ten
            *bias);
 }
 
-/* A table is of float32 or of the working type. */
-template <typename T>
-DEVICE_INLINE Vector table_row(const struct tensor &table, size_t row, Columns columns) {
-    return table.type == ELEMENT_F32 ? columns.of(row_of<float>(table, row))
-                                     : columns.of(row_of<T>(table, row));
-}
-
 template <typename T>
 static __global__ void gather_kernel(struct gather gather) {
     Columns columns = strip_columns(gather.out.columns);

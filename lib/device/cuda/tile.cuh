@@ -134,15 +134,19 @@ struct alignas(16) Tile {
     }
 };
 
-/* The head's bias by distance, in base 2. It reaches a tile past where it stops changing, so a
- * whole row of a tile is looked up at fixed offsets from one clamped index. */
+/* The head's bias by distance, in base 2, and −∞ past a sliding window. It reaches a tile past
+ * where it stops changing, so a whole row of a tile is looked up at fixed offsets from one clamped
+ * index. */
 struct BiasTable {
     static constexpr int LEAST = -BIAS_REACH - TILE, COUNT = 2 * (BIAS_REACH + TILE);
     float at[COUNT];
 
     DEVICE_INLINE void fill(const struct attention &attention) {
+        int radius = attention.pattern.radius ? static_cast<int>(attention.pattern.radius) : COUNT;
         for (int i = static_cast<int>(threadIdx.x); i < COUNT; i += TILE_THREADS)
-            at[i] = attention_bias(&attention, blockIdx.y, LEAST + i) * LOG2_E;
+            at[i] = LEAST + i < -radius || LEAST + i > radius
+                        ? -INFINITY
+                        : attention_bias(&attention, blockIdx.y, LEAST + i) * LOG2_E;
     }
 
     /* The index for `key`, from which the next TILE − 1 keys' follow. */
@@ -197,6 +201,24 @@ struct OwnQueries {
         }
     }
 };
+
+/* Leaves a block that owns queries only the keys that a sliding window lets them see, and counts
+ * positions and dropout's columns from the first of those. */
+DEVICE_INLINE void skip_unseen_keys(const struct attention &attention, size_t first, unsigned count,
+                                    Sequence &sequence, OwnQueries &own) {
+    size_t last = first + (count < TILE ? count : TILE) - 1;
+    struct key_span seen = pattern_span(
+        attention.pattern, static_cast<int>(attention_position(&attention, first)),
+        static_cast<int>(attention_position(&attention, last)), static_cast<int>(sequence.keys));
+    auto skipped = static_cast<unsigned>(seen.first);
+    sequence.first_key += skipped;
+    sequence.keys = static_cast<unsigned>(seen.end) - skipped;
+    UNROLLED
+    for (unsigned half = 0; half < 2; half++) {
+        own.position[half] -= skipped;
+        own.hash[half] += skipped * DROPOUT_COLUMN_STEP;
+    }
+}
 
 /* Where value `i` of half `n` of a slice's Scores lies in the tile, past own_column(). */
 DEVICE_INLINE constexpr unsigned column_offset(unsigned slice, unsigned n, unsigned i) {

@@ -128,6 +128,13 @@ DEVICE_INLINE T *row_of(const struct tensor &tensor, size_t row) {
     return static_cast<T *>(tensor.data) + row * tensor.stride;
 }
 
+/* For a tensor that may be of float32 or of the working type. */
+template <typename T>
+DEVICE_INLINE Vector table_row(const struct tensor &table, size_t row, Columns columns) {
+    return table.type == ELEMENT_F32 ? columns.of(row_of<float>(table, row))
+                                     : columns.of(row_of<T>(table, row));
+}
+
 /* Kernels that visit a tensor in strips have the threads of x and y across it, and a block of x for
  * each strip. A strip is every gridDim.x-th row. */
 inline Launch over_strips(const char *name, const struct tensor &tensor) {

@@ -13,7 +13,8 @@ static size_t blank_at(const struct vocabulary *vocabulary, const char *text) {
     return starts_with(text, BLANK) ? strlen(BLANK) : starts_with(text, own) ? strlen(own) : 0;
 }
 
-/* As in transformers, each stretch between blanks is encoded as a text of its own. */
+/* As in transformers, each stretch between blanks is encoded as a text of its own, and a
+ * blank takes in the spaces before it. */
 static bool add_example(struct dataset *dataset, const struct source *source, bool is_labelled,
                         void *target, struct error *error) {
     (void)is_labelled;
@@ -26,7 +27,10 @@ static bool add_example(struct dataset *dataset, const struct source *source, bo
          text = end + blank_at(vocabulary, end)) {
         for (end = text; *end && !blank_at(vocabulary, end);)
             end++;
-        if (!feature_encode_more(dataset, text, (size_t)(end - text), ids, error))
+        size_t size = (size_t)(end - text);
+        while (*end && size > 0 && text[size - 1] == ' ')
+            size--;
+        if (!feature_encode_more(dataset, text, size, TEXT_BEGINS, ids, error))
             return false;
         if (*end) {
             *id_list_extend(ids, 1) = vocabulary->mask;

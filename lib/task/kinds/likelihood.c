@@ -11,7 +11,7 @@ static bool add_example(struct dataset *dataset, const struct source *source, bo
     const char *text = source_field(source, source->texts[0]);
     struct id_list *ids = &dataset->texts[0];
     ids->count = 0;
-    if (!feature_encode_more(dataset, text, strlen(text), ids, error))
+    if (!feature_encode_more(dataset, text, strlen(text), TEXT_BEGINS, ids, error))
         return false;
     features_from_windows(dataset, ids, false);
     return true;

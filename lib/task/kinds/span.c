@@ -75,7 +75,7 @@ static bool add_example(struct dataset *dataset, const struct source *source, bo
     if (!feature_encode_context(dataset, question->context, error))
         return false;
     struct span answer = {1, 0};
-    if (!feature_encode(dataset, question->text, false, &dataset->texts[0], error) ||
+    if (!feature_encode(dataset, question->text, TEXT_BEGINS, &dataset->texts[0], error) ||
         (is_labelled && json_array_size(question->answers) > 0 &&
          !find_answer(dataset, question, &answer, error)))
         return source_fail_here(source, 0, error);

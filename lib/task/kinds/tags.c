@@ -28,7 +28,7 @@ static bool add_example(struct dataset *dataset, const struct source *source, bo
     for (size_t word = 0; word < conll->numbers.count; word++) {
         const char *text = conll_field(conll, word, source->texts[0]);
         uint32_t tag = 0;
-        if (!feature_encode(dataset, text, false, pieces, error) ||
+        if (!feature_encode(dataset, text, TEXT_AFTER_SPACE, pieces, error) ||
             (is_labelled && !read_tag(source, word, &dataset->spec->labels, &tag, error)))
             return false;
         if (pieces->count == 0)

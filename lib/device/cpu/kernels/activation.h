@@ -1,4 +1,4 @@
-/* Bias, an activation function and dropout. Each function gives its value and its slope. */
+/* Bias, an activation function, a gate and dropout. Each function gives its value and its slope. */
 #pragma once
 
 #include "device/cpu/kernels/vector.h"
@@ -41,6 +41,12 @@ static void activation_forward(const struct activation *arguments, struct thread
             else if (activation.kind == ACTIVATION_RELU)
                 x = rectify(x, &slope);
             vector kept = dropout_factors(activation.dropout, row_hash, i);
+            if (activation.gate.columns) {
+                float *gate = row_of(&activation.gate, row) + i;
+                vector opening = load(gate, width - i);
+                store(gate, width - i, x * kept);
+                kept *= opening;
+            }
             store(out + i, width - i, x * kept);
             if (in != out)
                 store(in + i, width - i, slope * kept);
@@ -56,7 +62,11 @@ static void activation_backward(const struct activation *activation,
         const float *slope = row_of(&activation->x, row);
         float *gradient = row_of(&gradients->y, row);
         for (size_t i = 0; i < width; i += LANES) {
-            vector value = load(gradient + i, width - i) * load(slope + i, width - i);
+            vector given = load(gradient + i, width - i),
+                   value = given * load(slope + i, width - i);
+            if (activation->gate.columns)
+                store(row_of(&gradients->gate, row) + i, width - i,
+                      given * load(row_of(&activation->gate, row) + i, width - i));
             store(gradient + i, width - i, value);
             add_to(work.scratch + i, width - i, value);
         }

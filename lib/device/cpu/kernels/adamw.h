@@ -3,11 +3,14 @@
 
 #include "device/cpu/kernels/vector.h"
 
-static double sum_squares(const float *values, size_t count) {
-    enum { STRETCH = 1024 }; /* few enough to add up in float32 */
+static double sum_squares(const float *array, struct flat_values values, size_t first,
+                          size_t last) {
+    size_t stretch = values.blocks ? BLOCK_VALUES : 1024; /* few enough to add up in float32 */
     double sum = 0;
-    for (size_t i = 0; i < count; i += STRETCH)
-        sum += dot(values + i, values + i, size_min(STRETCH, count - i));
+    for (size_t i = first; i < last; i += stretch) {
+        const float *some = array + flat_place(values, i);
+        sum += dot(some, some, size_min(stretch, last - i));
+    }
     return sum;
 }
 
@@ -20,7 +23,8 @@ INLINE vector flushed(vector x) {
  */
 static void adamw(const struct adamw *arguments, size_t first, size_t last) {
     const struct adamw step = *arguments;
-    for (size_t i = first; i < last; i += LANES) {
+    for (size_t number = first; number < last; number += LANES) {
+        size_t i = flat_place(step.values, number);
         vector gradient = load(step.gradients + i, LANES) * step.gradient_scale;
         vector m = load(step.m + i, LANES), v = load(step.v + i, LANES);
         vector weight = load(step.weights + i, LANES);
@@ -36,6 +40,21 @@ static void adamw(const struct adamw *arguments, size_t first, size_t last) {
         store(step.v + i, LANES, v);
         if (!is_zero(gradient))
             store(step.gradients + i, LANES, splat(0));
+    }
+}
+
+/* A block at a time, so that the processor has several chains of steps to work on. */
+static void decay(const struct decay *decay, size_t first, size_t last) {
+    enum { VECTORS = BLOCK_VALUES / LANES };
+    for (size_t number = first; number < last; number += BLOCK_VALUES) {
+        float *block = decay->weights + flat_place(decay->values, number);
+        vector weights[VECTORS];
+        memcpy(weights, block, sizeof weights);
+        for (size_t step = 0; step < decay->steps; step++)
+#pragma GCC unroll 16
+            for (size_t i = 0; i < VECTORS; i++)
+                weights[i] = weights[i] - weights[i] * decay->shrinks[step];
+        memcpy(block, weights, sizeof weights);
     }
 }
 

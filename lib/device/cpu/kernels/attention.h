@@ -40,7 +40,7 @@ INLINE float softmax(const struct attention *attention, const struct head *head,
     for (size_t i = 0; i < keys; i += LANES) {
         vector weight = exponential(load(scores + i, LANES) - top);
         sum += weight;
-        store(scores + i, LANES, weight * dropout_factors(dropout, row_hash, i));
+        store(scores + i, LANES, weight * dropout_factors(dropout, row_hash, head->skipped + i));
     }
     float total = lane_sum(sum);
     attention->log_sums[query * attention->heads + number] = top + logf(total);
@@ -49,12 +49,12 @@ INLINE float softmax(const struct attention *attention, const struct head *head,
 
 static void attention_forward(const struct attention *attention, size_t sequence, size_t number,
                               float *scratch) {
-    struct head head = head_begin(attention, sequence, number, scratch);
-    struct relative_head relative = relative_begin(attention, &head, number);
-    struct tensor values =
-        head_part(attention->value, head.first_key, head.keys, number, head.size);
-    for (size_t done = 0; done < head.queries; done += QUERY_BLOCK) {
-        size_t first = head.first_query + done, count = size_min(QUERY_BLOCK, head.queries - done);
+    struct head whole = head_begin(attention, sequence, number, scratch);
+    struct relative_head relative = relative_begin(attention, &whole, number);
+    for (size_t done = 0; done < whole.queries; done += QUERY_BLOCK) {
+        size_t first = whole.first_query + done,
+               count = size_min(QUERY_BLOCK, whole.queries - done);
+        struct head head = head_for_block(attention, whole, first, count);
         struct tensor out = head_part(attention->out, first, count, number, head.size);
         float inverses[QUERY_BLOCK];
         score_block(attention, &head, &relative, first,
@@ -62,7 +62,7 @@ static void attention_forward(const struct attention *attention, size_t sequence
         for (size_t r = 0; r < count; r++)
             inverses[r] =
                 1 / softmax(attention, &head, first + r, number, head.scores + r * head.stride);
-        over_keys(&head, out, head.scores, values);
+        over_keys(&head, out, head.scores, head_keys(&head, attention->value, number));
         for (size_t r = 0; r < count; r++)
             for (size_t i = 0; i < head.size; i += LANES)
                 store(row_of(&out, r) + i, head.size - i,
@@ -86,7 +86,7 @@ INLINE void softmax_backward(const struct attention *attention, const struct hea
     for (size_t i = 0; i < keys; i += LANES) {
         vector score = biased_scores(scores, bias, i);
         vector probability = fill_tail(exponential(score - log_sum), keys - i, 0);
-        vector kept = dropout_factors(dropout, row_hash, i);
+        vector kept = dropout_factors(dropout, row_hash, head->skipped + i);
         vector gradient = probability * (load(gradients + i, LANES) * kept - expected);
         if (bias_gradient)
             add_to(bias_gradient + i, LANES, gradient);
@@ -95,20 +95,28 @@ INLINE void softmax_backward(const struct attention *attention, const struct hea
     }
 }
 
+INLINE void clear_rows(struct tensor rows) {
+    for (size_t row = 0; row < rows.rows; row++)
+        memset(row_of(&rows, row), 0, rows.columns * sizeof(float));
+}
+
 static void attention_backward(const struct attention *attention,
                                const struct attention_gradients *gradients, size_t sequence,
                                size_t number, float *scratch, float *sums) {
-    struct head head = head_begin(attention, sequence, number, scratch);
-    struct relative_head relative = relative_begin(attention, &head, number);
-    size_t size = head.size;
-    struct tensor keys = head_part(attention->key, head.first_key, head.keys, number, size);
-    struct tensor d_keys = head_part(gradients->key, head.first_key, head.keys, number, size);
-    struct tensor d_values = head_part(gradients->value, head.first_key, head.keys, number, size);
-    transpose(head.values_across, head.stride,
-              head_part(attention->value, head.first_key, head.keys, number, size), 1);
-    memset(head.bias_gradient, 0, 2 * head.stride * sizeof(float));
-    for (size_t done = 0; done < head.queries; done += QUERY_BLOCK) {
-        size_t first = head.first_query + done, count = size_min(QUERY_BLOCK, head.queries - done);
+    struct head whole = head_begin(attention, sequence, number, scratch);
+    struct relative_head relative = relative_begin(attention, &whole, number);
+    size_t size = whole.size;
+    bool has_window = attention->pattern.radius > 0; /* so that no block reaches every key */
+    transpose(whole.values_across, whole.stride, head_keys(&whole, attention->value, number), 1);
+    memset(whole.bias_gradient, 0, 2 * whole.stride * sizeof(float));
+    if (has_window) {
+        clear_rows(head_keys(&whole, gradients->key, number));
+        clear_rows(head_keys(&whole, gradients->value, number));
+    }
+    for (size_t done = 0; done < whole.queries; done += QUERY_BLOCK) {
+        size_t first = whole.first_query + done,
+               count = size_min(QUERY_BLOCK, whole.queries - done);
+        struct head head = head_for_block(attention, whole, first, count);
         struct tensor queries = head_part(attention->query, first, count, number, size);
         struct tensor out = head_part(attention->out, first, count, number, size);
         struct tensor d_out = head_part(gradients->out, first, count, number, size);
@@ -118,16 +126,18 @@ static void attention_backward(const struct attention *attention,
         for (size_t r = 0; r < count; r++)
             softmax_backward(attention, &head, first + r, number, r,
                              dot(row_of(&out, r), row_of(&d_out, r), size));
-        over_keys(&head, d_queries, head.score_gradients, keys);
+        over_keys(&head, d_queries, head.score_gradients, head_keys(&head, attention->key, number));
         if (attention->pattern.is_relative) {
             relative_backward_block(attention, &head, &relative, first, d_queries, sums);
             queries = relative.plus_u;
         }
-        over_queries(&head, d_keys, head.score_gradients, queries, done > 0);
-        over_queries(&head, d_values, head.scores, d_out, done > 0);
+        over_queries(&head, head_keys(&head, gradients->key, number), head.score_gradients, queries,
+                     done > 0 || has_window);
+        over_queries(&head, head_keys(&head, gradients->value, number), head.scores, d_out,
+                     done > 0 || has_window);
     }
-    for (size_t i = 0; pattern_has_bias(attention->pattern) && i + 1 < 2 * head.keys; i++) {
-        size_t row = pattern_bias_row(attention->pattern, (int)i + 1 - (int)head.keys);
-        sums[row * attention->heads + number] += head.bias_gradient[i];
+    for (size_t i = 0; pattern_has_bias(attention->pattern) && i + 1 < 2 * whole.keys; i++) {
+        size_t row = pattern_bias_row(attention->pattern, (int)i + 1 - (int)whole.keys);
+        sums[row * attention->heads + number] += whole.bias_gradient[i];
     }
 }

@@ -5,7 +5,8 @@
 
 struct head {
     size_t sequence, first_query, queries, first_key, keys, size;
-    size_t padded, stride; /* the keys in whole vectors, and the step between rows of that many */
+    size_t length, skipped; /* the sequence's keys, and those that are left out before `keys` */
+    size_t padded, stride;  /* the keys in whole vectors, and the step between rows of that many */
     float scale;
     float *keys_across, *values_across; /* [size, stride] */
     float *scores, *score_gradients;    /* [QUERY_BLOCK, stride] */
@@ -25,7 +26,7 @@ static struct head head_begin(const struct attention *attention, size_t sequence
                         .first_key = attention->key_starts[sequence],
                         .size = attention_head_size(attention)};
     head.queries = attention->query_starts[sequence + 1] - head.first_query;
-    head.keys = attention_key_count(attention, sequence);
+    head.length = head.keys = attention_key_count(attention, sequence);
     head.padded = round_up(head.keys, LANES);
     head.stride = round_up(head.keys, MOST_LANES) | MOST_LANES; /* odd, to use every cache set */
     head.scale = 1 / sqrtf((float)head.size);
@@ -44,12 +45,33 @@ static struct head head_begin(const struct attention *attention, size_t sequence
     return head;
 }
 
+/* The same head with only the keys that a sliding window lets a block of queries see. */
+INLINE struct head head_for_block(const struct attention *attention, struct head head, size_t first,
+                                  size_t count) {
+    if (!attention->pattern.radius || attention->pattern.is_relative)
+        return head;
+    struct key_span span =
+        pattern_span(attention->pattern, (int)attention_position(attention, first),
+                     (int)attention_position(attention, first + count - 1), (int)head.keys);
+    head.skipped = (size_t)span.first / LANES * LANES;
+    head.keys_across += head.skipped;
+    head.values_across += head.skipped;
+    head.keys = (size_t)span.end - head.skipped;
+    head.padded = round_up(head.keys, LANES);
+    return head;
+}
+
+/* The head's part of a tensor that has a row for each key. */
+INLINE struct tensor head_keys(const struct head *head, struct tensor tensor, size_t number) {
+    return head_part(tensor, head->first_key + head->skipped, head->keys, number, head->size);
+}
+
 /* A query's place in an array by distance, from which its keys' follow; NULL if there is none. */
 INLINE float *by_key(const struct attention *attention, const struct head *head, size_t query,
                      float *by_distance) {
     if (!pattern_has_bias(attention->pattern))
         return NULL;
-    return by_distance + (head->keys - 1 - attention_position(attention, query));
+    return by_distance + (head->length - 1 - attention_position(attention, query) + head->skipped);
 }
 
 INLINE vector biased_scores(const float *scores, const float *bias, size_t key) {

@@ -44,6 +44,17 @@ INLINE mask lanes_in(struct key_span span, mask keys) {
     return (keys >= span.first) & (keys < span.end);
 }
 
+/* A query's view of the head's keys, counted from the first that it has not skipped. */
+INLINE struct query_view head_view(const struct attention *attention, const struct head *head,
+                                   size_t query) {
+    struct query_view view = attention_view(attention, head->sequence, query);
+    struct key_span *const spans[] = {&view.reach, &view.lead, &view.near};
+    for (size_t i = 0; i < COUNT_OF(spans); i++)
+        *spans[i] = (struct key_span){spans[i]->first - (int)head->skipped,
+                                      spans[i]->end - (int)head->skipped};
+    return view;
+}
+
 /* Adds the bias to a query's scores, since it counts in the choice, and hides what it may not see.
  */
 static void mask_scores(const struct attention *attention, const struct head *head, size_t query,
@@ -51,7 +62,7 @@ static void mask_scores(const struct attention *attention, const struct head *he
     const float *bias = by_key(attention, head, query, head->bias);
     for (size_t i = 0; bias && i < head->keys; i += LANES)
         store(scores + i, LANES, biased_scores(scores, bias, i));
-    struct query_view view = attention_view(attention, head->sequence, query);
+    struct query_view view = head_view(attention, head, query);
     struct scored_key cutoff = view.top ? top_cutoff(view, scores) : (struct scored_key){INFINITY};
     for (size_t i = 0; i < head->keys; i += LANES) {
         vector score = load(scores + i, LANES);

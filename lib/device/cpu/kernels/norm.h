@@ -19,6 +19,8 @@ static void norm_forward(const struct norm *arguments, struct thread_work work) 
             if (norm.residual.columns)
                 value += load(row_of(&norm.residual, row) + i, width - i);
             store(x + i, width - i, value);
+            if (norm.sum.columns)
+                store(row_of(&norm.sum, row) + i, width - i, value);
             sum += value;
         }
         float mean = lane_sum(sum) / (float)width;
@@ -30,7 +32,8 @@ static void norm_forward(const struct norm *arguments, struct thread_work work) 
         norm.inverse_deviations[row] = inverse;
         for (size_t i = 0; i < width; i += LANES) {
             vector unit = (load(x + i, width - i) - mean) * inverse;
-            vector value = unit * load(norm.gain + i, width - i) + load(norm.bias + i, width - i);
+            vector bias = norm.bias ? load(norm.bias + i, width - i) : splat(0);
+            vector value = unit * load(norm.gain + i, width - i) + bias;
             store(x + i, width - i, unit);
             store(y + i, width - i, value * dropout_factors(norm.after, after, i));
         }
@@ -64,8 +67,13 @@ static void norm_backward(const struct norm *arguments, const struct norm_gradie
         float inverse = norm.inverse_deviations[row];
         for (size_t i = 0; i < width; i += LANES) {
             vector g = load(dy + i, width - i) - mean - load(unit + i, width - i) * mean_along;
-            store(dy + i, width - i, g * inverse);
-            g = g * inverse * dropout_factors(norm.before, before, i);
+            g *= inverse;
+            if (norm.sum.columns) {
+                g += load(row_of(&gradients->sum, row) + i, width - i);
+                store(row_of(&gradients->sum, row) + i, width - i, g);
+            }
+            store(dy + i, width - i, g);
+            g *= dropout_factors(norm.before, before, i);
             store(dx + i, width - i, g);
             add_to(d_x_bias + i, width - i, g);
         }

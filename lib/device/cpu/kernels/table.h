@@ -11,6 +11,7 @@
 #include "device/cpu/kernels/norm.h"
 #include "device/cpu/kernels/picks.h"
 #include "device/cpu/kernels/pool.h"
+#include "device/cpu/kernels/rotation.h"
 #include "device/cpu/kernels/rows.h"
 
 const struct kernels KERNEL_TABLE = {
@@ -23,6 +24,7 @@ const struct kernels KERNEL_TABLE = {
     .norm_backward = norm_backward,
     .activation_forward = activation_forward,
     .activation_backward = activation_backward,
+    .rotate = rotate,
     .attention_forward = attention_forward,
     .attention_backward = attention_backward,
     .attention_step = attention_step,
@@ -35,5 +37,6 @@ const struct kernels KERNEL_TABLE = {
     .sum_squares = sum_squares,
     .combine = combine,
     .adamw = adamw,
+    .decay = decay,
     .blend = blend,
 };

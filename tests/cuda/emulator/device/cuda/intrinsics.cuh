@@ -39,6 +39,11 @@ inline float reciprocal(float x) {
     return 1 / x;
 }
 
+/* The card's loses its precision outside that range. */
+inline void sine_and_cosine(float angle, float &sine, float &cosine) {
+    sincosf(fabsf(angle) < 3.15f ? angle : NAN, &sine, &cosine);
+}
+
 inline void mma(float (&sums)[4], const uint32_t (&a)[4], uint32_t b0, uint32_t b1) {
     emulator::mma(sums, a, b0, b1);
 }

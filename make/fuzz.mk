@@ -8,7 +8,7 @@ FUZZED := $(BUILD)/fuzzed
 
 fuzz: $(FUZZ_TARGETS:%=fuzz-%) ## fuzz each parser for FUZZ_SECONDS (needs clang)
 
-$(BUILD)/parsers: $(BUILD)/tests/fuzz/parsers.o $(LIBRARY)
+$(BUILD)/parsers: $(BUILD)/tests/fuzz/parsers.o $(BUILD)/tests/fuzz/small_window.o $(LIBRARY)
 	$(CC) $(ALL_LDFLAGS) -fsanitize=fuzzer -o $@ $^ $(LIBRARIES)
 
 fuzzer: programs

@@ -41,12 +41,13 @@ $(VENV)/requirements.txt: tests/reference/requirements.txt
 	$(VENV)/bin/pip install --quiet -r $<
 	cp $< $@
 
-$(BUILD)/gold_spans $(BUILD)/phrase_facts: $(BUILD)/%: $(BUILD)/tests/reference/%.o $(LIBRARY)
+REFERENCE_TOOLS := $(addprefix $(BUILD)/,gold_spans phrase_facts piece_places)
+$(REFERENCE_TOOLS): $(BUILD)/%: $(BUILD)/tests/reference/%.o $(LIBRARY)
 	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
 
-test-reference: programs $(BUILD)/gold_spans $(BUILD)/phrase_facts $(PYTHON_PACKAGES) ## check steps against PyTorch, and real text if MCL_TEST_DATA is set
+test-reference: programs $(REFERENCE_TOOLS) $(PYTHON_PACKAGES) ## check steps against PyTorch, and real text if MCL_TEST_DATA is set
 	PYTHON=$(PYTHON) GOLD_SPANS=$(abspath $(BUILD))/gold_spans PHRASE_FACTS=$(abspath $(BUILD))/phrase_facts \
-		$(BATS) $(BATS_FILTER) tests/reference
+		PIECE_PLACES=$(abspath $(BUILD))/piece_places $(BATS) $(BATS_FILTER) tests/reference
 
 test-ranks: programs $(PYTHON_PACKAGES) ## train on several MPI ranks and hosts, and kill them (needs root)
 	PYTHON=$(PYTHON) $(BATS) $(BATS_FILTER) tests/ranks

@@ -19,7 +19,7 @@ imported.ckpt: $(call values,MODEL)
 	    has model.safetensors || { has model.safetensors.index.json || need model.safetensors; \
 	        parts=$$(jq -r '[.weight_map[] | select(test("^[A-Za-z0-9][A-Za-z0-9._-]*$$"))] | unique[]' download/*.index.json); \
 	        for part in $$parts; do need $$part; done; }; \
-	    has tokenizer.json || need vocab.txt; \
+	    has tokenizer.json || { has vocab.json && need merges.txt; } || need vocab.txt; \
 	    for file in tokenizer_config added_tokens special_tokens_map; do has $$file.json || true; done
 	mcl-ckpt import download -o $@
 	$(RM) -r download

@@ -76,8 +76,9 @@ bool feature_encode_more(struct dataset *dataset, const char *text, size_t size,
 /* A letter that normalisation joined to its accents has only the letter's place. */
 static void take_in_accents(const char *text, struct id_list *places) {
     size_t size = strlen(text);
-    for (uint32_t *place = places->ids, *end = place + places->count; place < end; place += 2) {
-        size_t next = place + 2 < end ? place[2] : size;
+    for (size_t i = 0; i < places->count; i += 2) {
+        uint32_t *place = places->ids + i;
+        size_t next = i + 2 < places->count ? place[2] : size;
         if (place[0] == place[1] || place[1] >= next)
             continue;
         size_t at = place[0];

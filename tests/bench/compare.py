@@ -2,7 +2,7 @@
 """Runs our programs and their peers in turn on the same work, and prints the ratios of the medians.
 
 Run it on a quiet machine. All but pre-training needs the data in $MCL_TEST_DATA, and downloads
-all-MiniLM-L6-v2. The last two take 10 GB in the temporary folder.
+public models. The last two take 10 GB in the temporary folder.
 """
 
 import argparse
@@ -26,11 +26,15 @@ def data(name: str) -> Path:
 
 
 @cache
-def minilm(folder: Path) -> tuple[str, Path]:
+def published(folder: Path, name: str) -> tuple[str, Path]:
     """Their folder and our checkpoint. Another process downloads it, so that this one stays small."""
-    theirs = run(*PEERS, "fetch", "sentence-transformers/all-MiniLM-L6-v2", "config.json", "model.safetensors", "tokenizer*").output.strip()
-    run("mcl-ckpt", "import", theirs, "-o", folder / "minilm.ckpt")
-    return theirs, folder / "minilm.ckpt"
+    theirs, ours = run(*PEERS, "fetch", name, "config.json", "model.safetensors", "tokenizer*").output.strip(), folder / f"{Path(name).name}.ckpt"
+    run("mcl-ckpt", "import", "-q", theirs, "-o", ours)
+    return theirs, ours
+
+
+def minilm(folder: Path) -> tuple[str, Path]:
+    return published(folder, "sentence-transformers/all-MiniLM-L6-v2")
 
 
 def mrpc(folder: Path, rows: int) -> Path:
@@ -48,8 +52,8 @@ def rate_of_peer(*arguments) -> tuple:
     return float(done.output), done.mib
 
 
-def finetune(arguments) -> None:
-    (folder, model), rows = minilm(arguments.folder), mrpc(arguments.folder, 640)
+def finetune(arguments, name: str = "sentence-transformers/all-MiniLM-L6-v2", count: int = 640) -> None:
+    (folder, model), rows = published(arguments.folder, name), mrpc(arguments.folder, count)
 
     def ours():
         done = run("mcl-finetune", *device(arguments), "--model", model, "--task", "mrpc", "--train", rows,
@@ -57,8 +61,27 @@ def finetune(arguments) -> None:
         return json.loads(done.output.splitlines()[-1])["sequences_per_second"], done.mib
 
     heading("sequences/s, beside transformers")
-    alternate("fine-tuning all-MiniLM-L6-v2 on MRPC", arguments.rounds, ours,
+    alternate(f"fine-tuning {Path(name).name} on MRPC", arguments.rounds, ours,
               lambda: rate_of_peer("finetune", folder, rows, arguments.threads))
+
+
+def xlm_roberta(arguments) -> None:
+    finetune(arguments, "FacebookAI/xlm-roberta-base", 96)
+
+
+def modernbert(arguments) -> None:
+    """Our time is the whole program's, with loading; theirs is that of the forward passes."""
+    (folder, model), texts, count = published(arguments.folder, "answerdotai/ModernBERT-base"), arguments.folder / "long.txt", 2
+    book = " ".join(data("text/pride-and-prejudice.txt").read_text().split())
+    texts.write_text("".join(book[30000 * (i + 1):30000 * (i + 2)] + "\n" for i in range(count)))
+
+    def ours():
+        done = run("mcl-predict", *device(arguments), "--model", model, "--task", "embed", "--seq-len", 4096,
+                   "--delimiter", "none", "--header", "no", "-o", "/dev/null", texts)
+        return count * 4096 / done.seconds, done.mib
+
+    heading("tokens/s, beside transformers")
+    alternate("embedding 4,096 tokens with ModernBERT-base", arguments.rounds, ours, lambda: rate_of_peer("embed", folder, texts, 4096, arguments.threads))
 
 
 def embed(arguments, rows: int):
@@ -209,7 +232,7 @@ def soup(arguments) -> None:
         path.unlink()
 
 
-OTHERS = {function.__name__: function for function in (finetune, predict, keyphrases, tokenize, growth, ranks, sharing, start, soup)}
+OTHERS = {function.__name__: function for function in (finetune, xlm_roberta, modernbert, predict, keyphrases, tokenize, growth, ranks, sharing, start, soup)}
 
 
 def main() -> None:

@@ -3,6 +3,7 @@
 
     fetch NAME FILE...                 downloads them, and prints their folder
     finetune FOLDER MRPC THREADS       sequences a second, in transformers
+    embed FOLDER TEXT LENGTH THREADS   tokens a second, in transformers, with each line cut to that length
     predict ONNX FOLDER MRPC THREADS   sequences a second, in ONNX Runtime
     product THREADS                    GFLOP/s of a large float32 product, at the best of PyTorch and NumPy
 """
@@ -24,7 +25,7 @@ def fetch(name, *files):
     print(snapshot_download(name, allow_patterns=list(files)))
 
 
-def finetune(folder, path, threads):
+def start_transformers(threads):
     import torch
     import transformers
 
@@ -35,6 +36,11 @@ def finetune(folder, path, threads):
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     torch.set_num_threads(int(threads))
+    return torch, transformers
+
+
+def finetune(folder, path, threads):
+    torch, transformers = start_transformers(threads)
     model = transformers.AutoModelForSequenceClassification.from_pretrained(folder).train()
     tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
     optimizer = torch.optim.AdamW(model.parameters(), 3e-5, fused=True)
@@ -54,6 +60,18 @@ def finetune(folder, path, threads):
 
     learn(batches[:2])
     print(len(rows) / learn(batches))
+
+
+def embed(folder, path, length, threads):
+    torch, transformers = start_transformers(threads)
+    model, tokenizer = transformers.AutoModel.from_pretrained(folder).eval(), transformers.AutoTokenizer.from_pretrained(folder)
+    inputs = [tokenizer(line, truncation=True, max_length=int(length), return_tensors="pt") for line in Path(path).read_text().splitlines()]
+    with torch.inference_mode():
+        model(**tokenizer("To read the weights in.", return_tensors="pt"))
+        started = time.perf_counter()
+        for one in inputs:
+            model(**one).last_hidden_state.mean(1)
+    print(sum(one.input_ids.numel() for one in inputs) / (time.perf_counter() - started))
 
 
 def predict(onnx, folder, path, threads):

@@ -184,3 +184,10 @@ on_gpu() {
         paste cpu cuda | awk '$1 != $2 && ($1 - $2) ^ 2 > 0.003 || $1 != $2 && $1 + 0 == 0 { wrong++ } END { exit wrong || NR != 9 }'
     done
 }
+
+@test "ModernBERT's layers agree with PyTorch there, in fp32 and with fused attention" {
+    make_modern_model
+    replay --device cuda --precision fp32 --batch 3
+    replay --device cuda --tolerance 5e-2 --seq-len 150 --batch 2 --losses mlm,rtd
+    replay_heads --device cuda --precision fp32 --batch 2 --seq-len 16
+}

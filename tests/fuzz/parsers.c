@@ -26,10 +26,10 @@ static void write_file(const char *path, const char *data, size_t size) {
 }
 
 static void use_vocabulary(struct vocabulary *vocabulary) {
-    static const char text[] = "The kettle, \u00e9\u4e2d  sang.";
+    static const char text[] = "The kettle, \u00e9\u4e2d  sange\u0301 \u0958.";
     struct id_list ids = {0}, places = {0};
     struct buffer decoded = {0};
-    vocabulary_encode(vocabulary, text, strlen(text), false, &ids);
+    vocabulary_encode(vocabulary, text, strlen(text), TEXT_AFTER_SPACE, &ids);
     vocabulary_encode_placed(vocabulary, text, &ids, &places);
     vocabulary_decode(vocabulary, ids.ids, ids.count, true, &decoded);
     id_list_free(&ids);

@@ -12,7 +12,8 @@ mv short.json unigram/tokenizer.json
 cp -r wordpiece markers
 jq -c '.added_tokens += [.model.vocab | to_entries[-2:][] | {id: .value, content: .key, normalized: (.value % 2 == 0), single_word: true, lstrip: true}]' \
     wordpiece/tokenizer.json >markers/tokenizer.json
-for kind in wordpiece unigram markers; do
+for kind in modernbert xlm-roberta; do "$1/mcl-ckpt" export -q "$fixtures/../2/$kind.ckpt.gz" -o $kind; done
+for kind in wordpiece unigram markers modernbert xlm-roberta; do
     for file in config tokenizer tokenizer_config; do jq -c . "$kind/$file.json" && echo --file--; done |
         cat - "$kind/model.safetensors" >"folder/corpus/$kind"
     mcl-ckpt import "$kind" -o "checkpoint/corpus/$kind"

@@ -27,7 +27,7 @@ spoilt() {
 }
 
 @test "what cannot be represented exactly is refused by name" {
-    spoilt config.json '.model_type = "roberta"' 'model_type is roberta; expected mpnet'
+    spoilt config.json '.model_type = "deberta"' 'model_type is deberta; expected mpnet'
     spoilt config.json '.hidden_act = "gelu_new"' 'cannot represent hidden_act "gelu_new" exactly'
     spoilt config.json '.position_embedding_type = "relative_key"' 'cannot represent position_embedding_type'
     spoilt config.json '.num_hidden_layers = 1' 'cannot represent tensor encoder.layer.1'
@@ -37,14 +37,15 @@ spoilt() {
     spoilt config.json '.vocab_size = 4000000' 'is not of the shape \[4000000, 16\]'
     spoilt tokenizer.json '.model.vocab += [["novelty", -9]]' 'the tokenizer has 601 pieces, and the model only 600'
     spoilt tokenizer.json '.added_tokens[0].id = 4000000' 'an impossible id'
-    spoilt tokenizer.json '.model.merges = []' 'cannot represent a BPE model'
+    spoilt tokenizer.json '.model.merges = []' 'cannot represent a BPE model with the pre_tokenizer'
     spoilt tokenizer.json '.normalizer = {type: "Lowercase"}' 'cannot represent the step .*Lowercase'
     spoilt tokenizer.json '.added_tokens += [{id: 599, content: "new"}]' 'the added token "new"'
     spoilt tokenizer.json '.post_processor.pair |= reverse' 'cannot represent post_processor'
 }
 
 @test "a failed download or another kind of folder is named" {
-    refused 1 'absent: is not a folder with a config.json' mcl-ckpt import absent -o model
+    refused 1 'absent: is not a folder with a config.json' mcl-ckpt import ./absent -o model
+    refused 1 'download the model first: hf download some/model .* --local-dir some/model$' mcl-ckpt import some/model -o model
     truncate -s -9 good/model.safetensors
     refused 1 'is cut short, in tensor' mcl-ckpt import good -o model
     refused 1 'mcl-ckpt import takes its folder' mcl-ckpt info good/model.safetensors

@@ -32,9 +32,14 @@ def logits_of(weights, architecture, line):
     if pool := architecture.get("pool"):
         pooled = torch.cat([layers[i] for i in architecture["pool_layers"]])
         states = POOLS[pool](pooled if pool == "tokens" else pooled[:, :1])[None]
-    if head in ("sequence", "word"):
+    has_word_layers = "discriminator.task.norm.weight" in weights
+    if head == "sequence" and not pool and architecture.get("classifier_takes_mean"):
+        states = layers[-1].mean(1)
+    if head == "sequence" or has_word_layers:
         states = model.linear(weights, "discriminator.task.dense", states)
-        states = torch.tanh(states) if head == "sequence" else model.norm(weights, "discriminator.task.norm", F.gelu(states))
+        states = F.gelu(states) if has_word_layers or architecture.get("classifier_activation") == "gelu" else torch.tanh(states)
+    if has_word_layers:
+        states = model.norm(weights, "discriminator.task.norm", states)
     return model.linear(weights, "discriminator.task.out", states)
 
 

@@ -71,10 +71,9 @@ def fetch(*names):
         print(snapshot_download(name, allow_patterns=FILES))
 
 
-def make(folder, name, *settings):
+def save_random(folder, name, sizes, settings):
     model_class = getattr(transformers, name)
-    sizes = {"vocab_size": len(lines_of("vocab.txt")) + 3, "hidden_size": 32, "num_attention_heads": 2,
-             "num_hidden_layers": 2, "hidden_dim" if "Distil" in name else "intermediate_size": 48}
+    sizes = {"hidden_size": 32, "num_attention_heads": 2, "num_hidden_layers": 2, "hidden_dim" if "Distil" in name else "intermediate_size": 48} | sizes
     sizes |= {key: json.loads(value) for key, value in (setting.split("=") for setting in settings)}
     dtype = getattr(torch, sizes.pop("dtype", "float32"))
     torch.manual_seed(sizes.pop("seed", 0))
@@ -83,7 +82,13 @@ def make(folder, name, *settings):
         if "embeddings." in key:  # the same for the same seed, whatever the other sizes
             torch.manual_seed(torch.initial_seed() % 1000 + 1000 * len(key.split("embeddings.", 1)[1]))
         tensor.copy_(0.2 * torch.randn_like(tensor) + ("orm.weight" in key))
+        if "position_embeddings" in key and hasattr(model.base_model.embeddings, "padding_idx"):
+            tensor[:2] = 0  # rows that no position has, and that an export leaves zero
     model.to(dtype).save_pretrained(folder)
+
+
+def make(folder, name, *settings):
+    save_random(folder, name, {"vocab_size": len(lines_of("vocab.txt")) + 3}, settings)
     shutil.copy("vocab.txt", folder)
 
 
@@ -127,10 +132,11 @@ def logits(folder, checkpoint, text):
 
 def tags(folder, checkpoint, conll):
     model, tokenizer = load(folder, "ForTokenClassification")
-    count = 0
+    count, keeps_spaces = 0, "Ġthe" in tokenizer.vocab
     for sentence in run("mcl-predict", "-q", "--model", checkpoint, conll).strip().split("\n\n"):
         words, ours = zip(*(line.split("\t") for line in sentence.split("\n")))
-        encoding = tokenizer(list(words), is_split_into_words=True, return_tensors="pt")
+        spaced = [" " + word for word in words] if keeps_spaces else list(words)
+        encoding = tokenizer(spaced, is_split_into_words=True, return_tensors="pt")
         if len(set(encoding.word_ids())) <= len(words):
             continue  # they give a word of nothing but dropped characters no token, and so no tag
         best = model(**encoding).logits[0].argmax(-1).tolist()
@@ -169,7 +175,7 @@ def prompt(folder, checkpoint, text, template, words):
     def scores(line):
         if is_masked:
             encoding = tokenizer(template.format(text=line, word=tokenizer.mask_token), return_tensors="pt")
-            return model(**encoding).logits[encoding.input_ids == tokenizer.mask_token_id][0, tokenizer.convert_tokens_to_ids(words)]
+            return model(**encoding).logits[encoding.input_ids == tokenizer.mask_token_id][0, [tokenizer(" " + word).input_ids[1] for word in words]]
         first = len(tokenizer(template[:template.index("{word}")].format(text=line)).input_ids) - 1
         return torch.stack([-model(**tokenizer(template.format(text=line, word=word), return_tensors="pt"))
                             .logits[0, first:first + len(tokenizer.tokenize(word))].mean() for word in words])
@@ -223,13 +229,17 @@ def tuning(folder, start, end, rows, log, trace):
     print(f"OK: the weights' movement agrees within {apart / moved:.1e}")
 
 
-if __name__ == "__main__":
+def run_commands(commands):
+    """They may be chained with "+", since it takes seconds to start."""
     transformers.logging.set_verbosity_error()
     transformers.logging.disable_progress_bar()
     torch.set_grad_enabled(False)
-    # Commands may be chained with "+", since it takes seconds to start.
     arguments = sys.argv[1:] + ["+"]
     while arguments:
         end = arguments.index("+")
-        globals()[arguments[0]](*arguments[1:end])
+        commands[arguments[0]](*arguments[1:end])
         arguments = arguments[end + 1:]
+
+
+if __name__ == "__main__":
+    run_commands(globals())

@@ -2,6 +2,18 @@ hub() {
     "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_hub.py" "$@"
 }
 
+families() {
+    "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_families.py" "$@"
+}
+
+same_weights() {
+    mcl-ckpt diff --format json "$1" "$2" | holds ".[0] | .compared > 20 and .tensors == {} and .only_in_b == [] and ${3:-.identical}"
+}
+
+tell() {
+    sed 's/^/# /' >&3
+}
+
 # Lines that try a tokenizer: accents, other scripts, controls, odd spaces and a very long word.
 awkward_text() {
     printf '%b\n' 'Héllo, wörld! İstanbul ǅ ẞ ΟΔΟΣ naïve cafe\u0301 ﬁne…' '中文字符，日本語のテキスト。한국어 豈 𠀀x' \

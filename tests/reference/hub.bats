@@ -12,10 +12,6 @@ setup() {
     paste singles <(tac singles) >pairs
 }
 
-same_weights() {
-    mcl-ckpt diff --format json "$1" "$2" | holds ".[0] | .compared > 20 and .tensors == {} and .only_in_b == [] and ${3:-.identical}"
-}
-
 @test "each family's states and heads come in, and go out again as they were" {
     hub make bert BertForSequenceClassification num_labels=3 + make distil DistilBertForSequenceClassification \
         + make electra ElectraForSequenceClassification embedding_size=16 num_labels=1 + make tagger BertForTokenClassification num_labels=5 \

@@ -9,6 +9,8 @@ from unittest import mock
 import torch
 from torch import Tensor
 
+from model import ARCHITECTURE
+
 MOMENTUM, DECAY = 0.95, 0.1
 
 
@@ -17,8 +19,8 @@ def is_layer_matrix(name: str, tensor: Tensor) -> bool:
 
 
 def matrices(name: str, tensor: Tensor) -> tuple[Tensor, ...]:
-    """Views: Q, K and V are three."""
-    return tensor.chunk(3 if ".qkv." in name else 1)
+    """Views: Q, K and V are three, and a gate is one of its own."""
+    return tensor.chunk(3 if ".qkv." in name else 2 if ".up." in name and ARCHITECTURE.get("gated") else 1)
 
 
 def orthogonalise(direction: Tensor) -> Tensor:

@@ -21,10 +21,6 @@ setup() {
     cd "$BATS_FILE_TMPDIR" || return
 }
 
-tell() {
-    sed 's/^/# /' >&3
-}
-
 @test "states are within 1e-4 up to length 512, and WordPiece's ids are theirs" {
     tr -d '\r' <"$MCL_TEST_DATA/text/pride-and-prejudice.txt" >book
     { awkward_text; gunzip <"$MCL_TEST_DATA/text/wikipedia-valid.txt.gz"; cat book; } >text

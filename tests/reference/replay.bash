@@ -109,3 +109,11 @@ check_decoding() {
             "${decoding[@]}" --stop-at 1 --trace trace -o stepped &&
         "${PYTHON:-python3}" "$REFERENCE/check_decoding.py" generator trace
 }
+
+# Makes $MODEL one with ModernBERT's layers, of which some have a narrow window, trained until all ten passes occur.
+make_modern_model() {
+    local cache=${MCL_TEST_CACHE:-$BATS_SUITE_TMPDIR}
+    MODEL=$BATS_TEST_TMPDIR/modern.ckpt
+    flock "$cache" mcl-train -q --preset micro --family modernbert --window 3 --hidden 32 --heads 1 --ffn 48 --layers 4 --generator-layers 2 \
+        --device cpu --threads 1 --steps 300 --batch 16 --pick-rate 0.6 --run-dir "$cache/modern" -o "$MODEL" "$SHARD"
+}

@@ -63,15 +63,21 @@ static double score_of(const struct query *q, size_t key) {
     return sum / sqrt((double)q->size) + (q->in[BIAS] ? q->in[BIAS][at.bias] : 0);
 }
 
+static bool reaches(const struct query *q, size_t chunk, size_t key) {
+    size_t radius = q->shape->radius;
+    return key / chunk == q->position / chunk &&
+           (!radius || (size_t)abs((int)key - (int)q->position) <= radius);
+}
+
 static bool sees(const struct query *q, const double *scores, size_t key) {
     struct attention_mask mask = q->shape->mask;
     size_t chunk = mask.chunk ? mask.chunk : q->keys, better = 0;
-    if (key / chunk != q->position / chunk)
+    if (!reaches(q, chunk, key))
         return false;
     if (!mask.lead && !mask.window && !mask.top)
         return true;
     for (size_t other = 0; other < q->keys; other++)
-        better += other / chunk == key / chunk &&
+        better += reaches(q, chunk, other) &&
                   (other < key ? scores[other] >= scores[key] : scores[other] > scores[key]);
     return key % chunk < mask.lead || (size_t)abs((int)key - (int)q->position) <= mask.window ||
            better < mask.top;

@@ -13,6 +13,7 @@ static struct attention upload_sequences(struct trial *trial, const struct opera
                                          size_t *keys, size_t *queries) {
     struct attention attention = {
         .pattern = {.mask = shape->mask,
+                    .radius = shape->radius,
                     .bias = shape->has_no_bias ? BIAS_NONE : BIAS_BY_DISTANCE,
                     .is_relative = shape->is_relative},
         .heads = shape->inner};

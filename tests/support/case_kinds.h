@@ -10,6 +10,9 @@ void case_linear_parts(struct trial *trial, const struct operation_case *shape);
 void case_ones(struct trial *trial, const struct operation_case *shape);
 void case_gather(struct trial *trial, const struct operation_case *shape);
 void case_norm(struct trial *trial, const struct operation_case *shape);
+void case_pre_norm(struct trial *trial, const struct operation_case *shape);
+void case_gate(struct trial *trial, const struct operation_case *shape);
+void case_rotation(struct trial *trial, const struct operation_case *shape);
 void case_activation(struct trial *trial, const struct operation_case *shape);
 void case_mean(struct trial *trial, const struct operation_case *shape);
 void case_maximum(struct trial *trial, const struct operation_case *shape);
@@ -18,6 +21,7 @@ void case_log_softmax(struct trial *trial, const struct operation_case *shape);
 void case_detection(struct trial *trial, const struct operation_case *shape);
 void case_call(struct trial *trial, const struct operation_case *shape);
 void case_combine(struct trial *trial, const struct operation_case *shape);
+void case_blocks(struct trial *trial, const struct operation_case *shape);
 void case_adamw(struct trial *trial, const struct operation_case *shape);
 
 /* Reserves scratch for the shape, and returns the working type. */

@@ -96,6 +96,76 @@ void case_norm(struct trial *trial, const struct operation_case *shape) {
     trial_weigh(trial, "y", "dy");
 }
 
+/* With no biases. Its residual is a float32 sum with an `inner`, and else of the working type. */
+void case_pre_norm(struct trial *trial, const struct operation_case *shape) {
+    struct device *device = trial->device;
+    enum element type = case_begin(trial, shape);
+    size_t rows = shape->rows, width = shape->columns;
+    struct norm norm = {.x = trial_input(trial, "x", rows, width, type, 1),
+                        .residual = trial_input(trial, "residual", rows, width,
+                                                shape->inner ? ELEMENT_F32 : type, 1),
+                        .y = trial_output(trial, rows, width, type),
+                        .sum = trial_output(trial, rows, width, ELEMENT_F32),
+                        .gain = case_vector(trial, "gain", width),
+                        .epsilon = 1e-5f,
+                        .before = case_dropout(trial, rows, shape->dropout),
+                        .inverse_deviations = trial_output(trial, 1, rows, ELEMENT_F32).data};
+    struct tensor d_gain = trial_sums(trial, 1, width);
+    struct norm_gradients gradients = {.y = trial_input(trial, "dy", rows, width, type, 1),
+                                       .x = trial_output(trial, rows, width, type),
+                                       .sum =
+                                           trial_input(trial, "d sum", rows, width, ELEMENT_F32, 1),
+                                       .gain = d_gain.data};
+    device->run->norm_forward(device, &norm);
+    device->run->norm_backward(device, &norm, &gradients);
+    trial_result(trial, "y", norm.y);
+    trial_result(trial, "sum", norm.sum);
+    trial_result(trial, "d x", gradients.x);
+    trial_result(trial, "d residual", shape->inner ? gradients.sum : gradients.y);
+    trial_sums_result(trial, "d gain", d_gain);
+    trial_weigh(trial, "y", "dy");
+    trial_weigh(trial, "sum", "d sum");
+}
+
+void case_gate(struct trial *trial, const struct operation_case *shape) {
+    struct device *device = trial->device;
+    enum element type = case_begin(trial, shape);
+    size_t rows = shape->rows, width = shape->columns;
+    struct activation activation = {.x = trial_input(trial, "x", rows, width, type, 2),
+                                    .y = trial_output(trial, rows, width, type),
+                                    .gate = trial_input(trial, "gate", rows, width, type, 1),
+                                    .dropout = case_dropout(trial, rows, shape->dropout)};
+    struct activation_gradients gradients = {.y = trial_input(trial, "dy", rows, width, type, 1),
+                                             .gate = trial_output(trial, rows, width, type)};
+    device->run->activation_forward(device, &activation);
+    device->run->activation_backward(device, &activation, &gradients);
+    trial_result(trial, "y", activation.y);
+    trial_result(trial, "d x", gradients.y);
+    trial_result(trial, "d gate", gradients.gate);
+    trial_weigh(trial, "y", "dy");
+}
+
+/* `inner` is the size of a head. */
+void case_rotation(struct trial *trial, const struct operation_case *shape) {
+    struct device *device = trial->device;
+    enum element type = case_begin(trial, shape);
+    struct id_list positions = {0};
+    for (size_t row = 0; row < shape->rows; row++)
+        *id_list_extend(&positions, 1) = (uint32_t)(row * row * 97 % 8192);
+    struct rotation forth = {.x = trial_input(trial, "x", shape->rows, shape->columns, type, 1),
+                             .size = shape->inner,
+                             .positions = case_upload_list(trial, &positions),
+                             .base = 160000},
+                    back = forth;
+    back.x = trial_input(trial, "dy", shape->rows, shape->columns, type, 1);
+    back.turns_back = true;
+    device->run->rotate(device, &forth);
+    device->run->rotate(device, &back);
+    trial_result(trial, "y", forth.x);
+    trial_result(trial, "d x", back.x);
+    trial_weigh(trial, "y", "dy");
+}
+
 /* `inner` is the kind. */
 void case_activation(struct trial *trial, const struct operation_case *shape) {
     struct device *device = trial->device;

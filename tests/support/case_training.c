@@ -109,6 +109,14 @@ void case_combine(struct trial *trial, const struct operation_case *shape) {
     trial_result(trial, "in place", wide);
 }
 
+/* A double, in the room of two floats. */
+static void record_squares(struct trial *trial, struct tensor squares) {
+    float *sum = trial_result(trial, "squares", squares);
+    double total;
+    memcpy(&total, sum, sizeof total);
+    sum[0] = sum[1] = (float)total;
+}
+
 void case_adamw(struct trial *trial, const struct operation_case *shape) {
     struct device *device = trial->device;
     enum element type = case_begin(trial, shape);
@@ -121,8 +129,8 @@ void case_adamw(struct trial *trial, const struct operation_case *shape) {
                   after = trial_output(trial, rows, width, type);
     struct tensor squares = trial_output(trial, 1, 2, ELEMENT_F32);
     device->run->convert(device, before.data, weights.data, count);
-    device->run->sum_squares(device, squares.data, gradients.data, count);
-    device->run->adamw(device, &(struct adamw){.count = count,
+    device->run->sum_squares(device, squares.data, gradients.data, (struct flat_values){count});
+    device->run->adamw(device, &(struct adamw){.values = {count},
                                                .weights = weights.data,
                                                .gradients = gradients.data,
                                                .m = m.data,
@@ -146,10 +154,47 @@ void case_adamw(struct trial *trial, const struct operation_case *shape) {
     trial_result(trial, "v", v);
     trial_result(trial, "converted", before);
     trial_result(trial, "working", type == ELEMENT_F32 ? weights : after);
-    float *sum = trial_result(trial, "squares", squares);
-    double total;
-    memcpy(&total, sum, sizeof total);
-    sum[0] = sum[1] = (float)total;
+    record_squares(trial, squares);
+}
+
+/* Every third block takes a step, and the others decay for `inner` steps. */
+void case_blocks(struct trial *trial, const struct operation_case *shape) {
+    struct device *device = trial->device;
+    enum element type = case_begin(trial, shape);
+    size_t rows = shape->rows;
+    struct id_list lists[2] = {{0}};
+    for (uint32_t block = 0; block < rows; block++)
+        *id_list_extend(&lists[block % 3 != 1], 1) = block;
+    struct flat_values busy = {lists[0].count * BLOCK_VALUES},
+                       idle = {lists[1].count * BLOCK_VALUES};
+    busy.blocks = case_upload_list(trial, &lists[0]);
+    idle.blocks = case_upload_list(trial, &lists[1]);
+    struct tensor weights = trial_input(trial, "weights", rows, BLOCK_VALUES, ELEMENT_F32, 1),
+                  gradients = trial_input(trial, "gradients", rows, BLOCK_VALUES, ELEMENT_F32, 1),
+                  working = trial_output(trial, rows, BLOCK_VALUES, type),
+                  squares = trial_output(trial, 1, 2, ELEMENT_F32);
+    struct decay decay = {idle, weights.data, type == ELEMENT_F32 ? NULL : working.data,
+                          shape->inner};
+    for (size_t step = 0; step < decay.steps; step++)
+        decay.shrinks[step] = 0.01f / (float)(step + 1);
+    device->run->sum_squares(device, squares.data, gradients.data, busy);
+    device->run->adamw(device, &(struct adamw){.values = busy,
+                                               .weights = weights.data,
+                                               .gradients = gradients.data,
+                                               .m = trial_sums(trial, rows, BLOCK_VALUES).data,
+                                               .v = trial_sums(trial, rows, BLOCK_VALUES).data,
+                                               .working = decay.working,
+                                               .gradient_scale = 1,
+                                               .m_rate = 0.1f,
+                                               .v_rate = 0.02f,
+                                               .step_size = 0.3f,
+                                               .root_scale = 1,
+                                               .epsilon = 1e-2f});
+    device->run->decay(device, &decay);
+    trial_result(trial, "weights", weights);
+    trial_result(trial, "gradients", gradients);
+    trial_result(trial, "working", type == ELEMENT_F32 ? weights : working);
+    record_squares(trial, squares);
 }
 
 static void negate(void *context) {

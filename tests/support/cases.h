@@ -22,6 +22,7 @@ struct operation_case {
     bool has_no_bias;
     bool hides_far_left; /* the bias is −∞ for keys FAR_DISTANCE or more before the query */
     struct attention_mask mask;
+    size_t radius;
     bool is_relative;
     bool has_zero_queries; /* so that, with no bias, all of a query's scores are tied */
 };

@@ -124,7 +124,7 @@ static void gelu_is_the_erf_form(void **state) {
     for (size_t i = 0; i < COUNT; i++)
         x[i] = ((float)i - 2000) / 128;
     device->run->activation_forward(
-        device, &(struct activation){{x, 1, COUNT, COUNT}, {y, 1, COUNT, COUNT}, zeros});
+        device, &(struct activation){{x, 1, COUNT, COUNT}, {y, 1, COUNT, COUNT}, .bias = zeros});
     for (size_t i = 0; i < COUNT; i++) {
         double at = ((double)i - 2000) / 128, below = 0.5 * erfc(-at / sqrt(2));
         assert_near(y[i], at * below, 4e-7 * fmax(1, fabs(at)));

@@ -100,7 +100,7 @@ static void a_newer_setting_is_left_to_the_library(void **state) {
     struct id_list ids[2] = {{0}};
     for (size_t i = 0; i < 2; i++) {
         struct vocabulary *vocabulary = vocabulary_import(i ? &newer : &model, "v", &problem);
-        require(vocabulary && vocabulary_encode(vocabulary, "The ﬁrst", 10, false, &ids[i]));
+        require(vocabulary && vocabulary_encode(vocabulary, "The ﬁrst", 10, TEXT_BEGINS, &ids[i]));
         vocabulary_free(vocabulary);
     }
     assert_true(ids[0].count > 0 && ids[0].count == ids[1].count);
@@ -134,7 +134,7 @@ static void every_kind_is_complete_and_has_its_own_code(void **state) {
         assert_int_equal(kind->shard_code, ++count);
         assert_true(kind->word_marking && kind->load && kind->free && kind->piece &&
                     kind->continues && kind->encode && kind->encode_placed && kind->decode_piece);
-        if (!kind->separate_normaliser) /* it wraps another kind, and a folder has that */
+        if (!kind->normalise) /* it wraps another kind, and a folder has that */
             continue;
         bases++;
         const struct tokenizer_kind *in_folders =

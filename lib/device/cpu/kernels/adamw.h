@@ -19,6 +19,11 @@ INLINE vector flushed(vector x) {
     return choose(magnitude(x) < 1e-35f, splat(0), x);
 }
 
+/* Flushing also keeps the product out of a fused operation, so both callers round alike. */
+INLINE vector decayed(vector weight, float shrink) {
+    return weight - flushed(weight * shrink);
+}
+
 /* Most rows of the embeddings get no gradient, and many never have: so zeros are not written back.
  */
 static void adamw(const struct adamw *arguments, size_t first, size_t last) {
@@ -29,7 +34,7 @@ static void adamw(const struct adamw *arguments, size_t first, size_t last) {
         vector m = load(step.m + i, LANES), v = load(step.v + i, LANES);
         vector weight = load(step.weights + i, LANES);
         if (is_zero((vector)((bits)gradient | (bits)m | (bits)v))) {
-            store(step.weights + i, LANES, weight - weight * step.shrink);
+            store(step.weights + i, LANES, decayed(weight, step.shrink));
             continue;
         }
         m = flushed(m + (gradient - m) * step.m_rate);
@@ -53,7 +58,7 @@ static void decay(const struct decay *decay, size_t first, size_t last) {
         for (size_t step = 0; step < decay->steps; step++)
 #pragma GCC unroll 16
             for (size_t i = 0; i < VECTORS; i++)
-                weights[i] = weights[i] - weights[i] * decay->shrinks[step];
+                weights[i] = decayed(weights[i], decay->shrinks[step]);
         memcpy(block, weights, sizeof weights);
     }
 }

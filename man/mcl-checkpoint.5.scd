@@ -21,8 +21,8 @@ Every value is a string.
 
 *format*, *version*
 	"mcl", and "1" or "2". Version 2 may have more *options*, *unscored*, a
-	vocabulary with markers, masks, relative attention and a pointer. It is written only
-	for a file that has one of them.
+	vocabulary of kind 3 or above, a design that its family does not imply, masks,
+	relative attention and a pointer. It is written only for a file that has one of them.
 
 *step*
 	The steps taken on this schedule, in decimal.
@@ -44,10 +44,13 @@ Every value is a string.
 	- *embeddings* (shared or disentangled); and *muon*, if Muon trained its first
 	  weights.
 	- *position_bias* (relative or none), *classifier_activation* (tanh, relu or
-	  gelu), *classifier_keeps_input*, *classifier_is_pooler* and
-	  *detectors_have_dense*, only where they differ from what the family implies.
+	  gelu), *classifier_keeps_input*, *classifier_is_pooler*,
+	  *detectors_have_dense*, *tasks_have_word_layers*, *pre_norm*, *gated* and
+	  *no_biases*, only where they differ from what the family implies.
 	  bert, distilbert and electra imply their own designs, and any other name the
 	  first choices.
+	- *rotary_base*, *window_base*, *global_every* and *window*, for rotary positions;
+	  and *classifier_takes_mean*, if a sequence head reads the mean of the last states.
 	- *chunk*, *sparse_lead*, *sparse_window*, *sparse_top* and
 	  *relative_attention*, as in *mcl-finetune*(1). Such a model has no generator.
 	- *family* (by default mpnet); the norms' *epsilon*, where it
@@ -95,14 +98,14 @@ Every value is a string.
 
 _E_ is generator or discriminator, and _N_ counts layers from 0. A name that
 ends in .\* stands for a *weight* of that shape and a *bias* with its first
-dimension. Linear weights are [out, in].
+dimension; with *no_biases*, only output layers have the second. Linear weights are [out, in].
 
 [[ *name*
 :[ *shape*
 |  embeddings.token
 :  [V, H]
 |  embeddings.position
-:  [P, H]
+:  [P, H], unless positions are rotary
 |  embeddings.token_delta, .position_delta
 :  as those, if disentangled
 |  embeddings.type
@@ -126,7 +129,7 @@ dimension. Linear weights are [out, in].
 |  _E_.layers._N_.attention.relative.gate
 :  [heads], likewise
 |  _E_.layers._N_.ffn.up.\*
-:  [F, H]
+:  [F, H]; if gated, [2F, H], with the gate second
 |  _E_.layers._N_.ffn.down.\*
 :  [H, F]
 |  _E_.layers._N_.ffn.norm.\*
@@ -146,13 +149,22 @@ dimension. Linear weights are [out, in].
 |  discriminator.task.dense.\*
 :  [H, H], wider if it concatenates
 |  discriminator.task.norm.\*
-:  [H], in a word head
+:  [H], in a word head, or with *tasks_have_word_layers*
 |  discriminator.task.out.\*
 :  [C, H]
 |  discriminator.pointer.out.\*
 :  [143, H], in its place
 |  optimizer.m._NAME_, optimizer.v._NAME_
 :  as _NAME_
+
+Each sublayer adds its branch to a residual, and hands the norm of that sum to the next
+branch. The next residual is that norm too or, with *pre_norm*, the sum. So there the
+last ffn.norm is the final norm, and the others belong to the layer after.
+
+Rotary positions turn columns _i_ and _i_ + _S_ / 2 of each query and key, for heads of
+size _S_, by the position times base^(-2 _i_ / _S_). Layers whose number is a multiple of
+*global_every* have *rotary_base*. The others have *window_base*, and see only keys at
+most *window* away.
 
 Relative attention's sinusoid of a distance _d_ is not stored. It is sin(_d_ _f_) for
 each _f_ = 10000^(-2 _m_ / H) with 0 <= 2 _m_ < H, and then the cosines, cut to H values.

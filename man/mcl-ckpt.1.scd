@@ -39,15 +39,18 @@ mcl-ckpt - look into checkpoints, and take Hugging Face models in and out
 
 # IMPORT
 
-Reads an MPNet, BERT, DistilBERT or ELECTRA from a folder with config.json,
-model.safetensors or the files that model.safetensors.index.json names (float32,
-float16 or bf16), and tokenizer.json or vocab.txt.
+Reads an MPNet, BERT, DistilBERT, ELECTRA, RoBERTa, XLM-R, CamemBERT or ModernBERT
+from a folder with config.json; model.safetensors or the files that
+model.safetensors.index.json names (float32, float16 or bf16); and tokenizer.json,
+vocab.txt, or RoBERTa's vocab.json and merges.txt. Given a model's name, it prints a
+command that fetches that folder.
 A masked-word, detection, classification, tagging or answer head comes with it.
 A second folder is a masked-word model to be its generator, as ELECTRA has; that
 shares the embeddings if they are the same.
 
 Whatever would be computed otherwise here is refused by name: another activation
-or kind of position, an untied output layer, a multi-label head, a BPE tokenizer,
+or kind of position, scaled rotary positions, a ModernBERT with biases, an untied
+output layer, a multi-label head, a BPE that is not GPT-2's byte-level kind,
 a tokenizer class that needs an outside word splitter (BertJapaneseTokenizer) or
 its own code, an unknown tensor. Only BERT's next-sentence head, and a pooler that
 the head does not use, are left out, with a note.
@@ -74,10 +77,10 @@ model), since the library then picks one at random.
 
 Writes a folder that AutoModel and AutoTokenizer load with no remote code: the
 discriminator with its head and label names or, with *--generator*, the generator
-as a masked-word model. Our models are MPNets, and imported ones stay what they
-were. The folder must be new, empty or an earlier export.
+as a masked-word model. Our models are MPNets unless *--family* said otherwise, and
+imported ones stay what they were. The folder must be new, empty or an earlier export.
 
-- MPNet needs <pad> at id 1, so there that piece changes places with the one that
+- MPNet and RoBERTa need <pad> at id 1, so there that piece changes places with the one that
   has it.
 - Only ELECTRA has a class for a detector, and it takes the rtd head. No class has
   a head that pools or prompts, or the masks, chunks or relative attention of
@@ -90,7 +93,14 @@ were. The folder must be new, empty or an earlier export.
 WordPiece goes by utf8proc's Unicode tables, and the tokenizers library by older
 ones. So ids may differ at about 570 rare marks and punctuation signs.
 
-A unigram vocabulary, ours or imported, is normalised here as SentencePiece does
+BPE goes by PCRE2's and utf8proc's tables, so the same holds for characters that are
+newer than one side's. A run of over 63 accents on one letter is composed in parts.
+
+The unigram vocabulary of an XLM-R or a CamemBERT is run as the tokenizers library
+runs it. Only where the library's offsets slip, after a character that normalisation
+drops, are ours different.
+
+Any other unigram vocabulary, ours or imported, is normalised here as SentencePiece does
 it, by the longest rule that matches. The tokenizers library looks up one grapheme
 at a time, and composes none of 6 bytes or more. So its ids differ for decomposed
 (NFD) Korean, kana and Vietnamese, for half-width katakana with a voicing mark, and

@@ -24,6 +24,10 @@ more for a model that Muon pre-trained. A new
 head needs steps too: the default is 3 epochs, or as many more, up to 20, as make
 600 steps. On small data, try a higher rate before anything else.
 
+A large vocabulary does not slow a step: rows of the token table that the examples
+never name only decay, and do that for many steps at once. That does not hold for
+keyphrases, *--self-ensemble* or *--self-distill*, and ranks still sum the whole table.
+
 With *--dev* or *--dev-fraction*, each epoch is scored by the task's headline
 score (*mcl-eval*(1)), and the result has the weights of the best one. With
 several dev files, their mean decides.
@@ -35,13 +39,16 @@ several dev files, their mean decides.
 	side is cut first. The head reads position 0: dropout, linear, tanh, dropout,
 	linear. An imported model keeps its own form of a pair and its family's head:
 	BERT's and DistilBERT's lack the first dropout, and BERT's first linear layer
-	starts as its pooler.
+	starts as its pooler. ModernBERT's is its masked-word head's linear layer, GELU
+	and norm, then dropout and a linear layer, on the mean of the last states if its
+	config says so. Its heads for tags and answers have those layers too.
 
 *regress*, *stsb*
 	The same, with a squared error. Targets are scaled to [0, 1] inside.
 
 *tag*
-	Dropout and a linear layer on each word's first piece. A sentence that is
+	Dropout and a linear layer on each word's first piece. Byte-level BPE gives each
+	word a space in front. A sentence that is
 	longer than *--seq-len* is taken in parts.
 
 *squad*
@@ -67,7 +74,8 @@ These combine freely, except that a prompt has a head of its own.
 
 *--pool*, *--pool-layers*
 	The head reads position 0 of several layers, side by side or as their mean or
-	maximum; or with *tokens* the mean over all their positions.
+	maximum; or with *tokens* the mean over all their positions. In a pre-norm model, a
+	layer's states are taken after the norm that follows it.
 
 *--truncate*
 	Keeps the head of a text that is too long, its tail, or a quarter of head and
@@ -115,9 +123,10 @@ Positions count tokens, from 0 for <s>.
 	(q + u).k + g (q + v).r, where r is the sinusoid of the query's position less the
 	key's, projected by the keys' own matrix. The vectors u and v and the gate g are
 	learned at their layer's rate. They start at 0, so the model starts unchanged, and
-	it keeps its absolute positions and any relative bias.
+	it keeps its own positions and any relative bias.
 
-Every score is still computed, so no mask saves time or memory. A GPU runs these
+No option lets a token see past a sliding window of the model's own. Every score within
+that is still computed, so no mask saves time or memory. A GPU runs these
 with plain attention, which is slower than fused, and whose memory grows with the
 square of the length.
 

@@ -30,7 +30,7 @@ bytes: the 64-bit XXH3 of the bytes named, with the seed named.
 |  4
 :  _V_, the number of pieces, at most 4,194,304
 |  4
-:  the kind of vocabulary: 1 for SentencePiece, 2 for WordPiece, 3 for either with markers
+:  the kind of vocabulary: 1 for SentencePiece, 2 for WordPiece, 3 for any other with markers, 4 for BPE, 5 for a word unigram
 |  8
 :  _M_, the vocabulary's size in bytes, at most 256 MiB
 |  _M_
@@ -47,6 +47,17 @@ A WordPiece vocabulary is a JSON object, from its first byte. It has *kind*
 *specials*, the ids that text does not give; *roles*, the ids that stand for <s>,
 <pad>, </s>, <unk> and <mask>; and BERT's settings *lowercase*, *strip_accents*,
 *split_chinese* and *longest_word*, in characters.
+
+A BPE vocabulary is a JSON object that starts with the bytes {"kind":"bpe". It has
+*pieces*, *specials* and *roles* likewise. A piece spells each byte with one character,
+as GPT-2's do. *merges* has three ids for each merge, the best first: of the left
+piece, the right one, and their result. Text is put in NFC if *nfc*; gets a space in
+front if *add_space* and it has none; and is cut into words by GPT-2's pattern. A byte
+that has no piece is <unk> if *unknown_bytes*, and is otherwise dropped. With
+*trim_offsets*, a piece's place in the text leaves out its spaces.
+
+A word unigram vocabulary is the line {"kind":"word_unigram"} and then a SentencePiece
+unigram model, which is run as the tokenizers library runs XLM-R's: see *mcl-ckpt*(1).
 
 A vocabulary with markers is a JSON object on one line, a newline, and then a
 vocabulary of one of the other kinds, its base. It starts with the bytes

@@ -25,8 +25,9 @@ spaces and non-joiners made spaces.
 constant memory. Each line gets the ids that *spm_encode* gives it. Text never
 gives a special piece other than <unk>, and documents with no tokens are
 dropped. Any SentencePiece model will do, and keeps its own ids; special pieces
-that it lacks are appended, with a warning. So will the WordPiece of an imported
-checkpoint or a Hugging Face folder (*mcl-ckpt*(1)). There is also a warning if over 1%
+that it lacks are appended, with a warning. So will the vocabulary of an imported
+checkpoint or a Hugging Face folder (*mcl-ckpt*(1)). Byte-level BPE keeps every space,
+and joins a document's lines by one. There is also a warning if over 1%
 of the tokens are <unk>, or over 10% are single bytes.
 
 *--decode* prints a document a line. *--info* reads every byte of the shards;

@@ -93,6 +93,12 @@ With *--init* or *--resume*, the architecture is the checkpoint's, except that
 *--init* may change *--networks* and *--embeddings*.
 *adapt* is for going on from a trained model, and has dropout 0.1.
 
+*--family modernbert* gives a new model ModernBERT's layers in place of the paper's:
+pre-norm, no biases, a gated feed-forward block, and rotary positions. Every third
+layer sees the whole sequence, and the others *--window* tokens on each side, in time
+that is proportional to that. The default *--ffn* is two thirds of the preset's, which
+makes as many weights. It exports as a ModernBERT.
+
 The batch is computed a micro-batch at a time, which changes only rounding. One
 that is not given is chosen to suit the device and its free memory, and is
 recorded for resuming.

@@ -109,13 +109,16 @@ cooks() {
     holds '.[0].id2label == {"0": "long", "1": "short"}' exported/config.json
     cooks further "${public[@]}" TRAIN="$FILES/classes.csv" DOMAIN="$FILES/glosses" OTHERS="$TEXT"
     assert_equal "$(tail -n +2 further.txt | cut -d' ' -f1 | xargs)" 'imported within-task in-domain cross-domain'
-    mkdir methods bert
+    mkdir methods bert modernbert
     cd methods
     cooks methods "${public[@]}" ALL="$FILES/classes.csv" ROWS=30 TUNE_freeze='--freeze 1'
     assert_equal "$(wc -l <some.csv) $(wc -l <further.txt)" '31 11'
     cd ../bert
     cooks bert MODEL=some/model
     assert_equal "$(cut -c1-4 imported.table | sed -n 1,3p | xargs)" 'task cola mrpc'
+    cd ../modernbert
+    cooks modernbert MODEL=some/model
+    assert_equal "$(cut -c1-4 imported.table | sed -n 1,2p | xargs)" 'task cola'
 }
 
 @test "a keyphrase generator goes through every stage, beside its variants and a tagger" {

@@ -36,7 +36,8 @@ round_trip() {
         for name in xlmr words tagger; do checks+=(+ tags "$name$out" "$name.ckpt" tags.conll); done
         for name in camembert masked; do checks+=(+ states "$name$out" "$name.ckpt" pairs); done
     done
-    families "${checks[@]:1}" + prompt masked masked.ckpt singles 'a {word} of {text} in' the,of,in
+    head -c 4500 "$TEXT" | tr '\n' ' ' >long
+    families "${checks[@]:1}" + scaled masked masked.ckpt long + prompt masked masked.ckpt singles 'a {word} of {text} in' the,of,in
     families answers answerer.out squad.json | holds '.[0] == .[1]' - <(mcl-predict --model answerer.ckpt --null-scores nulls squad.json)
 }
 

@@ -89,7 +89,7 @@ gpu-check: gpu-folder ## check and time everything on a real GPU, or CHECKS="NAM
 	$(BUNDLE)/gpu-check --output $(BUILD)/gpu-report.txt $(CHECKS)
 
 gpu-bundle: gpu-folder ## pack gpu-check for a machine without this checkout or the toolkit
-	tar --create --gzip --owner 0 --group 0 --file $(BUNDLE).tar.gz --directory $(BUILD) gpu-bundle
+	tar --create --use-compress-program "gzip -9" --owner 0 --group 0 --file $(BUNDLE).tar.gz --directory $(BUILD) gpu-bundle
 	@echo "Unpack $(BUNDLE).tar.gz on the GPU's machine, and run gpu-bundle/gpu-check."
 
 test-bare-root: gpu-bundle $(EMULATED)/covered/mcl-cuda.so $(PYTHON_PACKAGES) ## run the bundle in a new Debian root, under the emulator (needs root)

@@ -13,6 +13,9 @@ class Tensors:
         end = 8 + int.from_bytes(data[:8], "little")
         self.entries, self.data = json.loads(data[8:end]), memoryview(data)[end:]
 
+    def metadata(self) -> dict[str, str] | None:
+        return self.entries.get("__metadata__")
+
     def keys(self) -> list[str]:
         return [name for name in self.entries if name != "__metadata__"]
 

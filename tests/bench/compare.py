@@ -19,6 +19,7 @@ import pretraining
 from measure import alternate, heading, run
 
 PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
+DOWNLOAD = [sys.executable, Path(__file__).parents[1] / "reference" / "download.py"]
 
 
 def data(name: str) -> Path:
@@ -28,7 +29,7 @@ def data(name: str) -> Path:
 @cache
 def published(folder: Path, name: str) -> tuple[str, Path]:
     """Their folder and our checkpoint. Another process downloads it, so that this one stays small."""
-    theirs, ours = run(*PEERS, "fetch", name, "config.json", "model.safetensors", "tokenizer*").output.strip(), folder / f"{Path(name).name}.ckpt"
+    theirs, ours = run(*DOWNLOAD, name).output.strip(), folder / f"{Path(name).name}.ckpt"
     run("mcl-ckpt", "import", "-q", theirs, "-o", ours)
     return theirs, ours
 
@@ -92,7 +93,7 @@ def embed(arguments, rows: int):
 
 def predict(arguments) -> None:
     """Our time is the whole program's, with loading, tokenising and printing; theirs has none of that."""
-    onnx, rows = run(*PEERS, "fetch", "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx").output.strip() + "/onnx/model.onnx", 2000
+    onnx, rows = run(*DOWNLOAD, "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx").output.strip() + "/onnx/model.onnx", 2000
 
     def ours():
         seconds, mib = embed(arguments, rows)

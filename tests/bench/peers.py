@@ -1,7 +1,6 @@
 #!/usr/bin/env python3
 """The peers of mcl-finetune and mcl-predict. Each prints a rate, which leaves out loading the model.
 
-    fetch NAME FILE...                 downloads them, and prints their folder
     finetune FOLDER MRPC THREADS       sequences a second, in transformers
     embed FOLDER TEXT LENGTH THREADS   tokens a second, in transformers, with each line cut to that length
     predict ONNX FOLDER MRPC THREADS   sequences a second, in ONNX Runtime
@@ -17,12 +16,6 @@ BATCH = 32
 
 def read_mrpc(path):
     return [line.split("\t") for line in Path(path).read_text().splitlines()[1:]]
-
-
-def fetch(name, *files):
-    from huggingface_hub import snapshot_download
-
-    print(snapshot_download(name, allow_patterns=list(files)))
 
 
 def start_transformers(threads):

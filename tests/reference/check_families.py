@@ -16,12 +16,12 @@ from pathlib import Path
 
 import torch
 import transformers
-from huggingface_hub import snapshot_download
 from tokenizers import AddedToken, ByteLevelBPETokenizer, normalizers, processors
 
 import check_hub
 from check_hub import lines_of, load, predict
 from check_steps import require
+from download import TOKENIZER_FILES, download
 
 PARTS = [*"the of don't I'm we've 'll Hello WORLD naïve Straße 12345 3.14 !!! ... ``` <b> aaaaa ________ [E1] |||EMAIL_ADDRESS||| [unused7]".split(),
          *"Ελληνικά русский עברית مرحبًا नमस्ते क़ா கொடு বাংলা ภาษาไทย 中文字符 日本語がぎ ｶﾞｷ 한국어 Việt ﬁ ½ ² Ⅻ ㍿ … ™ Ω ſ ǅ ▁ Ġ".split(),
@@ -78,7 +78,7 @@ def family(folder, name, *settings):
 
 def fetch_tokenizers(*names):
     for name in names:
-        print(snapshot_download(name, allow_patterns=["config.json", "tokenizer*.json", "*_tokens*.json"]))
+        print(download(name, ["config.json"], TOKENIZER_FILES))
 
 
 def places(folder, checkpoint, *texts):

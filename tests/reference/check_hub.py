@@ -23,12 +23,11 @@ from pathlib import Path
 import torch
 import torch.nn.functional as F
 import transformers
-from huggingface_hub import snapshot_download
 
 from check_steps import require
+from download import download_model
 
 TOLERANCE = 1e-4
-FILES = ["config.json", "model.safetensors", "tokenizer*.json", "vocab.txt", "*_tokens*.json"]
 
 
 def run(*command):
@@ -68,7 +67,7 @@ def agree(ours, theirs, what):
 
 def fetch(*names):
     for name in names:
-        print(snapshot_download(name, allow_patterns=FILES))
+        print(download_model(name))
 
 
 def save_random(folder, name, sizes, settings):

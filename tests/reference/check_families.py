@@ -23,9 +23,9 @@ from check_hub import lines_of, load, predict
 from check_steps import require
 from download import TOKENIZER_FILES, download
 
-PARTS = [*"the of don't I'm we've 'll Hello WORLD naïve Straße 12345 3.14 !!! ... ``` <b> aaaaa ________ [E1] |||EMAIL_ADDRESS||| [unused7]".split(),
-         *"Ελληνικά русский עברית مرحبًا नमस्ते क़ா கொடு বাংলা ภาษาไทย 中文字符 日本語がぎ ｶﾞｷ 한국어 Việt ﬁ ½ ² Ⅻ ㍿ … ™ Ω ſ ǅ ▁ Ġ".split(),
-         "🙂", "👩‍👩‍👧", "🇫🇷", "❤️", "👍🏽", "\u0958", "e\u0301\u0323", "\u200d", "\u00ad", "\ufffd", "a\x7f", "\U0001d11e", "\U000e0041"]
+WORDS = ("the of don't I'm we've 'll Hello WORLD naïve Straße 12345 3.14 !!! ... ``` <b> aaaaa ________ [E1] |||EMAIL_ADDRESS||| [unused7] "
+         "Ελληνικά русский עברית مرحبًا नमस्ते क़ா கொடு বাংলা ภาษาไทย 中文字符 日本語がぎ ｶﾞｷ 한국어 Việt ﬁ ½ ² Ⅻ ㍿ … ™ Ω ſ ǅ ▁ Ġ")
+PARTS = [*WORDS.split(), "🙂", "👩‍👩‍👧", "🇫🇷", "❤️", "👍🏽", "\u0958", "e\u0301\u0323", "\u200d", "\u00ad", "\ufffd", "a\x7f", "\U0001d11e", "\U000e0041"]
 SPACES = [" "] * 12 + [""] * 4 + ["  ", "   ", " " * 30, "\t", "\n", "\n\n", " \n", "\r\n", "\u00a0", "\u3000", "\u2003", "\u2028", "\x85", "\u180e", "\u200b"]
 
 

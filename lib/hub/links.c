@@ -1,5 +1,6 @@
 #include "hub/links.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 #include "base/memory.h"
@@ -91,6 +92,7 @@ static const char *add_word_head(struct links *links, const struct family *famil
     add_affine(outer, family->word_head.dense, head->dense);
     add_affine(outer, family->word_head.norm, head->norm.parameters);
     struct link *link = add(outer, family->word_head.bias, "", head->out.bias);
+    assert(link);
     snprintf(link->twin, sizeof link->twin, "%s.bias", family->word_head.out);
     if (strcmp(link->twin, link->theirs.name) == 0)
         *link->twin = '\0';

@@ -18,7 +18,7 @@ spoilt() {
 }
 
 ids() {
-    mcl-tokenize -q --vocab "$MODERN" --format ids --layout plain "$@"
+    mcl-tokenize -q --vocab "$MODERN" --format ids --layout plain
 }
 
 @test "settings that would be computed otherwise are refused by name" {

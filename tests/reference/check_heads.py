@@ -125,8 +125,10 @@ def check(run):
     moments = ours("optimizer.m.")
     error = compare(run, {name: moments[name] for name in scales}, {name: optimizer.state[weights[name]]["exp_avg"] for name in scales},
                     "gradient", 5 * TOLERANCE)
-    # Where a gradient is exactly zero, as a softmax's common bias's is, Adam magnifies our rounding.
-    slack = {name: 0.1 * options["lr"] * (optimizer.state[weights[name]]["exp_avg_sq"] < 1e-24) for name in scales if name.endswith("bias")}
+    # A correct step rounds each weight to float32, which counts where a large one hardly moves, as a word head's bias does.
+    # And where a gradient is exactly zero, as a softmax's common bias's is, Adam magnifies our rounding.
+    slack = {name: len(past) * 2**-24 * start[name].abs()
+             + 0.1 * options["lr"] * (optimizer.state[weights[name]]["exp_avg_sq"] < 1e-24) * name.endswith("bias") for name in scales}
     compare(run, moves(after), moves(past[-1]), "update", 50 * TOLERANCE, slack)
     if options["self_ensemble"]:
         compare(run, moves(ours("optimizer.mean.")), moves(mean_of(past)), "mean", 50 * TOLERANCE, slack)

@@ -20,6 +20,10 @@ imported.ckpt: $(call values,MODEL)
 	        parts=$$(jq -r '[.weight_map[] | select(test("^[A-Za-z0-9][A-Za-z0-9._-]*$$"))] | unique[]' download/*.index.json); \
 	        for part in $$parts; do need $$part; done; }; \
 	    has tokenizer.json || { has vocab.json && need merges.txt; } || need vocab.txt; \
-	    for file in tokenizer_config added_tokens special_tokens_map; do has $$file.json || true; done
+	    for file in tokenizer_config added_tokens special_tokens_map; do has $$file.json || true; done; \
+	    has modules.json || exit 0; \
+	    for file in sentence_bert_config config_sentence_transformers; do has $$file.json || true; done; \
+	    for module in $$(jq -r '.[].path | select(test("^[0-9]+_(Pooling|Dense)$$"))' download/modules.json); do \
+	        need $$module/config.json; [[ $$module = *Pooling ]] || has $$module/model.safetensors || true; done
 	mcl-ckpt import download -o $@
 	$(RM) -r download

@@ -5,7 +5,7 @@
 #include "base/option.h"
 #include "base/threads.h"
 
-enum { COMMAND_MAX_GROUPS = 14 };
+enum { COMMAND_MAX_GROUPS = 16 };
 
 struct command {
     const char *name;

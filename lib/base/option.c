@@ -277,6 +277,10 @@ json_t *options_to_json(const struct option_spec *specs, const void *values) {
     return object;
 }
 
+void option_forget(const struct option_spec *spec, json_t *object) {
+    json_object_del(object, member_name(spec).text);
+}
+
 bool options_from_json(struct option_group *group, const json_t *object, struct error *error) {
     for (const struct option_spec *spec = group->specs; spec->name; spec++) {
         const json_t *member = json_object_get(object, member_name(spec).text);

@@ -67,6 +67,9 @@ void options_default_to(struct option_group *group, const void *defaults);
 /* An object with a member for each option, named with '_' for '-'. */
 json_t *options_to_json(const struct option_spec *specs, const void *values);
 
+/* Takes an option's member out of such an object. */
+void option_forget(const struct option_spec *spec, json_t *object);
+
 /* Sets and checks the options that `object` has, and leaves the others as they are. */
 bool options_from_json(struct option_group *group, const json_t *object, struct error *error);
 

@@ -15,6 +15,7 @@ enum random_purpose {
     RANDOM_HOLDOUT,
     RANDOM_RESAMPLING,
     RANDOM_SAMPLES,
+    RANDOM_HEAD_FIT,
 };
 
 /* The key, or equally the 64 random bits, at `coordinate` under `key`. */

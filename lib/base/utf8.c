@@ -4,6 +4,8 @@
 #include <string.h>
 #include <utf8proc.h>
 
+#include "base/buffer.h"
+
 static utf8proc_ssize_t read_character(const char *text, size_t size, utf8proc_int32_t *character) {
     return utf8proc_iterate((const utf8proc_uint8_t *)text, (utf8proc_ssize_t)size, character);
 }
@@ -51,6 +53,18 @@ size_t utf8_grapheme(const char *text, size_t size, size_t most) {
         at += bytes;
     }
     return at;
+}
+
+char *utf8_lower(const char *text) {
+    struct buffer lower = {0};
+    buffer_cut(&lower, 0);
+    for (size_t at = 0, size = strlen(text); at < size;) {
+        int32_t code;
+        uint8_t bytes[4];
+        at += utf8_next(text + at, size - at, &code);
+        buffer_add(&lower, bytes, (size_t)utf8proc_encode_char(utf8proc_tolower(code), bytes));
+    }
+    return lower.data;
 }
 
 bool code_is_space(int32_t code) {

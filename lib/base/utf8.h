@@ -27,6 +27,9 @@ size_t utf8_next(const char *text, size_t size, int32_t *code);
  * characters. */
 size_t utf8_grapheme(const char *text, size_t size, size_t most);
 
+/* A copy with each character in lower case, for the caller to free. */
+char *utf8_lower(const char *text);
+
 /* Unicode's White_Space, which is also a regular expression's \s. */
 bool code_is_space(int32_t code);
 

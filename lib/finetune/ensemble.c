@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/memory.h"
+#include "finetune/embedder_setup.h"
 #include "model/stored_architecture.h"
 
 /* A micro-batch has at most as many sequences as would fill its tokens at this length. */
@@ -23,12 +24,22 @@ static bool settle_readout(const struct ensemble_member *member,
     return scorer_settle_readout(spec, &member->architecture, member->checkpoint->name, error);
 }
 
+static bool has_prompt(const struct ensemble_options *options) {
+    return options->prompt.template || options->prompt.words;
+}
+
 /* For a task that comes from the options alone, whatever the model was fine-tuned for. */
 static bool make_spec(struct ensemble_member *member, const struct ensemble_options *options,
                       struct task_spec *spec, struct error *error) {
     struct architecture *architecture = &member->architecture;
-    const struct task *task = options->task ? options->task : task_named("classify");
-    *spec = task_spec_new(task, size_max(architecture->embeddings.positions, SHORTEST_SEQUENCE));
+    const struct task *task =
+        options->task ? options->task : task_named(has_prompt(options) ? "classify" : "embed");
+    struct embedder embedder = task->kind->takes.embedding && !options->wants_states
+                                   ? architecture->heads.embedder
+                                   : (struct embedder){0};
+    *spec = task_spec_new(
+        task, size_max(embedder.pooling ? embedder.length : architecture->embeddings.positions,
+                       SHORTEST_SEQUENCE));
     if (spec->readout)
         return settle_readout(member, options, spec, error);
     if (!task->kind->needs_no_tuning) {
@@ -39,7 +50,9 @@ static bool make_spec(struct ensemble_member *member, const struct ensemble_opti
     }
     *architecture =
         architecture_for_task(*architecture, task_spec_head(spec), task_spec_outputs(spec));
-    return true;
+    architecture->heads.embedder = embedder;
+    return !task->kind->takes.embedding ||
+           embedder_complete_spec(spec, &embedder, member->checkpoint, options->prompt_name, error);
 }
 
 static bool read_spec(const struct ensemble_member *member, const struct task *task,
@@ -48,18 +61,32 @@ static bool read_spec(const struct ensemble_member *member, const struct task *t
            (!task || task_spec_change_task(spec, task, member->checkpoint->name, error));
 }
 
+static bool set_threshold(struct task_spec *spec, double threshold, struct error *error) {
+    if (!spec->task->kind->tune_thresholds)
+        return fail_usage(error, "--threshold is only for a model of --task multilabel");
+    free(spec->thresholds);
+    spec->thresholds = memory_new(spec->labels.count, sizeof *spec->thresholds);
+    for (size_t i = 0; i < spec->labels.count; i++)
+        spec->thresholds[i] = threshold;
+    return true;
+}
+
 /* Sets the spec, and makes the member's architecture the one that is to run. */
 static bool find_spec(struct ensemble_member *member, const struct ensemble_options *options,
                       struct task_spec *spec, struct error *error) {
-    bool is_zero_shot = (options->task && options->task->kind->needs_no_tuning) ||
-                        options->prompt.template || options->prompt.words;
+    bool is_zero_shot =
+        has_prompt(options) ||
+        (options->task ? options->task->kind->needs_no_tuning
+                       : member->architecture.heads.embedder.pooling != EMBEDDER_NONE);
     if (!(is_zero_shot ? make_spec(member, options, spec, error)
                        : read_spec(member, options->task, spec, error)))
+        return false;
+    if (options->has_threshold && !set_threshold(spec, options->threshold, error))
         return false;
     spec->seq_len = options->seq_len ? options->seq_len : spec->seq_len;
     spec->truncation = options->has_truncation ? options->truncation : spec->truncation;
     spec->hard_exclusion = options->hard_exclusion;
-    if (options->models.count > 1 && spec->task->kind->takes.phrases)
+    if (options->models.count > 1 && !spec->task->kind->takes.ensemble)
         return fail_usage(error, "--task %s takes one --model", spec->task->name);
     if (options->has_truncation && spec->task->kind->takes.phrases)
         return fail_usage(error, "--task %s keeps a text's head, and takes no --truncate",
@@ -106,6 +133,12 @@ bool ensemble_open(struct ensemble *ensemble, const struct ensemble_options *opt
     while (ensemble->count < options->models.count)
         if (!add_member(ensemble, options, error))
             return false;
+    if (options->finds_spans && task_spec_head(&ensemble->spec) != HEAD_TOKEN)
+        return fail(error,
+                    "%s: is no tagger, which --spans needs; mcl-finetune --task tag makes one",
+                    ensemble->members->checkpoint->name);
+    if (options->finds_spans)
+        task_spec_read_raw_text(&ensemble->spec);
     return prompt_compile(&ensemble->spec.prompt, ensemble->members->checkpoint->vocabulary,
                           ensemble->spec.seq_len, error) ||
            blame_usage(error);
@@ -181,7 +214,7 @@ struct dataset ensemble_new_dataset(struct ensemble *ensemble) {
 }
 
 size_t ensemble_state_width(const struct ensemble *ensemble) {
-    return ensemble->members->architecture.discriminator.hidden;
+    return architecture_output_width(&ensemble->members->architecture);
 }
 
 bool ensemble_has_batch(const struct ensemble *ensemble, const struct dataset *dataset) {

@@ -14,9 +14,13 @@ struct ensemble_options {
     struct option_list models;
     const struct task *task;
     size_t seq_len, micro_batch, top, hard_exclusion;
+    double threshold; /* for every label, if it `has_threshold` */
+    bool has_threshold;
     enum score_by score_by;
     enum truncation truncation;
     bool has_truncation;
+    bool finds_spans, wants_states; /* of a tagger; and even of an embedder */
+    const char *prompt_name;        /* among an embedder's */
     struct prompt_options prompt;
     struct device_options device;
 };
@@ -48,7 +52,7 @@ bool ensemble_load_on(struct ensemble *ensemble, const struct ensemble_options *
 /* Releases one that was loaded. */
 void ensemble_close(struct ensemble *ensemble);
 
-/* An empty dataset for its examples, and the width of its encoder's states. */
+/* An empty dataset for its examples, and the width of its vectors. */
 struct dataset ensemble_new_dataset(struct ensemble *ensemble);
 size_t ensemble_state_width(const struct ensemble *ensemble);
 

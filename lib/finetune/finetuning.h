@@ -19,7 +19,10 @@ struct finetuning_options {
     struct phrase_options phrases;
     struct option_group phrase_group; /* which sets those */
     const char *reward_model;
+    const char *dev_metric;
 };
+
+enum { LAST_STEPS = 20 };
 
 /* Zero it, call finetuning_init, and fill in the options and the run's. Do not copy it. */
 struct finetuning {
@@ -29,6 +32,7 @@ struct finetuning {
     struct attention_options attention;
 
     struct task_spec spec;
+    json_t *prompts; /* the model's, which an embedder hands on; or NULL */
     struct splits splits;
     struct tuner tuner;
     struct reinforcer reinforcer;
@@ -38,6 +42,9 @@ struct finetuning {
     size_t scored_step;
     size_t best_epoch; /* 0 if none is */
     double best_score;
+
+    double last_losses; /* summed over those of the LAST_STEPS that this invocation took */
+    size_t last_steps;
 
     size_t sequences; /* of all the ranks, since this invocation started */
     double started;
@@ -56,6 +63,16 @@ void finetuning_free(struct finetuning *job);
  * and the recipe's from the model, which must be open. */
 bool finetuning_check_phrases(const struct finetuning *job, struct error *error);
 bool finetuning_settle_phrases(struct finetuning *job, struct error *error);
+
+/* dev_scores.c. The score that compares epochs, and a check that the task has it. */
+const char *finetuning_metric(const struct finetuning *job);
+bool finetuning_check_metric(struct finetuning *job, struct error *error);
+
+/* The weights that are scored. */
+float *finetuning_weights(const struct finetuning *job);
+
+bool finetuning_scores_are_due(const struct finetuning *job);
+bool finetuning_score_epoch(struct finetuning *job, struct error *error);
 
 /* objective.c */
 struct objective finetuning_objective(struct finetuning *job);

@@ -4,10 +4,11 @@
 #include "base/random.h"
 #include "base/stop.h"
 #include "finetune/finetuning.h"
+#include "finetune/head_fit.h"
 #include "format/checkpoint_writer.h"
 #include "model/stored_architecture.h"
-#include "task/evaluation.h"
 #include "task/loss.h"
+#include "task/vector_loss.h"
 
 #define BEST_ARRAY "best"
 
@@ -37,6 +38,8 @@ static bool start(void *self, struct error *error) {
 static json_t *recorded_options(const struct finetuning *job) {
     json_t *options = recipe_to_json(&job->recipe.values);
     attention_options_record(&job->attention, options);
+    if (job->options.dev_metric)
+        json_object_set_new(options, "dev_metric", json_string(job->options.dev_metric));
     return options;
 }
 
@@ -60,14 +63,23 @@ static uint64_t key_of_step(const struct finetuning *job, const struct step *ste
     return random_at(random_key(job->recipe.values.seed, purpose), step->number);
 }
 
+static struct slice own_slice(const struct finetuning *job) {
+    size_t together = split_together(&job->splits.train);
+    struct slice own = ranks_slice(&job->run.ranks, job->batch.count / together);
+    return (struct slice){own.first * together, own.count * together};
+}
+
 /* This rank's part of the step: of the training set, or of the samples that were drawn for that. */
-static struct micro_batch own_share(const struct finetuning *job) {
-    struct slice own = ranks_slice(&job->run.ranks, job->batch.count);
+static struct micro_batch own_share(const struct finetuning *job, const struct step *step) {
+    struct slice own = own_slice(job);
     bool is_sampled = job->spec.phrases.reward;
     return (struct micro_batch){
         .dataset = is_sampled ? &job->reinforcer.samples : job->splits.train.dataset,
         .features = is_sampled ? job->reinforcer.features.ids : job->batch.ids + own.first,
         .count = own.count,
+        .dropout = job->recipe.values.dropout,
+        .scale = ratio_of(1, job->loss_terms),
+        .key = key_of_step(job, step, RANDOM_STEP),
         .first_index = own.first};
 }
 
@@ -80,7 +92,7 @@ static size_t count_terms(const struct dataset *dataset, const struct id_list *f
 
 static bool draw_samples(struct finetuning *job, const struct step *step, struct error *error) {
     struct reinforcer *reinforcer = &job->reinforcer;
-    struct slice own = ranks_slice(&job->run.ranks, job->batch.count);
+    struct slice own = own_slice(job);
     struct decoding decoding = {.dataset = job->splits.train.dataset,
                                 .features = job->batch.ids + own.first,
                                 .count = own.count,
@@ -96,28 +108,55 @@ static bool draw_samples(struct finetuning *job, const struct step *step, struct
                              error);
 }
 
+static bool has_negatives(const struct finetuning *job) {
+    enum pairing_form form = job->splits.train.dataset->form;
+    return form == FORM_PAIRS || form == FORM_TRIPLETS;
+}
+
+/* Each vector's gradient depends on the whole batch. So all are made first, and then each
+ * micro-batch is run again to take its part of the gradient back. */
+static bool contrast_vectors(struct finetuning *job, const struct step *step, struct error *error) {
+    struct tuner *tuner = &job->tuner;
+    struct micro_batch share = own_share(job, step);
+    size_t texts = split_together(&job->splits.train),
+           width = architecture_output_width(&tuner->engine.model->architecture),
+           bytes = job->batch.count * width * sizeof(float);
+    if (!tuner_rehearse(tuner, &share, error))
+        return false;
+    size_t missing =
+        bytes - tuner->rows.size; /* if a rank is stopping, and so the step is abandoned */
+    memset(buffer_extend(&tuner->rows, missing), 0, missing);
+    double loss = contrastive_loss((struct vector_batch){(float *)(void *)tuner->rows.data,
+                                                         job->batch.count / texts, texts, width},
+                                   share.scale);
+    tuner->loss = ranks_leads(&job->run.ranks) ? loss : 0;
+    return true;
+}
+
 static bool begin_step(void *self, struct step *step, struct error *error) {
     struct finetuning *job = self;
     const struct recipe *recipe = &job->recipe.values;
     split_deal(&job->splits.train, recipe->seed, recipe->batch, step->number, &job->batch);
     job->loss_terms = count_terms(job->splits.train.dataset, &job->batch);
-    step->sequences = ranks_slice(&job->run.ranks, job->batch.count).count;
+    step->sequences = own_slice(job).count;
     step->rate = scheduled_rate((struct schedule){recipe->lr, recipe->warmup, recipe->steps, 1},
                                 step->number);
     step->last_stack = &job->run.engine->model->discriminator;
+    if (has_negatives(job))
+        return contrast_vectors(job, step, error);
     return !job->spec.phrases.reward || draw_samples(job, step, error);
 }
 
 /* `number` is among this rank's sequences. */
-static void trace(struct finetuning *job, size_t step, size_t number) {
-    struct micro_batch own = own_share(job);
+static void trace(struct finetuning *job, const struct step *step, size_t number) {
+    struct micro_batch own = own_share(job, step);
     const struct dataset *dataset = own.dataset;
     const struct feature *feature = &dataset->features[own.features[number]];
     size_t index = own.first_index + number,
            example = job->splits.train.dataset->features[job->batch.ids[index]].example;
     json_add_line(&job->run.files.traced,
-                  json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:O*}", "step", json_size(step), "sequence",
-                            json_size(index), "example", json_size(example), "input",
+                  json_pack("{s:o,s:o,s:o,s:o,s:o,s:o,s:O*}", "step", json_size(step->number),
+                            "sequence", json_size(index), "example", json_size(example), "input",
                             json_ids(dataset->ids.ids + feature->first_id, feature->length),
                             "positions",
                             json_ids(dataset->positions.ids + feature->first_row, feature->count),
@@ -128,16 +167,16 @@ static void trace(struct finetuning *job, size_t step, size_t number) {
 static bool learn(void *self, const struct step *step, struct slice sequences,
                   const struct backward_listener *listener, struct error *error) {
     struct finetuning *job = self;
-    struct micro_batch own = own_share(job);
-    struct micro_batch batch = {.dataset = own.dataset,
-                                .features = own.features + sequences.first,
-                                .count = sequences.count,
-                                .dropout = job->recipe.values.dropout,
-                                .scale = ratio_of(1, job->loss_terms),
-                                .key = key_of_step(job, step, RANDOM_STEP),
-                                .first_index = own.first_index + sequences.first};
+    struct micro_batch batch = own_share(job, step);
+    batch.features += sequences.first;
+    batch.first_index += sequences.first;
+    batch.count = sequences.count;
+    if (has_negatives(job))
+        batch.gradients =
+            (const float *)(void *)job->tuner.rows.data +
+            batch.first_index * architecture_output_width(&job->run.engine->model->architecture);
     for (size_t i = 0; job->run.options.trace && i < sequences.count; i++)
-        trace(job, step->number, sequences.first + i);
+        trace(job, step, sequences.first + i);
     return tuner_learn(&job->tuner, &batch, listener, error);
 }
 
@@ -157,6 +196,10 @@ static json_t *note_step(void *self, const struct step *step) {
     struct finetuning *job = self;
     history_note(&job->tuner.history, job->run.engine);
     job->sequences += job->batch.count;
+    if (step->number + LAST_STEPS > job->recipe.values.steps) {
+        job->last_losses += step->loss;
+        job->last_steps++;
+    }
     if (!step->is_logged)
         return NULL;
     const double *rewards = job->reinforcer.rewards;
@@ -171,82 +214,25 @@ static json_t *note_step(void *self, const struct step *step) {
                      json_figure(finetuning_speed(job)), "rewards", means);
 }
 
-/* The weights that are scored. */
-static float *current_weights(const struct finetuning *job) {
-    return job->recipe.values.ensembles ? job->tuner.history.mean
-                                        : job->run.engine->model->weights.master;
-}
-
-/* Gives the members of its line of the log, and adds to the `mean` over the dev sets. */
-static json_t *score_dev(struct finetuning *job, size_t number, size_t epoch, double *mean) {
-    const struct split *dev = &job->splits.devs[number];
-    struct evaluation evaluation = {job->spec.task, &job->spec.labels};
-    for (size_t i = 0; i < dev->examples.count; i++) {
-        dataset_reduce_outputs(dev->dataset, dev->examples.ids[i]);
-        evaluation_add_example(&evaluation, dev->dataset, dev->examples.ids[i]);
-    }
-    json_t *scores = evaluation_scores(&evaluation);
-    *mean += json_number_value(json_at_path(scores, task_spec_metric(&job->spec))) /
-             (double)job->splits.dev_count;
-    evaluation_free(&evaluation);
-    return json_pack("{s:o,s:o,s:o}", "epoch", json_size(epoch), "dev", json_size(number), "scores",
-                     scores);
-}
-
-/* Predicts for all the dev sets, unless the ranks agree to stop first. */
-static bool predict_devs(struct finetuning *job, struct error *error) {
-    for (size_t i = 0; i < job->splits.dev_count; i++) {
-        const struct split *dev = &job->splits.devs[i];
-        if (!tuner_predict(&job->tuner, dev->dataset, dev->features.ids, dev->features.count,
-                           error))
-            return false;
-    }
-    return run_agree_to_stop(&job->run, stop_reason(), error);
-}
-
-/* A kill may have come between an epoch's lines and its checkpoint. */
-static bool log_scores(struct finetuning *job, size_t epoch, double *mean, struct error *error) {
+/* A run that stops before its first step does this again when it goes on, to the same result. */
+static bool fit_head(struct finetuning *job, struct error *error) {
     struct run *run = &job->run;
-    for (size_t i = 0; i < job->splits.dev_count; i++) {
-        json_t *members = score_dev(job, i, epoch, mean);
-        if (run->files.validated_step == run->engine->step)
-            json_decref(members);
-        else if (!run_log(run, "valid", members, error))
-            return false;
-    }
-    return true;
+    const struct split *train = &job->splits.train;
+    struct id_list chosen = head_fit_choose(&job->tuner, train, job->recipe.values.seed);
+    bool ok = tuner_find_inputs(&job->tuner, train->dataset, chosen.ids, chosen.count, error) &&
+              run_agree_to_stop(run, stop_reason(), error);
+    if (ok && !run_is_stopping(run))
+        ok = head_fit(&job->tuner, train->dataset, &chosen, error) &&
+             history_begin(&job->tuner.history, run->engine, NULL, error);
+    id_list_free(&chosen);
+    return ok;
 }
 
-static bool scores_are_due(const struct finetuning *job) {
-    size_t step = job->run.engine->step;
-    return job->splits.dev_count > 0 && step != job->scored_step &&
-           step % job->recipe.values.epoch_steps == 0;
-}
-
-/* With several dev sets, the best epoch is the one with the best mean. */
 static bool evaluate(void *self, struct error *error) {
     struct finetuning *job = self;
-    struct engine *engine = job->run.engine;
-    size_t epoch = engine->step / job->recipe.values.epoch_steps;
-    double mean = 0;
-    if (!scores_are_due(job))
-        return true;
-    idle_rows_catch_up(&engine->optimizer.idle, engine->device);
-    if (!predict_devs(job, error))
-        return false;
-    if (run_is_stopping(&job->run))
-        return true;
-    if (!log_scores(job, epoch, &mean, error))
-        return false;
-    job->scored_step = engine->step;
-    job->run.files.saved_step = SIZE_MAX; /* a checkpoint of this step would lack the scores */
-    if (job->best_epoch && mean <= job->best_score)
-        return true;
-    job->best_epoch = epoch;
-    job->best_score = mean;
-    engine->device->run->copy(engine->device, job->tuner.best, current_weights(job),
-                              engine->model->parameters.size * sizeof(float));
-    return true;
+    if (job->run.engine->step == 0 && job->recipe.values.fits_head)
+        return fit_head(job, error);
+    return !finetuning_scores_are_due(job) || finetuning_score_epoch(job, error);
 }
 
 static struct state state(void *self, bool is_result) {
@@ -256,7 +242,7 @@ static struct state state(void *self, bool is_result) {
     bool is_finished = is_result && finetuning_finishes(job);
     struct state saved = state_of(engine, !is_finished);
     if (is_finished)
-        saved.arrays[0].flat = job->best_epoch ? job->tuner.best : current_weights(job);
+        saved.arrays[0].flat = job->best_epoch ? job->tuner.best : finetuning_weights(job);
     else
         history_add_arrays(&job->tuner.history, &saved);
     if (!is_finished && job->best_epoch)
@@ -264,9 +250,13 @@ static struct state state(void *self, bool is_result) {
 
     saved.metadata = state_metadata(engine, recorded_options(job));
     metadata_set_object(saved.metadata, "task", task_spec_to_json(&job->spec));
+    if (job->splits.train.dataset->form && job->prompts)
+        json_object_set(saved.metadata, PROMPTS_KEY, job->prompts);
     json_object_set_new(saved.metadata, "corpus",
                         json_string(digest_text(job->splits.digest).text));
-    if (scores_are_due(job))
+    if (!is_finished && (job->options.dev_metric || recipe_has_later_options(&job->recipe.values)))
+        json_object_set_new(saved.metadata, "version", json_string(CHECKPOINT_VERSION_2));
+    if (finetuning_scores_are_due(job))
         json_object_update_new(saved.metadata, json_pack("{s:s,s:s}", "version",
                                                          CHECKPOINT_VERSION_2, "unscored", "true"));
     if (job->best_epoch)

@@ -50,10 +50,24 @@ static const struct option_spec method_specs[] = {
     {0},
 };
 
+static const char *const answer_names[] = {"no", "yes", NULL};
+static const char *const weight_names[] = {"none", "balanced", NULL};
+
+/* These are recorded only if they are not 0. */
+static const struct option_spec later_specs[] = {
+    {"fit-head", OPTION_CHOICE, AT(fits_head), NULL,
+     "first fit the head on the frozen encoder (default: for classes, labels and numbers, unless "
+     "--lr is given)",
+     .choices = answer_names},
+    {"class-weights", OPTION_CHOICE, AT(balances_classes), NULL,
+     "weigh the loss so that each class, or tag, counts alike", .choices = weight_names},
+    {0},
+};
+
 static const struct option_spec warmup_specs[] = {{"warmup", OPTION_COUNT, AT(warmup)}, {0}};
 
 const struct option_spec *const recipe_spec_lists[] = {learning_specs, method_specs, warmup_specs,
-                                                       NULL};
+                                                       later_specs, NULL};
 
 static const struct recipe defaults = {.batch = 32,
                                        .seed = DEFAULT_SEED,
@@ -67,6 +81,7 @@ void recipe_options_init(struct recipe_options *options) {
         .values = defaults,
         .learning = {"Learning", learning_specs, &options->values},
         .methods = {"Getting more out of it", method_specs, &options->values},
+        .later = {NULL, later_specs, &options->values},
         .warmup = "6%"};
 }
 
@@ -116,10 +131,17 @@ bool recipe_settle_schedule(struct recipe_options *options, size_t features,
     return parse_warmup(options->warmup, recipe, error);
 }
 
+bool recipe_has_later_options(const struct recipe *recipe) {
+    return recipe->fits_head || recipe->balances_classes;
+}
+
 json_t *recipe_to_json(const struct recipe *recipe) {
     json_t *object = json_object();
     for (size_t i = 0; recipe_spec_lists[i]; i++)
         json_object_update_new(object, options_to_json(recipe_spec_lists[i], recipe));
+    for (const struct option_spec *spec = later_specs; spec->name; spec++)
+        if (option_is_equal(spec, recipe, &defaults))
+            option_forget(spec, object);
     json_object_set_new(object, "steps", json_size(recipe->steps));
     return object;
 }

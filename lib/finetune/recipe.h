@@ -14,15 +14,16 @@ struct recipe {
     size_t frozen_layers, teacher_steps;
     bool ensembles;
     enum distillation distillation;
+    unsigned fits_head, balances_classes; /* 0 or 1 */
 
     /* Settled once the data is read. */
     size_t warmup, steps, epoch_steps;
 };
 
-/* A recipe, with the two groups of options that set it. Do not copy it. */
+/* A recipe, with the groups of options that set it. Do not copy it. */
 struct recipe_options {
     struct recipe values;
-    struct option_group learning, methods;
+    struct option_group learning, methods, later;
     const char *warmup; /* in steps, or as a percentage of them */
 
     /* A task's own defaults. At 0 they are the usual ones. */
@@ -38,6 +39,9 @@ bool recipe_settle_methods(struct recipe_options *options, struct error *error);
 /* Settles the rate and the steps, for that many features and that model. */
 bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                             const struct architecture *model, struct error *error);
+
+/* Whether it has options that version 1 of the checkpoint format lacks. */
+bool recipe_has_later_options(const struct recipe *recipe);
 
 /* Every option that is recorded, in lists that end with NULL. */
 extern const struct option_spec *const recipe_spec_lists[];

@@ -1,8 +1,11 @@
 #include <stdlib.h>
 
+#include "base/json.h"
+#include "finetune/class_balance.h"
+#include "finetune/embedder_setup.h"
 #include "finetune/finetuning.h"
 
-enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000 };
+enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000, MOST_CONTRASTED = 16384 };
 
 /* A pointer has much to learn from nothing, and so takes a multiple of the rate. */
 enum { POINTER_RATE = 10 };
@@ -22,12 +25,40 @@ static bool has_prompt(const struct finetuning_options *options) {
 static bool check_head_options(const struct finetuning_options *options, struct error *error) {
     const struct task_kind *kind = options->task->kind;
     bool pools = options->pool || options->pool_layers;
-    if ((pools && !kind->takes.pooling) || (options->truncation && !kind->takes.truncation))
+    if ((pools && !kind->takes.pooling) ||
+        (options->truncation && (!kind->takes.truncation || kind->takes.embedding)))
         return fail_usage(error,
                           "--pool, --pool-layers and --truncate are only for classes and numbers");
     return !has_prompt(options) || (kind->takes.prompt && !pools) ||
            fail_usage(error,
                       "--template is only for classes, and has its own head, which does not pool");
+}
+
+/* A run that goes on keeps its own choice, which may be an earlier release's default. */
+static bool settle_head_fit(struct finetuning *job, struct error *error) {
+    struct recipe recorded, *recipe = &job->recipe.values;
+    enum task_head_kind head = task_spec_head(&job->spec);
+    if (option_is_given(&job->recipe.later, "fit-head"))
+        return !recipe->fits_head || head == HEAD_SEQUENCE || head == HEAD_TOKEN ||
+               fail_usage(
+                   error,
+                   "--fit-head is for classes, labels, numbers and tags, with no --template");
+    recipe->fits_head = head == HEAD_SEQUENCE && !option_is_given(&job->recipe.learning, "lr");
+    if (!job->run.resumes)
+        return true;
+    if (!recipe_read(&recorded, job->run.origin, error))
+        return false;
+    recipe->fits_head &= recorded.fits_head;
+    return true;
+}
+
+static bool settle_class_weights(struct finetuning *job, struct error *error) {
+    if (!job->recipe.values.balances_classes)
+        return true;
+    if (!job->spec.task->kind->count_classes)
+        return fail_usage(error, "--class-weights is for classes and tags");
+    job->spec.class_weights = class_balance_weights(&job->splits.train);
+    return true;
 }
 
 static bool open_origin(struct finetuning *job, struct error *error) {
@@ -53,10 +84,44 @@ static bool set_prompt(struct finetuning *job, struct error *error) {
            blame_usage(error);
 }
 
+static bool trains_embedder(const struct finetuning *job) {
+    return job->options.task->kind->takes.embedding;
+}
+
+/* The model's own, or else the mean of its states at unit length. */
+static struct embedder embedder_of(const struct finetuning *job) {
+    struct embedder embedder = job->run.original.heads.embedder;
+    if (!embedder.pooling)
+        embedder = (struct embedder){EMBEDDER_MEAN, .normalises = true};
+    embedder.length = job->recipe.values.seq_len ? job->recipe.values.seq_len : embedder.length;
+    return embedder;
+}
+
+static bool set_up_embedder(struct finetuning *job, struct error *error) {
+    struct embedder embedder = embedder_of(job);
+    job->prompts = json_incref(json_object_get(job->run.origin->metadata, PROMPTS_KEY));
+    return (!job->recipe.values.distillation ||
+            fail_usage(error, "--self-distill is not for --task embed")) &&
+           embedder_complete_spec(&job->spec, &embedder, job->run.origin, NULL, error);
+}
+
+static bool check_negatives(const struct finetuning *job, struct error *error) {
+    const struct split *train = &job->splits.train;
+    enum pairing_form form = train->dataset->form;
+    size_t batch = size_min(job->recipe.values.batch, train->examples.count);
+    if (form == FORM_PAIRS && batch < 2)
+        return fail_usage(error, "a pair's negatives are the batch's other pairs, so --batch and "
+                                 "the examples must be at least 2");
+    return (form != FORM_PAIRS && form != FORM_TRIPLETS) || batch <= MOST_CONTRASTED ||
+           fail_usage(error, "--batch is at most %d with in-batch negatives", MOST_CONTRASTED);
+}
+
 static bool read_data(struct finetuning *job, struct error *error) {
     const struct run *run = &job->run;
     struct recipe *recipe = &job->recipe.values;
     size_t positions = run->original.embeddings.positions;
+    if (trains_embedder(job))
+        recipe->seq_len = embedder_of(job).length;
     recipe->seq_len = recipe->seq_len ? recipe->seq_len : size_max(positions, SHORTEST_SEQUENCE);
     job->spec = task_spec_new(job->options.task, recipe->seq_len);
     job->spec.truncation = job->options.truncation;
@@ -68,8 +133,10 @@ static bool read_data(struct finetuning *job, struct error *error) {
         job->splits.digest = checkpoint_model_digest(job->reinforcer.judge.members->checkpoint);
     return task_spec_check_length(&job->spec, &run->original, error) &&
            (!has_prompt(&job->options) || set_prompt(job, error)) &&
+           (!trains_embedder(job) || set_up_embedder(job, error)) &&
            splits_read(&job->splits, &job->options.data, empty, recipe->dev_fraction, recipe->seed,
-                       run->listener.warn, error);
+                       run->listener.warn, error) &&
+           check_negatives(job, error);
 }
 
 /* A list such as 0,9-11 or -1,-2. */
@@ -108,6 +175,8 @@ static bool settle_architecture(const struct finetuning *job, struct architectur
                                 struct error *error) {
     *architecture = architecture_for_task(job->run.original, task_spec_head(&job->spec),
                                           task_spec_outputs(&job->spec));
+    if (trains_embedder(job))
+        architecture->heads.embedder = embedder_of(job);
     attention_options_apply(&job->attention, &architecture->attention);
     size_t layers = architecture->discriminator.layers, frozen = job->recipe.values.frozen_layers;
     return settle_pooling(&job->options, layers, &architecture->heads.pooling, error) &&
@@ -115,12 +184,22 @@ static bool settle_architecture(const struct finetuning *job, struct architectur
                                            frozen, units_of(layers, "layer").text));
 }
 
-static bool has_same_task(const struct finetuning *job) {
-    json_t *recorded = checkpoint_object(job->run.origin, "task"),
-           *spec = task_spec_to_json(&job->spec);
+/* This also takes up the thresholds that the run has found so far. */
+static bool has_same_task(struct finetuning *job) {
+    json_t *recorded = checkpoint_object(job->run.origin, "task");
+    task_spec_read_thresholds(&job->spec, json_object_get(recorded, "thresholds"));
+    json_t *spec = task_spec_to_json(&job->spec);
     bool is_same = json_equal(recorded, spec);
     json_decref(recorded);
     json_decref(spec);
+    return is_same;
+}
+
+static bool has_same_metric(const struct finetuning *job) {
+    json_t *recorded = checkpoint_object(job->run.origin, "options");
+    bool is_same = strcmp(json_text(recorded, "dev_metric", task_spec_metric(&job->spec)),
+                          finetuning_metric(job)) == 0;
+    json_decref(recorded);
     return is_same;
 }
 
@@ -138,6 +217,9 @@ static bool check_resumed(struct finetuning *job, const struct pooling *pooling,
     if (!has_same_task(job) || !run_has_same_data(run, job->splits.digest))
         return fail(error, "%s: was trained on another task or other data; to change that, %s",
                     run->origin->name, rules.remedy);
+    if (!has_same_metric(job))
+        return fail(error, "%s: had another --dev-metric; to change that, %s", run->origin->name,
+                    rules.remedy);
     if (pooling->kind != its->kind || memcmp(pooling->layers, its->layers, sizeof its->layers) != 0)
         return fail(error, "%s: was trained with other pooling; to change that, %s",
                     run->origin->name, rules.remedy);
@@ -164,10 +246,12 @@ static bool plan_memory(struct finetuning *job, const struct architecture *archi
         (struct tuner){.spec = &job->spec,
                        .micro_batch = recipe->micro_batch,
                        .keeps_best = job->splits.dev_count > 0,
+                       .finds_inputs = recipe->fits_head,
                        .history = {recipe->ensembles, recipe->distillation, recipe->teacher_steps},
                        .distill_weight = recipe->distill_weight};
     tuner_init(tuner, setting, architecture,
-               (struct workload){.batch = recipe->batch,
+               (struct workload){.batch = recipe->batch * split_together(&job->splits.train),
+                                 .together = split_together(&job->splits.train),
                                  .longest = job->splits.longest,
                                  .usual_length = train->ids.count / train->feature_count},
                &recipe->optimizer);
@@ -190,8 +274,11 @@ bool finetuning_set_up(struct finetuning *job, struct error *error) {
            attention_options_parse(&job->attention, error) &&
            finetuning_check_phrases(job, error) && open_origin(job, error) &&
            finetuning_settle_phrases(job, error) && read_data(job, error) &&
-           recipe_settle_schedule(&job->recipe, job->splits.train.features.count,
-                                  &job->run.original, error) &&
+           settle_head_fit(job, error) && settle_class_weights(job, error) &&
+           finetuning_check_metric(job, error) &&
+           recipe_settle_schedule(
+               &job->recipe, job->splits.train.features.count / split_together(&job->splits.train),
+               &job->run.original, error) &&
            settle_architecture(job, &architecture, error) &&
            (!job->run.resumes || check_resumed(job, &architecture.heads.pooling, error)) &&
            plan_memory(job, &architecture, error);
@@ -203,5 +290,6 @@ void finetuning_free(struct finetuning *job) {
     splits_free(&job->splits);
     task_spec_free(&job->spec);
     id_list_free(&job->batch);
+    json_decref(job->prompts);
     run_free(&job->run);
 }

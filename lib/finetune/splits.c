@@ -62,6 +62,14 @@ bool splits_read(struct splits *splits, const struct split_options *options, str
     const struct labels *labels = &empty.spec->labels;
     if (!read_file(splits, 0, options, empty, warn, error))
         return false;
+    if (labels->count == 0 && dataset_kind(&empty)->tune_thresholds)
+        return fail(error, "%s: no row has a label; is --label the right column?",
+                    splits->sources->name);
+    if (splits->datasets->form == FORM_SCORED && empty.spec->least == empty.spec->greatest)
+        return fail(
+            error,
+            "%s: every score is %g; for pairs that all belong together, leave that column out",
+            splits->sources->name, empty.spec->least);
     if (labels->count == 1)
         return fail(error, "%s: every label is '%s'; is --label the right column?",
                     splits->sources->name, labels->names[0]);
@@ -93,12 +101,18 @@ void splits_free(struct splits *splits) {
     }
 }
 
+size_t split_together(const struct split *split) {
+    return split->dataset->form ? split->dataset->examples->feature_count : 1;
+}
+
 void split_deal(const struct split *split, uint64_t seed, size_t batch, size_t step,
                 struct id_list *features) {
-    size_t count = split->features.count, epoch_steps = divide_up(count, batch),
-           first = (step - 1) % epoch_steps * batch;
+    size_t together = split_together(split), count = split->features.count / together,
+           epoch_steps = divide_up(count, batch), first = (step - 1) % epoch_steps * batch;
     uint64_t key = random_at(random_key(seed, RANDOM_ORDER), (step - 1) / epoch_steps);
     features->count = 0;
     for (size_t i = first; i < size_min(first + batch, count); i++)
-        *id_list_extend(features, 1) = split->features.ids[random_permute(key, i, count)];
+        memcpy(id_list_extend(features, together),
+               split->features.ids + together * random_permute(key, i, count),
+               together * sizeof *features->ids);
 }

@@ -34,6 +34,9 @@ bool splits_read(struct splits *splits, const struct split_options *options, str
                  double dev_fraction, uint64_t seed, tell_fn *warn, struct error *error);
 void splits_free(struct splits *splits);
 
+/* The features that a batch counts as one: an embedder's example has two or three. */
+size_t split_together(const struct split *split);
+
 /* Sets `features` to those of a step's batch, from 1. Each epoch has its own order, and its last
  * batch may be short. */
 void split_deal(const struct split *split, uint64_t seed, size_t batch, size_t step,

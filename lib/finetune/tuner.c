@@ -12,14 +12,16 @@ static size_t bytes_of(struct tensor tensor) {
     return tensor.rows * tensor.columns * element_size(tensor.type);
 }
 
-/* With no head, the "logits" are the stack's own states. */
+/* With no head, the results are the stack's own states. */
 static struct task_head_state lay_out_pass(const struct tuner *tuner, struct arena memory,
                                            struct feed feed, struct pass_settings settings) {
     struct network *network = tuner->network;
-    const struct head *head = model_head(tuner->engine.model, TASK_HEAD);
-    network_lay_out(network, tuner->engine.model, head, memory, feed, settings);
+    const struct model *model = tuner->engine.model;
+    const struct head *head =
+        model_head(model, model->architecture.heads.embedder.pooling ? EMBEDDER_HEAD : TASK_HEAD);
+    network_lay_out(network, model, head, memory, feed, settings);
     return head ? task_head_lay_out(&network->context, head, &network->stack)
-                : (struct task_head_state){.logits = network->stack.y};
+                : (struct task_head_state){.results = network->stack.y};
 }
 
 static bool generates(const struct tuner *tuner) {
@@ -42,14 +44,15 @@ static struct word_choice largest_choice(const struct tuner *tuner, struct budge
 }
 
 static bool pools_tokens(const struct tuner *tuner) {
-    return architecture_pooling(&tuner->engine.model->architecture).kind == POOL_TOKENS;
+    return architecture_pools_tokens(&tuner->engine.model->architecture);
 }
 
 /* It has all its tokens scored, unless only one of each sequence is. */
 static struct feed largest_feed(const struct tuner *tuner, struct budget budget) {
     const struct head_choices *heads = &tuner->engine.model->architecture.heads;
     bool scores_one =
-        (heads->task == HEAD_SEQUENCE && !pools_tokens(tuner)) || heads->task == HEAD_WORD;
+        ((heads->task == HEAD_SEQUENCE || heads->embedder.pooling) && !pools_tokens(tuner)) ||
+        heads->task == HEAD_WORD;
     struct rows tokens = {budget.tokens, tuner->engine.workload.longest};
     return (struct feed){budget.sequences, tokens,
                          scores_one ? (struct rows){budget.sequences, 1} : tokens};
@@ -68,8 +71,10 @@ static double lay_out(void *owner, struct budget budget, struct arena *device_ar
     struct feed largest = largest_feed(tuner, budget);
     struct word_choice words = largest_choice(tuner, budget);
     lay_out_pass(tuner, (struct arena){0}, feed_scoring_fewer(largest), settings);
-    size_t bytes = network->arena.used,
-           results = bytes_of(lay_out_pass(tuner, (struct arena){0}, largest, settings).logits);
+    size_t bytes = network->arena.used;
+    struct task_head_state head = lay_out_pass(tuner, (struct arena){0}, largest, settings);
+    size_t results = size_max(bytes_of(head.logits),
+                              bytes_of(tuner->finds_inputs ? head.features.y : head.results));
     lay_out_words(tuner, words);
     bytes = size_max(bytes, network->arena.used);
 
@@ -174,6 +179,7 @@ static struct flight *begin_flight(struct tuner *tuner, const struct micro_batch
         return NULL;
     device->scratch = tuner->engine.scratch;
     tuner->flights[number].batch = *batch;
+    tuner->flights[number].gives_inputs = false;
     return &tuner->flights[number];
 }
 
@@ -196,16 +202,17 @@ static struct task_head_state forward(struct flight *flight, struct feed feed,
     }
     if (head.features.head)
         task_head_forward(&tuner->network->context, &head);
-    device->run->download(device, tuner->results, head.logits.data, bytes_of(head.logits));
+    struct tensor results = flight->gives_inputs ? head.features.y : head.results;
+    device->run->download(device, tuner->results, results.data, bytes_of(results));
     device->run->call(device, use, flight);
     return head;
 }
 
 /* The shape of a feed's results, which is the same with any weights. */
-static struct tensor shape_of_results(const struct tuner *tuner, struct feed feed) {
-    return lay_out_pass(tuner, (struct arena){0}, feed,
-                        (struct pass_settings){.is_forward_only = true})
-        .logits;
+static struct tensor shape_of_results(const struct flight *flight, struct feed feed) {
+    struct task_head_state head = lay_out_pass(flight->tuner, (struct arena){0}, feed,
+                                               (struct pass_settings){.is_forward_only = true});
+    return flight->gives_inputs ? head.features.y : head.results;
 }
 
 static void hear_teacher(void *context) {
@@ -217,10 +224,25 @@ static void hear_teacher(void *context) {
     flight->teachers_heard++;
 }
 
+/* Turns results of bf16 into floats, in place. */
+static void widen_results(const struct flight *flight) {
+    char *results = flight->tuner->results;
+    for (size_t i = flight->results.rows * flight->results.columns; i-- > 0;)
+        memcpy(results + i * sizeof(float), &(float){from_bf16(read_u16(results + 2 * i))},
+               sizeof(float));
+}
+
 static void find_loss(void *context) {
     const struct flight *flight = context;
     const struct micro_batch *batch = &flight->batch;
     struct tuner *tuner = flight->tuner;
+    if (batch->gradients) {
+        memcpy(tuner->results, batch->gradients,
+               flight->results.rows * flight->results.columns * sizeof(float));
+        return;
+    }
+    if (flight->results.type == ELEMENT_BF16)
+        widen_results(flight);
     struct loss_batch losses = loss_batch_new(batch->dataset, batch->features, batch->count,
                                               tuner->results, flight->results.stride, batch->scale);
     float *picks = tuner->picks;
@@ -243,7 +265,7 @@ bool tuner_learn(struct tuner *tuner, const struct micro_batch *batch,
     feed_group(&feed, tuner->spare);
     if (generates(tuner))
         flight->words = write_choice(flight);
-    flight->results = shape_of_results(tuner, feed);
+    flight->results = shape_of_results(flight, feed);
     flight->teachers = history_teachers(history);
     flight->teachers_heard = 0;
     for (size_t i = 0; i < flight->teachers; i++) {
@@ -275,17 +297,14 @@ double tuner_take_loss(struct tuner *tuner) {
     return loss;
 }
 
-static size_t output_width(const struct model *model) {
-    size_t outputs = model->architecture.heads.outputs;
-    return outputs ? outputs : model->discriminator.sizes.hidden;
-}
-
 /* Appends the results to the rows, as floats and without their padding. */
 static void keep_results(void *context) {
     const struct flight *flight = context;
     struct tuner *tuner = flight->tuner;
     struct tensor results = flight->results;
-    size_t width = output_width(tuner->engine.model);
+    size_t width = flight->gives_inputs
+                       ? results.columns
+                       : architecture_output_width(&tuner->engine.model->architecture);
     for (size_t row = 0; row < results.rows; row++) {
         const char *from =
             (char *)tuner->results + row * results.stride * element_size(results.type);
@@ -296,12 +315,14 @@ static void keep_results(void *context) {
     }
 }
 
-/* As many of the features as the budget has room for. */
-static struct micro_batch fill_budget(struct budget budget, const struct dataset *dataset,
-                                      const uint32_t *features, size_t count) {
-    struct micro_batch batch = {dataset, features};
+/* As many of the features past those that are `done` as the budget has room for. */
+static struct micro_batch fill_budget(struct budget budget, struct micro_batch batch, size_t done) {
+    size_t count = batch.count - done;
+    batch.features += done;
+    batch.first_index += done;
+    batch.count = 0;
     for (size_t tokens = 0; batch.count < size_min(count, budget.sequences); batch.count++) {
-        tokens += dataset->features[features[batch.count]].length;
+        tokens += batch.dataset->features[batch.features[batch.count]].length;
         if (tokens > budget.tokens)
             break;
     }
@@ -334,36 +355,54 @@ static bool generate(struct tuner *tuner, struct dataset *dataset, const uint32_
     return true;
 }
 
-static bool predict_rows(struct tuner *tuner, const struct dataset *dataset,
-                         const uint32_t *features, size_t count, struct error *error) {
-    const struct model *model = tuner->engine.model;
-    struct pass_settings settings = {predicting_weights(tuner), .is_forward_only = true};
+static bool gather_rows(struct tuner *tuner, const struct micro_batch *share,
+                        struct pass_settings settings, bool gives_inputs, struct error *error) {
+    struct device *device = tuner->engine.device;
     buffer_cut(&tuner->rows, 0);
-    for (size_t done = 0; done < count && !stop_reason();) {
-        struct micro_batch batch =
-            fill_budget(engine_budget(&tuner->engine), dataset, features + done, count - done);
+    for (size_t done = 0; done < share->count && !stop_reason();) {
+        struct micro_batch batch = fill_budget(engine_budget(&tuner->engine), *share, done);
         struct flight *flight = begin_flight(tuner, &batch, error);
         if (!flight)
             return false;
         struct feed feed = write_feed(flight);
-        flight->results = shape_of_results(tuner, feed);
+        flight->gives_inputs = gives_inputs;
+        flight->results = shape_of_results(flight, feed);
         forward(flight, feed, settings, keep_results);
         end_flight(tuner);
         done += batch.count;
     }
     tuner->queued = 0;
-    return model->device->run->sync(model->device, error);
+    return device->run->sync(device, error) &&
+           ranks_all_gather(tuner->engine.ranks, &tuner->rows, error);
+}
+
+bool tuner_rehearse(struct tuner *tuner, const struct micro_batch *share, struct error *error) {
+    struct pass_settings settings = {tuner->engine.model->weights,
+                                     tuner->engine.optimizer.gradients, share->dropout};
+    return gather_rows(tuner, share, settings, false, error);
+}
+
+static bool predict_rows(struct tuner *tuner, const struct dataset *dataset,
+                         const uint32_t *features, size_t count, bool gives_inputs,
+                         struct error *error) {
+    struct slice own = ranks_slice(tuner->engine.ranks, count);
+    return gather_rows(tuner, &(struct micro_batch){dataset, features + own.first, own.count},
+                       (struct pass_settings){predicting_weights(tuner), .is_forward_only = true},
+                       gives_inputs, error);
+}
+
+bool tuner_find_inputs(struct tuner *tuner, const struct dataset *dataset, const uint32_t *features,
+                       size_t count, struct error *error) {
+    return predict_rows(tuner, dataset, features, count, true, error);
 }
 
 bool tuner_predict(struct tuner *tuner, struct dataset *dataset, const uint32_t *features,
                    size_t count, struct error *error) {
     if (generates(tuner))
         return generate(tuner, dataset, features, count, error);
-    struct slice own = ranks_slice(tuner->engine.ranks, count);
-    if (!predict_rows(tuner, dataset, features + own.first, own.count, error) ||
-        !ranks_all_gather(tuner->engine.ranks, &tuner->rows, error))
+    if (!predict_rows(tuner, dataset, features, count, false, error))
         return false;
-    size_t width = output_width(tuner->engine.model);
+    size_t width = architecture_output_width(&tuner->engine.model->architecture);
     dataset_make_room(dataset, width);
     for (size_t i = 0, at = 0; i < count; i++) {
         const struct feature *feature = &dataset->features[features[i]];

@@ -17,15 +17,17 @@ struct micro_batch {
     double scale; /* of its summed loss */
     uint64_t key;
     size_t first_index;
+    const float *gradients; /* of its results, if they are known already: it then has no loss */
 };
 
 enum { MOST_IN_FLIGHT = 8 }; /* micro-batches that are queued on the device */
 
-/* Zero it, set the first five, and call tuner_init. Do not copy it. */
+/* Zero it, set the first six, and call tuner_init. Do not copy it. */
 struct tuner {
     const struct task_spec *spec; /* needed only with a pointer */
     size_t micro_batch;           /* 0 to have it chosen */
     bool keeps_best;
+    bool finds_inputs; /* it has room for tuner_find_inputs */
     struct history history;
     double distill_weight;
 
@@ -44,6 +46,7 @@ struct tuner {
         struct arena feed, choice;
         struct word_choice words; /* its count is 0 with no pointer */
         struct tensor results;    /* their shape */
+        bool gives_inputs;        /* they are the output layer's inputs, and not its logits */
         size_t teachers, teachers_heard;
     } flights[MOST_IN_FLIGHT];
     size_t queued; /* since the device was last idle */
@@ -72,8 +75,17 @@ bool tuner_adopt(struct tuner *tuner, struct checkpoint *checkpoint, const struc
 bool tuner_learn(struct tuner *tuner, const struct micro_batch *batch,
                  const struct backward_listener *listener, struct error *error);
 
+/* Runs this rank's whole share of a step forward as tuner_learn will, with the same dropout, and
+ * leaves every rank's results in `rows`. A rank gives up once it has a stop_reason(). */
+bool tuner_rehearse(struct tuner *tuner, const struct micro_batch *share, struct error *error);
+
 /* Once the device is idle: the sum of the losses since the last call. */
 double tuner_take_loss(struct tuner *tuner);
+
+/* Leaves in `rows`, as floats, what the head's output layer reads for each scored row of those
+ * features. The ranks share them out, and one gives up once it has a stop_reason(). */
+bool tuner_find_inputs(struct tuner *tuner, const struct dataset *dataset, const uint32_t *features,
+                       size_t count, struct error *error);
 
 /* Fills in the dataset's outputs, or its generated tokens, for any number of features, which the
  * ranks share out. A run that keeps the mean of its weights predicts with that. A rank gives up

@@ -112,11 +112,19 @@ static bool read_labels(const json_t *config, size_t count, struct labels *label
     return true;
 }
 
+bool config_has_task(const json_t *config) {
+    return json_object_get(config, TASK_KEY);
+}
+
 bool config_read_task(const char *folder, const json_t *config,
                       const struct architecture *architecture, struct task_spec *spec,
                       struct error *error) {
     size_t outputs = architecture->heads.outputs;
     const struct task *task = task_for_head(architecture->heads.task, outputs);
+    const struct task *several = task_named("multilabel");
+    bool is_multilabel = json_says(config, "problem_type", several->kind->problem_type);
+    if (is_multilabel && architecture->heads.task == several->kind->head)
+        task = several;
     const struct task_kind *kind = task->kind;
     /* The model may have been trained on since we exported it, and then its own labels stand. */
     if (!task_spec_from_json(spec, json_object_get(config, TASK_KEY)) || spec->task->kind != kind ||
@@ -128,9 +136,8 @@ bool config_read_task(const char *folder, const json_t *config,
     spec->least = 0;
     spec->greatest = kind->is_scaled;
     labels_free(&spec->labels);
-    if (json_says(config, "problem_type", "multi_label_classification") ||
-        (json_says(config, "problem_type", "regression") && kind->head == HEAD_SEQUENCE &&
-         outputs > 1))
+    if ((is_multilabel && task != several) || (json_says(config, "problem_type", "regression") &&
+                                               kind->head == HEAD_SEQUENCE && outputs > 1))
         return refuse(folder, config, "problem_type", error);
     if (kind->outputs)
         return outputs == kind->outputs || refuse(folder, config, "num_labels", error);

@@ -16,6 +16,9 @@ const char *config_find_unusual(const json_t *config, json_t *usual);
 bool config_read_sizes(const char *folder, const json_t *config, const struct family *family,
                        struct architecture *architecture, struct error *error);
 
+/* Whether it is of a model that we exported with a task. */
+bool config_has_task(const json_t *config);
+
 /* The task of an architecture that has a task head. Free it, too, if this fails. */
 bool config_read_task(const char *folder, const json_t *config,
                       const struct architecture *architecture, struct task_spec *spec,

@@ -10,13 +10,10 @@
 #include "hub/config.h"
 #include "hub/folder.h"
 #include "hub/links.h"
+#include "hub/modules.h"
 #include "hub/tokenizer.h"
 #include "model/stored_architecture.h"
 #include "model/weights.h"
-
-enum { FILE_COUNT = 4 };
-static const char *const file_names[FILE_COUNT] = {CONFIG_FILE, TOKENIZER_FILE,
-                                                   TOKENIZER_CONFIG_FILE, WEIGHTS_FILE};
 
 struct export {
     struct checkpoint *checkpoint;
@@ -26,22 +23,30 @@ struct export {
     struct task_spec spec;
     struct links links;
     struct tokenizer_form form;
-    json_t *objects[FILE_COUNT - 1];
+    json_t *files; /* by path: the JSON of each, or for weights the number of their dense module or
+                      null */
     struct error *error;
 };
 
+static bool has_path_in(const json_t *files, const char *entry) {
+    const char *path;
+    json_t *file;
+    json_object_foreach ((json_t *)files, path, file) {
+        if (strcspn(path, "/") == strlen(entry) && starts_with(path, entry))
+            return true;
+    }
+    return false;
+}
+
 /* Another model's files beside ours would be read as part of it. */
-static bool check_folder(const char *folder, struct error *error) {
+static bool check_folder(const struct export *export, const char *folder) {
     DIR *entries = opendir(folder);
     bool ok = true;
-    for (struct dirent *entry; ok && entries && (entry = readdir(entries));) {
-        ok = *entry->d_name == '.' || strcmp(entry->d_name, "README.md") == 0;
-        for (size_t i = 0; i < FILE_COUNT; i++)
-            ok |= strcmp(entry->d_name, file_names[i]) == 0;
-        if (!ok)
-            error_set(error, "%s: has other files, such as %s; export to a new folder", folder,
-                      entry->d_name);
-    }
+    for (struct dirent *entry; ok && entries && (entry = readdir(entries));)
+        ok = *entry->d_name == '.' || strcmp(entry->d_name, "README.md") == 0 ||
+             has_path_in(export->files, entry->d_name) ||
+             fail(export->error, "%s: has other files, such as %s; export to a new folder", folder,
+                  entry->d_name);
     if (entries)
         closedir(entries);
     return ok;
@@ -87,8 +92,8 @@ static bool write_tensor(const struct export *export, const struct link *link,
     return ok;
 }
 
-static bool write_weights(const struct export *export, struct output *output) {
-    const struct links *links = &export->links;
+static bool write_weights(const struct export *export, const struct links *links,
+                          struct output *output) {
     json_t *header = json_pack("{s:{s:s}}", "__metadata__", "format", "pt");
     for (size_t i = 0, used = 0; i < links->count; i++) {
         struct stored_tensor tensor = links->items[i].theirs;
@@ -107,31 +112,84 @@ static bool write_weights(const struct export *export, struct output *output) {
     return true;
 }
 
+static bool write_dense_module(const struct export *export, size_t number, struct output *output) {
+    struct affine layer = modules_dense_layer(export->model, number);
+    struct link items[2] = {{layer.weight->stored, .ours = layer.weight}};
+    strcpy(items[0].theirs.name, DENSE_WEIGHT_NAME);
+    if (layer.bias) {
+        items[1] = (struct link){layer.bias->stored, .ours = layer.bias};
+        strcpy(items[1].theirs.name, DENSE_BIAS_NAME);
+    }
+    return write_weights(export, &(struct links){items, layer.bias ? 2 : 1}, output);
+}
+
+static bool write_file(const struct export *export, const char *name, json_t *file,
+                       struct output *output) {
+    if (json_is_null(file))
+        return write_weights(export, &export->links, output);
+    if (json_is_integer(file))
+        return write_dense_module(export, (size_t)json_integer_value(file), output);
+    bool is_exact =
+        strcmp(name, TOKENIZER_FILE) == 0 && tokenizer_needs_exact_scores(&export->form);
+    (is_exact ? json_write_exact : json_write_indented)(output, json_incref(file));
+    return true;
+}
+
+struct new_file {
+    char *path, *folder;
+    bool has_new_folder;
+    struct output *output;
+};
+
+static bool open_file(struct new_file *file, const char *folder, const char *name,
+                      struct error *error) {
+    file->path = string_new("%s/%s", folder, name);
+    file->folder = string_new("%.*s", (int)(strrchr(file->path, '/') - file->path), file->path);
+    file->has_new_folder = access(file->folder, F_OK) != 0;
+    return (path_make_folder(file->folder) ||
+            fail_errno(error, "%s: cannot be made", file->folder)) &&
+           (file->output = output_open(file->path, OUTPUT_BINARY, error));
+}
+
 static bool write_files(const struct export *export, const char *folder) {
-    char *paths[FILE_COUNT];
-    struct output *outputs[FILE_COUNT] = {0};
-    bool is_new = access(folder, F_OK) != 0;
-    bool ok = path_make_folder(folder) || fail_errno(export->error, "%s: cannot be made", folder);
-    for (size_t i = 0; i < FILE_COUNT; i++) {
-        paths[i] = string_new("%s/%s", folder, file_names[i]);
-        ok = ok && (outputs[i] = output_open(paths[i], OUTPUT_BINARY, export->error));
-        if (ok && i < COUNT_OF(export->objects))
-            (i == 1 && tokenizer_needs_exact_scores(&export->form)
-                 ? json_write_exact
-                 : json_write_indented)(outputs[i], json_incref(export->objects[i]));
-        ok = ok && (i < COUNT_OF(export->objects) || write_weights(export, outputs[i])) &&
-             output_flush(outputs[i], export->error);
+    struct new_file *files = memory_new(json_object_size(export->files), sizeof *files),
+                    *end = files;
+    bool ok = true;
+    const char *name;
+    json_t *content;
+    json_object_foreach (export->files, name, content) {
+        ok = ok && open_file(end++, folder, name, export->error) &&
+             write_file(export, name, content, end[-1].output) &&
+             output_flush(end[-1].output, export->error);
     }
-    for (size_t i = FILE_COUNT; i-- > 0;) { /* the config last, since that makes it a model */
+    while (end > files) { /* the config last, since that makes it a model */
+        end--;
         if (ok)
-            ok = output_commit(outputs[i], export->error);
+            ok = output_commit(end->output, export->error);
         else
-            output_abandon(outputs[i]);
-        free(paths[i]);
+            output_abandon(end->output);
+        if (!ok && end->has_new_folder)
+            rmdir(end->folder);
+        free(end->path);
+        free(end->folder);
     }
-    if (!ok && is_new)
-        rmdir(folder);
+    free(files);
     return ok;
+}
+
+static void add_modules(struct export *export) {
+    const struct embedder *embedder = &export->model->architecture.heads.embedder;
+    json_t *prompts = checkpoint_object(export->checkpoint, PROMPTS_KEY);
+    json_object_update_new(
+        export->files,
+        modules_to_json(export->model, embedder->pooling ? embedder->length : export->spec.seq_len,
+                        prompts));
+    json_decref(prompts);
+    for (size_t i = 0; modules_dense_layer(export->model, i).weight; i++) {
+        char *path = string_new("%s/" WEIGHTS_FILE, modules_dense_folder(i).text);
+        json_object_set_new(export->files, path, json_size(i));
+        free(path);
+    }
 }
 
 static bool prepare(struct export *export, bool of_generator) {
@@ -142,9 +200,10 @@ static bool prepare(struct export *export, bool of_generator) {
         return false;
     if (of_generator && !sizes.generator.layers)
         return fail(error, "%s: has no generator", checkpoint->name);
-    if (sizes.heads.pooling.kind || sizes.heads.task > HEAD_SPAN)
+    if ((sizes.heads.pooling.kind && !modules_can_represent(&sizes)) ||
+        sizes.heads.task > HEAD_SPAN)
         return fail(error, "%s: transformers has no class for a head that %s", checkpoint->name,
-                    sizes.heads.pooling.kind           ? "pools layers or tokens"
+                    sizes.heads.pooling.kind           ? "pools layers other than the last"
                     : sizes.heads.task == HEAD_POINTER ? "writes keyphrases"
                                                        : "answers a prompt");
     if (architecture_alters_attention(&sizes))
@@ -170,24 +229,33 @@ static bool prepare(struct export *export, bool of_generator) {
                                            .has_types = sizes.has_one_separator &&
                                                         sizes.embeddings.token_types > 1,
                                            .positions = sizes.embeddings.positions};
-    export->objects[0] = config_to_json(family, &sizes, export->stack->sizes, export->links.head,
-                                        checkpoint->vocabulary, has_task ? &export->spec : NULL);
-    export->objects[1] = tokenizer_to_json(&export->form, error);
-    export->objects[2] = tokenizer_config_to_json(&export->form);
-    return export->objects[1] || fail_within(error, "%s: ", checkpoint->name);
+    json_t *tokenizer = tokenizer_to_json(&export->form, error);
+    if (!tokenizer)
+        return fail_within(error, "%s: ", checkpoint->name);
+    export->files =
+        json_pack("{s:o,s:o,s:o,s:n}", CONFIG_FILE,
+                  config_to_json(family, &sizes, export->stack->sizes, export->links.head,
+                                 checkpoint->vocabulary, has_task ? &export->spec : NULL),
+                  TOKENIZER_FILE, tokenizer, TOKENIZER_CONFIG_FILE,
+                  tokenizer_config_to_json(&export->form), WEIGHTS_FILE);
+    if (modules_can_represent(&sizes))
+        add_modules(export);
+    return true;
 }
 
 bool hub_export(struct checkpoint *checkpoint, bool of_generator, const char *folder,
                 struct phrase *class_name, struct error *error) {
     struct export export = {checkpoint, .error = error};
-    bool ok = check_folder(folder, error) && prepare(&export, of_generator) &&
+    bool ok = prepare(&export, of_generator) && check_folder(&export, folder) &&
               write_files(&export, folder);
+    const json_t *classes =
+        json_object_get(json_object_get(export.files, CONFIG_FILE), "architectures");
     if (ok)
         snprintf(class_name->text, sizeof class_name->text, "%s",
-                 json_string_value(
-                     json_array_get(json_object_get(export.objects[0], "architectures"), 0)));
-    for (size_t i = 0; i < COUNT_OF(export.objects); i++)
-        json_decref(export.objects[i]);
+                 json_object_get(export.files, MODULES_FILE)
+                     ? "SentenceTransformer"
+                     : json_string_value(json_array_get(classes, 0)));
+    json_decref(export.files);
     free(export.links.items);
     task_spec_free(&export.spec);
     model_free(export.model);

@@ -12,6 +12,7 @@
 #include "hub/config.h"
 #include "hub/folder.h"
 #include "hub/links.h"
+#include "hub/modules.h"
 #include "hub/tensors.h"
 #include "hub/tokenizer.h"
 #include "model/stored_architecture.h"
@@ -32,6 +33,7 @@ struct import {
     struct architecture architecture;
     struct vocabulary *vocabulary;
     struct task_spec spec;
+    struct modules modules;
     struct model *model;
     struct error *error;
 };
@@ -224,10 +226,26 @@ static bool part_embeddings(struct import *import) {
     return true;
 }
 
+/* The dense module that has a parameter, and its name there; or NULL. */
+static struct tensors *find_in_modules(struct import *import, const struct parameter *parameter,
+                                       const char **name) {
+    for (size_t i = 0; i < import->modules.dense_count; i++) {
+        struct affine layer = modules_dense_layer(import->model, i);
+        *name = parameter == layer.weight ? DENSE_WEIGHT_NAME : DENSE_BIAS_NAME;
+        if (parameter == layer.weight || parameter == layer.bias)
+            return &import->modules.denses[i];
+    }
+    return NULL;
+}
+
 /* A parameter's values, for the caller to free, from the first folder that has it. */
-static float *read_parameter(const struct import *import, const struct parameter *parameter) {
+static float *read_parameter(struct import *import, const struct parameter *parameter) {
     float *values = memory_new(stored_tensor_count(&parameter->stored), sizeof *values);
-    bool ok = true, is_found = false;
+    const char *name;
+    struct tensors *module = find_in_modules(import, parameter, &name);
+    bool is_found = module,
+         ok = !module || (tensors_check(module, name, &parameter->stored, import->error) &&
+                          tensors_read(module, name, values, import->error));
     for (const struct side *side = import->sides;
          !is_found && side < import->sides + import->side_count; side++) {
         for (const struct link *link = side->links.items;
@@ -250,7 +268,7 @@ static float *read_parameter(const struct import *import, const struct parameter
 }
 
 /* Reads all the weights, to digest them and, if there is a writer, to write them. */
-static bool pour(const struct import *import, struct checkpoint_writer *writer, uint64_t *digest) {
+static bool pour(struct import *import, struct checkpoint_writer *writer, uint64_t *digest) {
     for (const struct parameter *parameter = import->model->parameters.first; parameter;
          parameter = parameter->next) {
         size_t count = stored_tensor_count(&parameter->stored);
@@ -265,7 +283,7 @@ static bool pour(const struct import *import, struct checkpoint_writer *writer, 
     return true;
 }
 
-static bool write_checkpoint(const struct import *import, struct output *output) {
+static bool write_checkpoint(struct import *import, struct output *output) {
     const struct model *model = import->model;
     uint64_t lineage = 0;
     if (!pour(import, NULL, &lineage))
@@ -274,6 +292,8 @@ static bool write_checkpoint(const struct import *import, struct output *output)
     architecture_store(&import->architecture, metadata);
     if (import->architecture.heads.task != HEAD_NONE)
         metadata_set_object(metadata, "task", task_spec_to_json(&import->spec));
+    if (import->modules.prompts)
+        metadata_set_object(metadata, PROMPTS_KEY, json_incref(import->modules.prompts));
     struct stored_tensor *tensors = memory_new(model->parameters.count, sizeof *tensors);
     size_t count = 0;
     for (const struct parameter *each = model->parameters.first; each; each = each->next)
@@ -287,13 +307,41 @@ static bool write_checkpoint(const struct import *import, struct output *output)
     return ok;
 }
 
-static bool prepare(struct import *import, tell_fn *note) {
+/* Two dense modules are a pooled head of ours, which modules.c wrote. */
+static bool take_modules(struct import *import, tell_fn *warn) {
+    struct architecture *architecture = &import->architecture;
+    const struct side *side = import->sides;
+    const struct modules *modules = &import->modules;
+    if (architecture->heads.task != HEAD_NONE)
+        return true;
+    if (!modules_read(&import->modules, side->folder, architecture, config_has_task(side->config),
+                      warn, import->error))
+        return false;
+    if (modules->dense_count < MOST_DENSE_MODULES) {
+        architecture->heads.embedder = modules->embedder;
+        return true;
+    }
+    const struct embedder *its = &modules->embedder;
+    *architecture = architecture_for_task(*architecture, HEAD_SEQUENCE, modules->outputs);
+    architecture->provenance.is_imported = true;
+    architecture->heads.pooling.kind = its->pooling == EMBEDDER_FIRST ? POOL_MEAN : POOL_TOKENS;
+    architecture->heads.pooling.layers[architecture->discriminator.layers - 1] = true;
+    return (its->pooling != EMBEDDER_MAX && !its->normalises && !its->lowers_case &&
+            !modules->prompts && its->activation == task_head_activation(architecture) &&
+            !its->has_no_bias) ||
+           fail(import->error,
+                "%s/" MODULES_FILE
+                ": cannot represent two dense modules that are not as we exported them",
+                side->folder);
+}
+
+static bool prepare(struct import *import, tell_fn *note, tell_fn *warn) {
     struct side *first = &import->sides[0], *second = import->side_count == 2 ? first + 1 : NULL;
     struct error *error = import->error;
     if (!open_side(first, error) || (second && !open_side(second, error)))
         return false;
     import->architecture = first->architecture;
-    if ((second && !join_generator(import)) ||
+    if (!(second ? join_generator(import) : take_modules(import, warn)) ||
         (import->architecture.heads.task != HEAD_NONE &&
          !config_read_task(first->folder, first->config, &import->architecture, &import->spec,
                            error)))
@@ -306,9 +354,9 @@ static bool prepare(struct import *import, tell_fn *note) {
 }
 
 bool hub_import(const char *folder, const char *generator, struct output *output, tell_fn *note,
-                struct error *error) {
+                tell_fn *warn, struct error *error) {
     struct import import = {{{folder}, {generator}}, generator ? 2 : 1, .error = error};
-    bool ok = prepare(&import, note) && write_checkpoint(&import, output);
+    bool ok = prepare(&import, note, warn) && write_checkpoint(&import, output);
     for (struct side *side = import.sides; side < import.sides + import.side_count; side++) {
         json_decref(side->config);
         tensors_close(&side->tensors);
@@ -317,5 +365,6 @@ bool hub_import(const char *folder, const char *generator, struct output *output
     vocabulary_free(import.vocabulary);
     task_spec_free(&import.spec);
     model_free(import.model);
+    modules_close(&import.modules);
     return ok;
 }

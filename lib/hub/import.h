@@ -6,4 +6,4 @@
 /* `generator` is the folder of a masked-word model that goes with it, or NULL. The output stays the
  * caller's to commit. `note` is told of tensors that are left out. */
 bool hub_import(const char *folder, const char *generator, struct output *output, tell_fn *note,
-                struct error *error);
+                tell_fn *warn, struct error *error);

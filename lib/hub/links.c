@@ -135,7 +135,7 @@ struct links links_new(const struct family *family, const struct model *model,
         links.head = add_word_head(&links, family, words);
     else if (detector && detector->dense.weight)
         links.head = add_detector(&links, detector);
-    else if (task)
+    else if (task && !model->architecture.heads.pooling.kind) /* which is for modules.h */
         links.head = add_task_head(&links, family, model->architecture.heads.task, task);
     return links;
 }

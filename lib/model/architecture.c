@@ -56,11 +56,27 @@ size_t pooling_layer_count(const struct pooling *pooling) {
     return count;
 }
 
+bool architecture_pools_tokens(const struct architecture *architecture) {
+    const struct head_choices *heads = &architecture->heads;
+    if (heads->embedder.pooling)
+        return heads->embedder.pooling != EMBEDDER_FIRST;
+    return heads->pooling.kind
+               ? heads->pooling.kind == POOL_TOKENS
+               : heads->task == HEAD_SEQUENCE && architecture->classifier_takes_mean;
+}
+
+size_t architecture_output_width(const struct architecture *architecture) {
+    const struct head_choices *heads = &architecture->heads;
+    return heads->outputs                ? heads->outputs
+           : heads->embedder.dense_width ? heads->embedder.dense_width
+                                         : architecture->discriminator.hidden;
+}
+
 struct pooling architecture_pooling(const struct architecture *architecture) {
     struct pooling pooling = architecture->heads.pooling;
-    if (!pooling.kind && architecture->heads.task == HEAD_SEQUENCE &&
-        architecture->classifier_takes_mean) {
-        pooling.kind = POOL_TOKENS;
+    if (!pooling.kind && architecture_pools_tokens(architecture)) {
+        pooling.kind =
+            architecture->heads.embedder.pooling == EMBEDDER_MAX ? POOL_MAX : POOL_TOKENS;
         pooling.layers[architecture->discriminator.layers - 1] = true;
     }
     return pooling;
@@ -123,6 +139,11 @@ bool architecture_check(const struct architecture *architecture, struct error *e
     if (architecture_alters_attention(architecture) && (is_one || architecture->generator.layers))
         return fail(error, "only a fine-tuned model can have masks or relative attention");
     const struct head_choices *heads = &architecture->heads;
+    const struct embedder *embedder = &heads->embedder;
+    if (embedder->pooling ? heads->task != HEAD_NONE || is_one || architecture->generator.layers ||
+                                embedder->length > architecture->embeddings.positions
+                          : embedder->dense_width > 0)
+        return fail(error, "its embedder does not agree with the rest");
     return ((!is_one || (heads->has_word_head && heads->task == HEAD_NONE)) &&
             (heads->task == HEAD_NONE) == (heads->outputs == 0) &&
             (heads->task == HEAD_NONE || !architecture->generator.layers) &&

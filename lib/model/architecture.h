@@ -81,11 +81,25 @@ struct pooling {
     bool layers[MAX_LAYERS];
 };
 
+enum embedder_pooling { EMBEDDER_NONE, EMBEDDER_MEAN, EMBEDDER_FIRST, EMBEDDER_MAX };
+
+/* How a model makes one vector of a text, as sentence-transformers does: it pools the tokens' last
+ * states, and may then have a dense layer and scale to unit length. Zeroed, it is no embedder. */
+struct embedder {
+    enum embedder_pooling pooling;
+    size_t dense_width; /* 0 for no dense layer */
+    enum activation_kind activation;
+    bool has_no_bias, normalises;
+    size_t length; /* the most tokens that it reads */
+    bool lowers_case;
+};
+
 /* The heads that a model has besides those of the courses. */
 struct head_choices {
     enum task_head_kind task; /* a model that has one has no generator */
     size_t outputs;
     struct pooling pooling;
+    struct embedder embedder;      /* only with no task head */
     bool has_word_head;            /* on the discriminator: in one network, or an imported model */
     bool has_detector, has_pooler; /* of an imported model */
 };
@@ -143,8 +157,14 @@ double architecture_epsilon(const struct architecture *architecture);
 
 size_t pooling_layer_count(const struct pooling *pooling);
 
-/* What the task's head pools: as its user chose, or else as the model does. */
+/* What the task's head or the embedder pools: as its user chose, or else as the model does. */
 struct pooling architecture_pooling(const struct architecture *architecture);
+
+/* Whether that reads every token, and not the first alone. */
+bool architecture_pools_tokens(const struct architecture *architecture);
+
+/* The numbers that it gives for a scored row: logits, an embedder's vector, or its states. */
+size_t architecture_output_width(const struct architecture *architecture);
 
 /* The discriminator, with this head and no other. */
 struct architecture architecture_for_task(struct architecture architecture,

@@ -26,6 +26,8 @@ static void declare_discriminator_heads(struct model *model, struct scope top) {
             POOLER, stack, .out = linear_declare(scope_in(top, POOLER_SCOPE), hidden, hidden)};
     if (architecture->heads.task != HEAD_NONE)
         *attach(model, 1) = task_head_declare(top, architecture, stack);
+    if (architecture->heads.embedder.pooling)
+        *attach(model, 1) = embedder_declare(top, architecture, stack);
 }
 
 /* The order is that of a checkpoint's tensors. */
@@ -105,7 +107,8 @@ void model_lay_out(struct model *model, struct device *device, struct arena *are
 size_t model_scratch_bytes(const struct model *model, struct extents extents) {
     extents.columns = model->discriminator.embeddings.tables.token->columns;
     for (const struct head *head = model->heads; head < model->heads + model->head_count; head++)
-        extents.columns = size_max(extents.columns, head->out.weight->rows);
+        extents.columns = size_max(extents.columns, head->out.weight ? head->out.weight->rows
+                                                                     : head->spec.dense_width);
     return size_max(stack_scratch_bytes(&model->generator, model->device, extents),
                     stack_scratch_bytes(&model->discriminator, model->device, extents));
 }

@@ -85,6 +85,21 @@ static const struct option_spec attention_specs[] = {
     {0},
 };
 
+static const char *const embedder_names[] = {"none", "mean", "first", "max", NULL};
+static const char *const dense_activation_names[] = {"gelu", "tanh", "none", "relu", NULL};
+
+static const struct option_spec embedder_specs[] = {
+    {"embedder", OPTION_CHOICE, AT(heads.embedder.pooling), .choices = embedder_names},
+    {"embedder-dense", OPTION_COUNT, AT(heads.embedder.dense_width), .most = MAX_HIDDEN},
+    {"embedder-activation", OPTION_CHOICE, AT(heads.embedder.activation),
+     .choices = dense_activation_names},
+    {"embedder-no-bias", OPTION_FLAG, AT(heads.embedder.has_no_bias)},
+    {"embedder-normalises", OPTION_FLAG, AT(heads.embedder.normalises)},
+    {"embedder-length", OPTION_COUNT, AT(heads.embedder.length), .most = MAX_POSITIONS},
+    {"embedder-lowers-case", OPTION_FLAG, AT(heads.embedder.lowers_case)},
+    {0},
+};
+
 struct architecture architecture_of_family(const char *family) {
     struct architecture implied = {0};
     if (strcmp(family, OUR_FAMILY) != 0)
@@ -131,6 +146,7 @@ json_t *architecture_to_json(const struct architecture *architecture) {
     add_differences(object, import_specs, architecture);
     add_differences(object, design_specs, architecture);
     add_differences(object, attention_specs, architecture);
+    add_differences(object, embedder_specs, architecture);
     if (pooling->kind)
         json_object_set_new(object, "pool_layers", json_array());
     for (size_t i = 0; i < architecture->discriminator.layers; i++)
@@ -143,7 +159,7 @@ void architecture_store(const struct architecture *architecture, json_t *metadat
     metadata_set_object(metadata, "architecture", architecture_to_json(architecture));
     struct design implied = architecture_of_family(architecture_family(architecture)).design;
     if (architecture_alters_attention(architecture) || architecture->heads.task == HEAD_POINTER ||
-        !architecture_has_design(architecture, &implied))
+        architecture->heads.embedder.pooling || !architecture_has_design(architecture, &implied))
         json_object_set_new(metadata, "version", json_string(CHECKPOINT_VERSION_2));
 }
 
@@ -161,8 +177,9 @@ bool architecture_from_json(struct architecture *architecture, const json_t *obj
         size_t layer = (size_t)json_integer_value(json_array_get(pooled, i));
         architecture->heads.pooling.layers[layer % MAX_LAYERS] = true;
     }
-    const struct option_spec *const lists[] = {architecture_option_specs, head_specs, import_specs,
-                                               design_specs, attention_specs};
+    const struct option_spec *const lists[] = {
+        architecture_option_specs, head_specs,    import_specs, design_specs,
+        attention_specs,           embedder_specs};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         if (!options_from_json(&(struct option_group){NULL, lists[i], architecture}, object, error))
             return false;
@@ -198,5 +215,9 @@ char *architecture_describe(const struct architecture *architecture) {
     if (architecture->sharing == EMBEDDINGS_DISENTANGLED)
         buffer_add_text(&text, ", disentangled");
     buffer_printf(&text, ", %s", units_of(architecture->embeddings.vocab_size, "piece").text);
+    if (architecture->heads.embedder.pooling)
+        buffer_printf(&text, "; embeds up to %s as %zu numbers",
+                      units_of(architecture->heads.embedder.length, "token").text,
+                      architecture_output_width(architecture));
     return text.data;
 }

@@ -5,18 +5,22 @@
 
 enum { OUTPUT_ALIGNMENT = 8 };
 
-/* A head that pools is our own, whatever the design. */
-static struct head_spec sequence_spec(const struct architecture *architecture) {
+enum activation_kind task_head_activation(const struct architecture *architecture) {
     static const enum activation_kind activations[] = {[CLASSIFIER_TANH] = ACTIVATION_TANH,
                                                        [CLASSIFIER_RELU] = ACTIVATION_RELU,
                                                        [CLASSIFIER_GELU] = ACTIVATION_GELU};
+    return activations[architecture->design.classifier_activation];
+}
+
+/* A head that pools is our own, whatever the design. */
+static struct head_spec sequence_spec(const struct architecture *architecture) {
     const struct design *design = &architecture->design;
     bool pools = architecture->heads.pooling.kind != POOL_NONE;
     return (struct head_spec){
         .pooling = architecture_pooling(architecture),
         .drops_input = pools || !design->classifier_keeps_input,
         .dense_width = architecture->discriminator.hidden,
-        .activation = activations[design->classifier_activation],
+        .activation = task_head_activation(architecture),
         .drops_dense = true,
         .dense_ancestor = design->classifier_is_pooler && !pools ? POOLER_SCOPE : NULL,
     };
@@ -70,11 +74,31 @@ struct head task_head_declare(struct scope scope, const struct architecture *arc
     return head;
 }
 
+struct head embedder_declare(struct scope scope, const struct architecture *architecture,
+                             const struct stack *stack) {
+    const struct embedder *embedder = &architecture->heads.embedder;
+    struct head head =
+        head_declare(scope_in(scope, EMBEDDER_SCOPE), stack, stack->sizes.hidden,
+                     &(struct head_spec){.pooling = architecture_pooling(architecture),
+                                         .dense_width = embedder->dense_width,
+                                         .activation = embedder->activation,
+                                         .has_no_biases = embedder->has_no_bias});
+    head.name = EMBEDDER_HEAD;
+    return head;
+}
+
 struct task_head_state task_head_lay_out(const struct pass_context *context,
                                          const struct head *head, const struct stack_state *stack) {
     struct task_head_state state = {head_lay_out(context, head, stack)};
     struct tensor x = state.features.y;
-    state.logits = tensor_take(context->arena, x.rows, head->out.weight->rows, ELEMENT_F32);
+    if (!head->out.weight) {
+        state.results = x;
+        state.logits = tensor_take(context->arena, x.rows, x.columns, ELEMENT_F32);
+        state.d_logits = state.features.dy;
+        return state;
+    }
+    state.results = state.logits =
+        tensor_take(context->arena, x.rows, head->out.weight->rows, ELEMENT_F32);
     state.d_logits = tensor_new(context, x.rows, state.logits.columns);
     state.out = (struct linear){x, state.logits, head->out.weight, head->out.bias};
     return state;
@@ -82,12 +106,14 @@ struct task_head_state task_head_lay_out(const struct pass_context *context,
 
 void task_head_forward(const struct pass_context *context, const struct task_head_state *state) {
     head_forward(context, &state->features);
-    linear_forward(context, &state->out);
+    if (state->features.head->out.weight)
+        linear_forward(context, &state->out);
 }
 
 void task_head_backward(const struct pass_context *context, const struct task_head_state *state) {
     context->device->run->convert(context->device, state->d_logits.data, state->logits.data,
                                   state->logits.rows * state->logits.columns);
-    linear_backward(context, &state->out, state->d_logits, state->features.dy, false);
+    if (state->features.head->out.weight)
+        linear_backward(context, &state->out, state->d_logits, state->features.dy, false);
     head_backward(context, &state->features);
 }

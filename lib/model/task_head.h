@@ -6,6 +6,7 @@
  *     span       linear
  *     word       the masked-word head's stages, linear
  *     detector   a detector's stages, linear
+ *     embedder   pool, and perhaps dense with an activation; its vector takes the logits' place
  *
  * In some designs the sequence, token and span heads are instead the masked-word head's stages,
  * dropout and linear. */
@@ -15,6 +16,9 @@
 
 #define TASK_HEAD "task"
 #define TASK_HEAD_SCOPE "discriminator.task"
+
+#define EMBEDDER_HEAD "embedder"
+#define EMBEDDER_SCOPE "discriminator.embedder"
 
 /* A pointer has no labels, and so unlike the others it goes on from one run to the next. */
 #define POINTER_SCOPE "discriminator.pointer"
@@ -27,12 +31,18 @@
 struct task_head_state {
     struct head_state features;
     struct linear out;
+    struct tensor results;  /* the logits, or an embedder's vectors in the working type */
     struct tensor logits;   /* padded; the backward pass takes their gradients here */
     struct tensor d_logits; /* those in the working type */
 };
 
+/* Of a sequence head's dense layer. */
+enum activation_kind task_head_activation(const struct architecture *architecture);
+
 struct head task_head_declare(struct scope scope, const struct architecture *architecture,
                               const struct stack *stack);
+struct head embedder_declare(struct scope scope, const struct architecture *architecture,
+                             const struct stack *stack);
 struct task_head_state task_head_lay_out(const struct pass_context *context,
                                          const struct head *head, const struct stack_state *stack);
 void task_head_forward(const struct pass_context *context, const struct task_head_state *state);

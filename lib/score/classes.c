@@ -32,8 +32,9 @@ struct class_scores score_classes(const struct hits *classes, size_t count) {
         scores.f1 += hits_f1(*hits);
     }
     double spread = sqrt(all * all - guessed_squares) * sqrt(all * all - gold_squares);
+    present = fmax(present, 1);
     return (struct class_scores){
-        .accuracy = 100 * right / all,
+        .accuracy = 100 * right / fmax(all, 1),
         .matthews = spread > 0 ? 100 * (right * all - crossed) / spread : 0,
         .precision = scores.precision / present,
         .recall = scores.recall / present,

@@ -149,7 +149,8 @@ static void take_kinds_own(struct source *source, const struct source_needs *nee
     const struct column_names *names = source->task->kind->column_names;
     if (source->label == NO_COLUMN)
         source->label = find_listed(source, names->labels);
-    size_t title = find_known(source, &names->title, 1), text = find_listed(source, names->texts);
+    size_t title = find_known(source, &names->title, names->title != NULL),
+           text = find_listed(source, names->texts);
     if (needs->text_count != 1)
         take_texts(source, title, text, 2);
     take_texts(source, text, NO_COLUMN, 1);
@@ -183,7 +184,9 @@ static void take_what_is_left(struct source *source, const struct source_needs *
     }
     size_t texts = source->text_count > 0 ? 0 : needs->text_count ? needs->text_count : 1;
     bool is_label_alone = count == 1 && !needs->needs_texts;
-    if (source->label == NO_COLUMN && (count == texts + 1 || is_label_alone)) {
+    bool is_spare_text =
+        needs->is_of_pairs && texts == 0 && table->profiles[left[shortest]].phrases;
+    if (source->label == NO_COLUMN && (count == texts + 1 || is_label_alone) && !is_spare_text) {
         source->label = left[shortest];
         memmove(left + shortest, left + shortest + 1, (--count - shortest) * sizeof *left);
     }
@@ -234,8 +237,11 @@ static size_t find_unread(const struct source *source, size_t label) {
 static void take_columns(struct source *source, const struct source_needs *needs) {
     if (source->task->label)
         take_glue_columns(source);
+    if (needs->is_of_pairs)
+        source_take_pair_columns(source);
     bool is_chosen = source->text_count > 0;
-    take_likely(source, needs);
+    if (!needs->is_of_pairs || !is_chosen)
+        take_likely(source, needs);
     bool is_as_trained = source->text_count > 0 && source->table->has_header;
     if (source->task->kind->column_names)
         take_kinds_own(source, needs);
@@ -259,6 +265,7 @@ bool source_find_columns(struct source *source, const struct source_options *opt
     if (!take_chosen(source, options, error))
         return false;
     take_columns(source, &wanted);
+    source->reads_labels &= source->label != NO_COLUMN;
     for (size_t i = 0; i < source->text_count; i++)
         *id_list_extend(&source->table->needed, 1) = (uint32_t)source->texts[i];
     if (needs->needs_labels && source->label != NO_COLUMN)
@@ -271,7 +278,7 @@ bool source_find_columns(struct source *source, const struct source_options *opt
         error_set(error, "%s: cannot tell which %s", source->name,
                   wanted.text_count == 2 ? "two columns have the pair of texts"
                                          : "one column has the text");
-    else if (needs->needs_labels && source->label == NO_COLUMN)
+    else if (needs->needs_labels && source->label == NO_COLUMN && !needs->is_of_pairs)
         error_set(error, "%s: cannot tell which column has the label, if any does", source->name);
     else
         return true;

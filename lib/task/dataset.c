@@ -115,15 +115,16 @@ void dataset_tell_of_cuts(const struct dataset *dataset, const struct source *so
 void dataset_clear(struct dataset *dataset) {
     dataset->example_count = dataset->feature_count = dataset->ids.count = 0;
     dataset->positions.count = dataset->row_targets.count = dataset->places.count = 0;
-    dataset->generated.count = 0;
+    dataset->generated.count = dataset->label_numbers.count = 0;
     buffer_cut(&dataset->targets, 0);
     buffer_cut(&dataset->documents, 0);
 }
 
 void dataset_free(struct dataset *dataset) {
-    struct id_list *lists[] = {&dataset->ids,      &dataset->positions,   &dataset->row_targets,
-                               &dataset->places,   &dataset->context_ids, &dataset->context_places,
-                               &dataset->texts[0], &dataset->texts[1],    &dataset->generated};
+    struct id_list *lists[] = {
+        &dataset->ids,         &dataset->positions,      &dataset->row_targets, &dataset->places,
+        &dataset->context_ids, &dataset->context_places, &dataset->texts[0],    &dataset->texts[1],
+        &dataset->generated,   &dataset->label_numbers};
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         id_list_free(lists[i]);
     buffer_free(&dataset->targets);

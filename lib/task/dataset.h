@@ -16,6 +16,9 @@ struct example {
     size_t first_feature, feature_count;
 };
 
+/* What an embedder's labelled examples are. */
+enum pairing_form { FORM_NONE, FORM_PAIRS, FORM_TRIPLETS, FORM_SCORED };
+
 /* Zero it, and set the first three. */
 struct dataset {
     struct task_spec *spec;
@@ -35,7 +38,11 @@ struct dataset {
     float *outputs; /* [rows, width], once predicted */
     size_t width, output_capacity;
 
-    /* For keyphrases: the examples' documents, and the tokens that were generated for them. */
+    enum pairing_form form;
+    struct id_list label_numbers; /* for a kind whose targets are sets of labels */
+
+    /* The examples' texts, if their kind keeps them; and for keyphrases, the tokens that were
+     * generated for them. */
     struct buffer documents;
     struct document_tally tally;
     struct id_list generated; /* [examples, target_len] */

@@ -12,6 +12,7 @@ void evaluation_free(struct evaluation *evaluation) {
     free(evaluation->tags);
     free(evaluation->type_hits);
     free(evaluation->outcomes);
+    id_list_free(&evaluation->label_numbers);
 }
 
 void evaluation_add_example(struct evaluation *evaluation, const struct dataset *dataset,
@@ -48,6 +49,25 @@ json_t *evaluation_scores(const struct evaluation *evaluation) {
 
 double evaluation_headline(const struct evaluation *evaluation, const json_t *scores) {
     return json_real_value(json_at_path(scores, evaluation->task->metric));
+}
+
+bool evaluation_check_metric(json_t *scores, const char *option, const char *name,
+                             struct error *error) {
+    if (json_is_number(json_at_path(scores, name)))
+        return true;
+    struct buffer names = {0};
+    const char *key, *inner;
+    json_t *value, *member;
+    json_object_foreach (scores, key, value) {
+        if (json_is_number(value))
+            buffer_printf(&names, "%s%s", names.size ? ", " : "", key);
+        json_object_foreach (value, inner, member) {
+            buffer_printf(&names, "%s%s.%s", names.size ? ", " : "", key, inner);
+        }
+    }
+    error_set_usage(error, "--%s: expected one of %s, not '%s'", option, names.data, name);
+    buffer_free(&names);
+    return false;
 }
 
 /* Scores each round from copies of its outcomes. */

@@ -29,6 +29,8 @@ struct evaluation {
     void *outcomes; /* one for each example, of its kind's own type */
     size_t count, capacity;
 
+    struct id_list label_numbers; /* for a kind whose outcomes are sets of labels */
+
     /* For a kind that finds things of several types, such as entities. */
     struct labels types;
     struct hits *type_hits;
@@ -56,6 +58,10 @@ bool evaluation_read(struct evaluation *evaluation, const char *gold,
  * groups, and json_at_path finds them by such names as present.FG. */
 json_t *evaluation_scores(const struct evaluation *evaluation);
 double evaluation_headline(const struct evaluation *evaluation, const json_t *scores);
+
+/* Fails, and lists the names that there are, unless `name` is that of a score, for --`option`. */
+bool evaluation_check_metric(json_t *scores, const char *option, const char *name,
+                             struct error *error);
 
 /* The middle 95% of the headline score over seeded resamplings of the examples. */
 void evaluation_interval(const struct evaluation *evaluation, uint64_t seed, double interval[2]);

@@ -120,7 +120,7 @@ static void truncate_texts(struct dataset *dataset, size_t room) {
     }
 }
 
-static struct texts texts_of_row(const struct source *source) {
+struct texts texts_of_row(const struct source *source) {
     return (struct texts){
         {source_field(source, source->texts[0]),
          source->text_count == 2 ? source_field(source, source->texts[1]) : NULL}};

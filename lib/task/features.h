@@ -34,6 +34,8 @@ struct texts {
     const char *at[2];
 };
 
+struct texts texts_of_row(const struct source *source);
+
 /* Each makes a whole feature, with no scored rows yet: of those, or of those in the source's row.
  */
 bool feature_from_texts(struct dataset *dataset, struct texts texts, struct error *error);

@@ -18,6 +18,7 @@ struct labels {
     size_t variant_of;
     const char *first; /* the name that was met first, */
     size_t first_uses; /* and how often */
+    unsigned marks;    /* those that have parted lists of them, as field_labels_read notes */
 };
 
 void labels_free(struct labels *labels);

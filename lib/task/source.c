@@ -67,6 +67,8 @@ bool source_open_table(struct source *source, const char *path,
     for (size_t i = 0; i < COUNT_OF(likely); i++)
         add_name(&names, likely[i]);
     add_names(&names, known_column_names);
+    if (needs->is_of_pairs)
+        add_names(&names, (const char *const[]){"anchor", "positive", "negative", NULL});
     const struct column_names *own = source->task->kind->column_names;
     if (own) {
         add_name(&names, own->title);
@@ -95,6 +97,7 @@ void source_close(struct source *source) {
     conll_free(&source->conll);
     squad_free(&source->squad);
     lines_close(source->lines);
+    free(source->own_text);
     *source = (struct source){0};
 }
 

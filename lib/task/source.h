@@ -20,8 +20,9 @@ extern const struct option_spec source_option_specs[];
 struct source_needs {
     const struct task *task;
     bool needs_texts, needs_labels;
-    bool are_predictions;                       /* its labels are to be scored */
-    size_t text_count;                          /* 0 if it may be 1 or 2 */
+    bool is_of_pairs;     /* for an embedder, and so its label may be a text, or missing */
+    bool are_predictions; /* its labels are to be scored */
+    size_t text_count;    /* 0 if it may be 1 or 2 */
     const char *likely_texts[2], *likely_label; /* the columns of the training file, or NULL */
 };
 
@@ -40,6 +41,8 @@ struct source {
     /* The rest is for a table. */
     struct source_options options;
     bool reads_texts, reads_labels;
+    bool has_third_text;            /* in the label's column */
+    char *own_text;                 /* what its options' `text` points to, or NULL */
     bool has_unread;                /* text that the user may have meant to be read, */
     size_t unread;                  /* in this column; or lists, if it is one of `texts` */
     size_t unlabelled;              /* rows that --skip-label passed over */
@@ -92,6 +95,9 @@ bool source_open_table(struct source *source, const char *path,
 bool source_open_texts(struct source *source, const char *path,
                        const struct source_options *options, const struct source_needs *needs,
                        struct error *error);
+bool source_open_pairs(struct source *source, const char *path,
+                       const struct source_options *options, const struct source_needs *needs,
+                       struct error *error);
 bool source_open_conll(struct source *source, const char *path,
                        const struct source_options *options, const struct source_needs *needs,
                        struct error *error);
@@ -111,6 +117,10 @@ void source_warn_of_questions(const struct source *source, tell_fn *warn);
 
 /* How a checkpoint is to know a column of sentences, or NULL. The caller frees it. */
 char *source_tag_column(const struct source *source, size_t column);
+
+/* source_pairs.c: takes the columns of pairs or triplets, if their names or their count show them.
+ */
+void source_take_pair_columns(struct source *source);
 
 /* columns.c: finds a table's text and label columns. The names are those that mark a header. */
 extern const char *const known_column_names[];

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/units.h"
 #include "task/source.h"
+#include "text/field_list.h"
 
 static void tell_of_unread_text(const struct source *source, tell_fn *warn) {
     const struct table *table = source->table;
@@ -119,10 +120,15 @@ void source_tell_of_labels(const struct source *source, const struct labels *lab
         warn("%s: took '%s' for a class; if it marks rows with no label, use --skip-label %s, and "
              "if not, --skip-label none",
              source->name, placeholder, placeholder);
+    if (labels->marks & (labels->marks - 1))
+        warn(
+            "%s: parted labels at more than one of %s; if a name has such a mark, write the labels "
+            "as JSON lists",
+            source->name, LABEL_MARKS);
     for (size_t i = 0; i < labels->count; i++) {
-        if (is_list(labels, labels->names[i])) {
+        if (!source->task->kind->tune_thresholds && is_list(labels, labels->names[i])) {
             warn("%s: took the list '%.60s' for one class; this task is not multi-label, so give a "
-                 "row one class, or see --task and --label",
+                 "row one class, or use --task multilabel",
                  source->name, labels->names[i]);
             break;
         }
@@ -137,7 +143,7 @@ void source_tell_of_labels(const struct source *source, const struct labels *lab
 void source_tell_of_classes(const struct source *source, const struct labels *labels,
                             tell_fn *warn) {
     const struct table *table = source->table;
-    if (!table || source->task->label || labels->count == 0)
+    if (!table || source->task->label || !source->task->kind->count_classes)
         return;
     size_t rows = table->rows - table->skipped - source->unlabelled;
     if (rows > 2 && 10 * labels->count > 9 * rows)

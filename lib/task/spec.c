@@ -17,6 +17,9 @@ void task_spec_free(struct task_spec *spec) {
     free(spec->texts[0]);
     free(spec->texts[1]);
     free(spec->label);
+    free(spec->thresholds);
+    free(spec->embedding.prompt);
+    free(spec->class_weights);
     labels_free(&spec->labels);
     prompt_free(&spec->prompt);
 }
@@ -25,9 +28,12 @@ json_t *task_spec_to_json(const struct task_spec *spec) {
     json_t *labels = json_array();
     for (size_t i = 0; i < spec->labels.count; i++)
         json_array_append_new(labels, json_string(spec->labels.names[i]));
+    json_t *thresholds = spec->thresholds ? json_array() : NULL;
+    for (size_t i = 0; thresholds && i < spec->labels.count; i++)
+        json_array_append_new(thresholds, json_real(spec->thresholds[i]));
     const struct prompt *prompt = &spec->prompt;
     return json_pack(
-        "{s:s,s:o,s:[s*,s*],s:s?,s:o,s:[f,f],s:b,s:s*,s:o*,s:o*}", "name", spec->task->name,
+        "{s:s,s:o,s:[s*,s*],s:s?,s:o,s:[f,f],s:b,s:s*,s:o*,s:o*,s:o*}", "name", spec->task->name,
         "seq_len", json_size(spec->seq_len), "text_columns", spec->texts[0], spec->texts[1],
         "label_column", spec->label, "labels", labels, "range", spec->least, spec->greatest,
         "abstains", spec->abstains, "truncate",
@@ -37,7 +43,8 @@ json_t *task_spec_to_json(const struct task_spec *spec) {
                          : NULL,
         "phrases",
         spec->task->kind->takes.phrases ? options_to_json(phrase_option_specs, &spec->phrases)
-                                        : NULL);
+                                        : NULL,
+        "thresholds", thresholds);
 }
 
 static char *copy_of(const json_t *text) {
@@ -79,15 +86,30 @@ static bool read_phrases(struct task_spec *spec, const json_t *stored) {
     return options_from_json(&group, stored, &ignored) && spec->phrases.target_len > 0;
 }
 
+bool task_spec_read_thresholds(struct task_spec *spec, const json_t *stored) {
+    size_t count = json_array_size(stored);
+    if (!spec->task->kind->tune_thresholds || count == 0 || count != spec->labels.count)
+        return false;
+    spec->thresholds = memory_new(count, sizeof *spec->thresholds);
+    bool ok = true;
+    for (size_t i = 0; i < count; i++) {
+        spec->thresholds[i] = json_number_value(json_array_get(stored, i));
+        ok &= json_is_number(json_array_get(stored, i)) && spec->thresholds[i] >= 0 &&
+              spec->thresholds[i] <= 1;
+    }
+    return ok;
+}
+
 bool task_spec_from_json(struct task_spec *spec, json_t *stored) {
     const char *name, *truncation = truncation_names[KEEP_HEAD];
     json_int_t seq_len;
-    json_t *texts, *label, *labels, *prompt = NULL, *phrases = NULL;
+    json_t *texts, *label, *labels, *prompt = NULL, *phrases = NULL, *thresholds = NULL;
     int abstains;
-    if (json_unpack(stored, "{s:s,s:I,s:o,s:o,s:o,s:[F,F],s:b,s?s,s?o,s?o!}", "name", &name,
+    if (json_unpack(stored, "{s:s,s:I,s:o,s:o,s:o,s:[F,F],s:b,s?s,s?o,s?o,s?o!}", "name", &name,
                     "seq_len", &seq_len, "text_columns", &texts, "label_column", &label, "labels",
                     &labels, "range", &spec->least, &spec->greatest, "abstains", &abstains,
-                    "truncate", &truncation, "prompt", &prompt, "phrases", &phrases) != 0)
+                    "truncate", &truncation, "prompt", &prompt, "phrases", &phrases, "thresholds",
+                    &thresholds) != 0)
         return false;
     spec->task = task_named(name);
     spec->seq_len = (size_t)seq_len;
@@ -97,7 +119,8 @@ bool task_spec_from_json(struct task_spec *spec, json_t *stored) {
         spec->texts[i] = copy_of(json_array_get(texts, i));
     return spec->task && spec->task->kind->loss && seq_len >= SHORTEST_SEQUENCE &&
            read_labels(&spec->labels, labels) && read_truncation(&spec->truncation, truncation) &&
-           (!prompt || read_prompt(spec, prompt)) && read_phrases(spec, phrases);
+           (!prompt || read_prompt(spec, prompt)) && read_phrases(spec, phrases) &&
+           (!thresholds || task_spec_read_thresholds(spec, thresholds));
 }
 
 bool task_spec_read(struct task_spec *spec, const struct checkpoint *checkpoint,
@@ -136,6 +159,13 @@ bool task_spec_change_task(struct task_spec *spec, const struct task *task, cons
     spec->labels = renamed;
     spec->task = task;
     return true;
+}
+
+void task_spec_read_raw_text(struct task_spec *spec) {
+    free(spec->texts[0]);
+    free(spec->label);
+    spec->texts[0] = spec->label = NULL;
+    spec->task = &entities_task;
 }
 
 bool task_spec_choose_prompt_head(struct task_spec *spec, const struct architecture *architecture,
@@ -189,9 +219,9 @@ void task_spec_take_columns(struct task_spec *spec, const struct source *source)
     for (size_t i = 0; i < source->text_count; i++)
         spec->texts[i] = source->table ? table_column_name(source->table, source->texts[i])
                                        : source_tag_column(source, source->texts[i]);
-    if (source->table)
+    if (source->table && source->label != NO_COLUMN)
         spec->label = table_column_name(source->table, source->label);
-    else if (source->lines)
+    else if (!source->table && source->lines)
         spec->label = source_tag_column(source, source->label);
 }
 

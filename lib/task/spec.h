@@ -12,18 +12,30 @@ enum { SHORTEST_SEQUENCE = 8 }; /* room for a pair, with its four special tokens
 enum truncation { KEEP_HEAD, KEEP_TAIL, KEEP_BOTH };
 extern const char *const truncation_names[];
 
+/* A checkpoint's metadata of this name has an embedder's prompts. */
+#define PROMPTS_KEY "prompts"
+
+/* What an embedder does besides its passes. Zeroed, it is of a model that gives its states. */
+struct embedding_spec {
+    bool is_pooled, normalises, lowers_case;
+    char *prompt; /* or NULL */
+};
+
 struct task_spec {
     const struct task *task;
     size_t seq_len;
     char *texts[2], *label; /* the training file's columns, or NULL */
     struct labels labels;
     double least, greatest; /* numbers are scaled from this range to [0, 1] */
+    double *thresholds;     /* the probability above which each label applies; NULL for a half */
     bool abstains;          /* some training questions had no answer */
     enum truncation truncation;
     struct prompt prompt;
     struct phrase_options phrases; /* all zero, unless its kind takes them */
 
-    /* These are chosen when predicting, and never stored. */
+    /* These are chosen when training or predicting, and never stored. */
+    double *class_weights; /* or NULL */
+    struct embedding_spec embedding;
     enum readout readout;
     size_t top;            /* the guesses for a blank */
     size_t hard_exclusion; /* a keyphrase does not begin as any of that many before it do */
@@ -36,6 +48,9 @@ void task_spec_free(struct task_spec *spec);
 /* The spec to be read into must be zeroed, and is to be freed after a failure too. */
 json_t *task_spec_to_json(const struct task_spec *spec);
 bool task_spec_from_json(struct task_spec *spec, json_t *stored);
+
+/* Takes them from a list, if that has a probability for each label. */
+bool task_spec_read_thresholds(struct task_spec *spec, const json_t *stored);
 
 /* The first member in which two stored specs differ, of those that decide what a model's inputs and
  * outputs mean; or NULL. */
@@ -50,6 +65,9 @@ bool task_spec_read(struct task_spec *spec, const struct checkpoint *checkpoint,
 bool task_spec_change_task(struct task_spec *spec, const struct task *task, const char *name,
                            struct error *error);
 
+/* Has a tagger find the entities of raw texts, whatever columns its training file had. */
+void task_spec_read_raw_text(struct task_spec *spec);
+
 /* Decides whether a prompt is masked, by the heads of the model called `name`. */
 bool task_spec_choose_prompt_head(struct task_spec *spec, const struct architecture *architecture,
                                   const char *name, struct error *error);
@@ -58,6 +76,10 @@ static inline enum task_head_kind task_spec_head(const struct task_spec *spec) {
     if (spec->prompt.template)
         return spec->prompt.is_masked ? HEAD_WORD : HEAD_DETECTOR;
     return spec->task->kind->head;
+}
+
+static inline double task_spec_weight(const struct task_spec *spec, size_t label) {
+    return spec->class_weights ? spec->class_weights[label] : 1;
 }
 
 /* The most tokens in a sequence, with any that are generated. */

@@ -18,6 +18,7 @@ struct bootstrap;
 struct dataset;
 struct evaluation;
 struct feature;
+struct id_list;
 struct labels;
 struct loss_batch;
 struct source;
@@ -36,7 +37,7 @@ enum readout {
 
 /* What a kind's tables call their columns, besides the usual. The lists end with NULL. */
 struct column_names {
-    const char *title; /* it is read before the text, if it is there */
+    const char *title; /* it is read before the text, if it is there; or NULL */
     const char *const *texts, *const *labels;
 };
 
@@ -77,6 +78,11 @@ struct task_kind {
     size_t (*stratum)(const void *target);
     uint64_t (*digest_target)(const void *target, uint64_t seed);
     json_t *(*trace_targets)(const struct dataset *dataset, const struct feature *feature);
+    /* Adds 1 to the count of each class that the example teaches. */
+    void (*count_classes)(const struct dataset *dataset, size_t example, double *counts);
+    /* Finds the spec's thresholds, from those examples' outputs. */
+    void (*tune_thresholds)(const struct dataset *dataset, const struct id_list *examples,
+                            double *thresholds);
 
     /* Predicting. Only write_example is needed, and name_columns if its source is a table. */
     void (*reduce_outputs)(struct dataset *dataset, size_t example);

@@ -4,7 +4,7 @@
 #include "text/record.h"
 
 extern const struct task_kind classes_kind, number_kind, tags_kind, span_kind, embedding_kind,
-    blanks_kind, likelihood_kind, keyphrases_kind;
+    blanks_kind, likelihood_kind, keyphrases_kind, multilabel_kind;
 
 /* clang-format off */
 static const struct task tasks[] = {
@@ -46,7 +46,8 @@ static const struct task tasks[] = {
     {.name = "regress", .kind = &number_kind, .metric = "spearman"},
     {.name = "tag", .kind = &tags_kind, .metric = "f1"},
     {.name = "keyphrase", .kind = &keyphrases_kind, .metric = "present.F1@M"},
-    {.name = "embed", .kind = &embedding_kind},
+    {.name = "multilabel", .kind = &multilabel_kind, .metric = "f1_macro"},
+    {.name = "embed", .kind = &embedding_kind, .metric = "score"},
     {.name = "fill", .kind = &blanks_kind},
     {.name = "score", .kind = &likelihood_kind},
 };

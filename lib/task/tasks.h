@@ -26,6 +26,9 @@ extern const char *task_names[], *trained_task_names[], *scored_task_names[];
 
 enum { TASK_NONE = INT_MAX }; /* the option's value until it is given */
 
+/* What a tagger does with raw text. No option names it as a task. */
+extern const struct task entities_task;
+
 /* Each gives NULL if there is no such task. */
 const struct task *task_named(const char *name);
 const struct task *task_chosen(const char *const *names, unsigned choice);
@@ -42,4 +45,4 @@ bool task_split_has(const struct task *task, size_t split, const char *genre);
 
 #define TASK_HELP                                                                                  \
     "cola, sst2, mrpc, qqp, stsb, mnli, qnli, rte, wnli or squad; for your own data, classify, "   \
-    "regress, tag or keyphrase"
+    "multilabel, regress, tag or keyphrase"

@@ -20,10 +20,24 @@ const char *writer_text(const struct writer *writer, size_t example) {
     return writer->texts.data + origin_of(writer, example)->text;
 }
 
+size_t writer_index(const struct writer *writer, size_t example) {
+    return origin_of(writer, example)->row;
+}
+
 void writer_add_column(struct writer *writer, char *name) {
     writer->columns = memory_grow(writer->columns, &writer->column_capacity,
                                   writer->column_count + 1, sizeof *writer->columns);
     writer->columns[writer->column_count++] = name;
+}
+
+void writer_name_label_columns(struct writer *writer) {
+    const struct writer_options *options = writer->options;
+    const struct labels *labels = &writer->dataset->spec->labels;
+    writer_add_column(writer, string_new("prediction"));
+    for (size_t i = 0; (options->has_probabilities || options->has_logits) && i < labels->count;
+         i++)
+        writer_add_column(
+            writer, string_new("%s(%s)", options->has_logits ? "logit" : "p", labels->names[i]));
 }
 
 /* The table whose rows are written again, or NULL. */
@@ -62,7 +76,7 @@ struct row row_for_example(const struct writer *writer, size_t example) {
         row_begin(writer, writer->options->appends ? writer_text(writer, example) : "");
     row.follows_row = writer->rows_written + example > 0;
     if (!writer->options->appends)
-        buffer_printf(&row.text, "%zu", origin_of(writer, example)->row);
+        buffer_printf(&row.text, "%zu", writer_index(writer, example));
     return row;
 }
 
@@ -95,6 +109,29 @@ void row_add_list(struct row *row, const struct record *texts) {
         buffer_printf(&joined, "%s%s", i ? "; " : "", record_field(texts, i));
     row_add_text(row, joined.data);
     buffer_free(&joined);
+}
+
+void row_add_json(struct row *row, json_t *value) {
+    if (row->members) {
+        add_member(row, value);
+        return;
+    }
+    char *text = json_dumps(value, JSON_REAL_PRECISION(7));
+    row_add_text(row, text);
+    free(text);
+    json_decref(value);
+}
+
+/* Names that would not be read back from between semicolons go into a list of JSON. */
+void row_add_labels(struct row *row, const struct record *names) {
+    bool are_plain = true;
+    for (size_t i = 0; i < names->starts.count; i++)
+        are_plain &= !strpbrk(record_field(names, i), LABEL_MARKS "[{") &&
+                     !field_is_formula(record_field(names, i));
+    if (are_plain)
+        row_add_list(row, names);
+    else
+        row_add_json(row, field_list_to_json(names));
 }
 
 /* Those who part their columns with semicolons write decimal commas. */
@@ -137,6 +174,17 @@ void row_end(struct row *row) {
     buffer_free(&row->text);
 }
 
+void writer_write_vector(const struct writer *writer, size_t example, const double *vector) {
+    if (writer->matrix) {
+        npy_add(writer->matrix, vector);
+        return;
+    }
+    struct row row = row_for_example(writer, example);
+    for (size_t i = 0; i < writer->state_width; i++)
+        row_add_number(&row, vector[i]);
+    row_end(&row);
+}
+
 static void write_header(const struct writer *writer) {
     const struct table *table = writer->source->table;
     bool appends = writer->options->appends;
@@ -161,7 +209,7 @@ void writer_begin(struct writer *writer) {
     writer->answers = json_object();
     writer->null_scores = json_object();
     writer->on_terminal = isatty(output_descriptor(writer->output));
-    if (kind->name_columns)
+    if (kind->name_columns && !writer->matrix)
         kind->name_columns(writer);
     if (writer->column_count > 0)
         write_header(writer);

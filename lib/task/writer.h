@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/output.h"
+#include "format/npy.h"
 #include "task/dataset.h"
 
 enum embedding { EMBEDDING_MEAN, EMBEDDING_FIRST, EMBEDDING_TOKENS };
@@ -13,13 +14,15 @@ struct writer_options {
     enum embedding embedding;
 };
 
-/* Zero it, and set the first six. They stay the caller's, who commits the outputs. */
+/* Zero it, and set the first seven. They stay the caller's, who commits the outputs. */
 struct writer {
     const struct writer_options *options;
     const struct source *source;
     const struct dataset *dataset;
-    size_t state_width;                  /* of the encoder's states */
+    size_t state_width;                  /* of the model's vectors */
     struct output *output, *null_output; /* the second is for null scores, or NULL */
+
+    struct npy *matrix; /* takes the vectors in place of the output; or NULL */
 
     bool on_terminal;
     size_t rows_written;
@@ -46,9 +49,18 @@ void writer_end(struct writer *writer);
 /* Takes the name of a table's next new column, which is from string_new. */
 void writer_add_column(struct writer *writer, char *name);
 
+/* Adds `prediction`, and a column for each label if probabilities or logits are asked for. */
+void writer_name_label_columns(struct writer *writer);
+
 /* What is kept of an example: its row as it was read, if that is appended to; or a line for each
  * word of a sentence, with a NUL after each. */
 const char *writer_text(const struct writer *writer, size_t example);
+
+/* The number of the example's row in its file. */
+size_t writer_index(const struct writer *writer, size_t example);
+
+/* Writes `state_width` numbers for the example. */
+void writer_write_vector(const struct writer *writer, size_t example, const double *vector);
 
 /* A line in the making: new fields after an index, or after the user's own row in its dialect. */
 struct row {
@@ -66,7 +78,9 @@ struct row row_begin(const struct writer *writer, const char *start);
 struct row row_for_example(const struct writer *writer, size_t example);
 
 void row_add_text(struct row *row, const char *text);
-void row_add_list(struct row *row, const struct record *texts); /* as field_list.h reads it */
+void row_add_list(struct row *row, const struct record *texts);   /* as field_list.h reads it */
+void row_add_labels(struct row *row, const struct record *names); /* likewise */
+void row_add_json(struct row *row, json_t *value);                /* which it releases */
 void row_add_number(struct row *row, double number);
 
 /* Writes it, and releases it. */

@@ -105,6 +105,25 @@ bool field_list_read(const struct table *table, size_t column, struct record *it
            fail(error, "expected a list of texts, or texts parted by semicolons, not %.60s", text);
 }
 
+bool field_labels_read(const struct table *table, size_t column, struct record *items,
+                       unsigned *marks, struct error *error) {
+    const json_t *value = table->is_json ? table_json_value(table, column) : NULL;
+    const char *text = record_field(&table->row, column);
+    text += strspn(text, SPACES);
+    record_clear(items);
+    if (json_is_object(value) || *text == '[' || *text == '{')
+        return (*text == '[' && add_written_list(items, text)) ||
+               fail(error, "expected a list of labels, or labels parted by commas, not %.60s",
+                    text);
+    for (size_t size; *text; text += size + (text[size] != '\0')) {
+        size = strcspn(text, LABEL_MARKS);
+        add_item(items, text, size);
+        if (text[size])
+            *marks |= 1U << (strchr(LABEL_MARKS, text[size]) - LABEL_MARKS);
+    }
+    return true;
+}
+
 json_t *field_list_to_json(const struct record *items) {
     json_t *list = json_array();
     for (size_t i = 0; i < items->starts.count; i++)

@@ -8,4 +8,10 @@
 bool field_list_read(const struct table *table, size_t column, struct record *items,
                      struct error *error);
 
+/* The same for labels: a list in brackets may be of numbers, and any of LABEL_MARKS parts the
+ * others. Each mark that is met sets its bit in `marks`. */
+#define LABEL_MARKS ";,|"
+bool field_labels_read(const struct table *table, size_t column, struct record *items,
+                       unsigned *marks, struct error *error);
+
 json_t *field_list_to_json(const struct record *items);

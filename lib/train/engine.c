@@ -60,16 +60,18 @@ bool engine_fit(struct engine *engine, bool is_fixed, struct plan *plan, struct 
     size_t *micro_batch = work->micro_batch,
            free_bytes = engine->device->run->free_bytes(engine->device);
     size_t room = free_bytes - free_bytes / 16; /* the rest is for all that is not planned */
-    size_t good = engine->device->good_tokens / work->usual_length;
-    size_t own = divide_up(work->batch, engine->ranks->count);
-    *micro_batch = *micro_batch ? size_min(*micro_batch, own) : even_out(own, good);
+    size_t unit = size_max(work->together, 1),
+           good = engine->device->good_tokens / work->usual_length / unit;
+    size_t own = divide_up(work->batch / unit, engine->ranks->count);
+    *micro_batch =
+        unit * (*micro_batch ? size_min(divide_up(*micro_batch, unit), own) : even_out(own, good));
     for (*plan = count_plan(engine); plan_bytes(plan) > room; *plan = count_plan(engine)) {
-        if (is_fixed || *micro_batch == 1)
+        if (is_fixed || *micro_batch == unit)
             return fail(error, "a micro-batch of %zu needs %s of memory, and %s is free; %s",
                         *micro_batch, units_bytes(plan_bytes(plan)).text, units_bytes(room).text,
-                        *micro_batch > 1 ? "lower --micro-batch, or leave it out"
-                                         : "use a smaller model, vocabulary or --seq-len");
-        *micro_batch = even_out(own, *micro_batch * 3 / 4);
+                        *micro_batch > unit ? "lower --micro-batch, or leave it out"
+                                            : "use a smaller model, vocabulary or --seq-len");
+        *micro_batch = unit * even_out(own, *micro_batch / unit * 3 / 4);
     }
     if (!ranks_least(engine->ranks, micro_batch, error))
         return false;

@@ -16,6 +16,7 @@ struct budget {
 struct workload {
     size_t batch; /* the most sequences in a step, on all the ranks */
     size_t longest, usual_length;
+    size_t together; /* if not 0, that many sequences always stay side by side */
 
     /* The owner's setting, in sequences; 0 until it is chosen. Training has room for that many of
      * the longest, since where a batch is cut decides its rounding. A workload that

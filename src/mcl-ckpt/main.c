@@ -8,9 +8,9 @@
 
 static void import(const struct request *request) {
     struct error error;
-    program_check(
-        hub_import(request->paths[0], request->paths[1], request->output, program_note, &error),
-        &error);
+    program_check(hub_import(request->paths[0], request->paths[1], request->output, program_note,
+                             program_warn, &error),
+                  &error);
 }
 
 static void export(const struct request *request) {

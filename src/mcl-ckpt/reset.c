@@ -7,6 +7,7 @@
 #include "format/checkpoint_writer.h"
 #include "model/first_weights.h"
 #include "model/stored_architecture.h"
+#include "task/spec.h"
 #include "verbs.h"
 
 static void write_values(void *writer, const float *values, size_t count) {
@@ -18,6 +19,8 @@ static void write_model(const struct request *request, const struct model *model
     const struct checkpoint *checkpoint = request->checkpoints[0];
     json_t *metadata = metadata_new(0, lineage);
     architecture_store(&model->architecture, metadata);
+    if (json_object_get(checkpoint->metadata, PROMPTS_KEY))
+        json_object_set(metadata, PROMPTS_KEY, json_object_get(checkpoint->metadata, PROMPTS_KEY));
     if (checkpoint_text(checkpoint, "task"))
         json_object_set(metadata, "task", json_object_get(checkpoint->metadata, "task"));
     struct stored_tensor *tensors = memory_new(model->parameters.count, sizeof *tensors);

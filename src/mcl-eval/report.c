@@ -5,21 +5,9 @@
 #include "base/units.h"
 
 void report_metric(json_t *scores, const char *name, struct output *output) {
-    json_t *value = json_at_path(scores, name), *member;
-    if (json_is_number(value)) {
-        output_printf(output, "%.15g\n", json_number_value(value));
-        return;
-    }
-    struct buffer names = {0};
-    const char *key, *inner;
-    json_object_foreach (scores, key, value) {
-        if (json_is_number(value))
-            buffer_printf(&names, "%s%s", names.size ? ", " : "", key);
-        json_object_foreach (value, inner, member) {
-            buffer_printf(&names, "%s%s.%s", names.size ? ", " : "", key, inner);
-        }
-    }
-    program_exit(EXIT_USAGE, "--metric: expected one of %s, not '%s'", names.data, name);
+    struct error error;
+    program_check(evaluation_check_metric(scores, "metric", name, &error), &error);
+    output_printf(output, "%.15g\n", json_number_value(json_at_path(scores, name)));
 }
 
 bool report_is_of_positive(const char *name) {

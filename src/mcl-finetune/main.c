@@ -11,10 +11,13 @@ struct options {
 #define AT(field) offsetof(struct options, field)
 static const struct option_spec data_specs[] = {
     {"model", OPTION_TEXT, AT(job.options.model), "CKPT", "the checkpoint to start from"},
-    {"task", OPTION_CHOICE, AT(task), "TASK", TASK_HELP, .choices = trained_task_names},
+    {"task", OPTION_CHOICE, AT(task), "TASK", TASK_HELP "; or embed",
+     .choices = trained_task_names},
     {"train", OPTION_TEXT, AT(job.options.data.train), "FILE", "the labelled examples"},
     {"dev", OPTION_LIST, AT(job.options.data.devs), "FILE",
      "score each epoch on these, and keep the best; it may be repeated"},
+    {"dev-metric", OPTION_TEXT, AT(job.options.dev_metric), "NAME",
+     "the score that chooses that epoch, such as macro_f1 (default: the task's headline)"},
     {0},
 };
 
@@ -103,8 +106,8 @@ int main(int argc, char **argv) {
                     "  mcl-finetune --model mcl.ckpt --task tag --train train.conll -o ner.ckpt\n",
         .usage = "mcl-finetune --model CKPT --task TASK --train FILE [OPTION]...",
         .groups = {&data, &source, &table, &job->recipe.learning, &warmup, &job->recipe.methods,
-                   &head, &prompt, &job->attention.group, &job->options.phrase_group, &reward,
-                   &saving, &device},
+                   &job->recipe.later, &head, &prompt, &job->attention.group,
+                   &job->options.phrase_group, &reward, &saving, &device},
     };
     command_parse(&command, argc, argv);
     job->options.task = task_chosen(trained_task_names, options.task);

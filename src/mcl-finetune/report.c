@@ -3,6 +3,7 @@
 #include "base/json.h"
 #include "base/memory.h"
 #include "base/program.h"
+#include "finetune/class_balance.h"
 #include "model/attention_text.h"
 
 static void tell_of_data(const struct finetuning *job) {
@@ -15,7 +16,12 @@ static void tell_of_data(const struct finetuning *job) {
                   train->name);
     if (spec->labels.count)
         buffer_printf(&text, ", with %s", units_of(spec->labels.count, "label").text);
-    program_note("%s", text.data);
+    static const char *const forms[] = {
+        [FORM_NONE] = "",
+        [FORM_PAIRS] = ": pairs that belong together, with in-batch negatives",
+        [FORM_TRIPLETS] = ": triplets, with in-batch negatives too",
+        [FORM_SCORED] = ": pairs whose cosines are to follow their scores"};
+    program_note("%s%s", text.data, forms[train->dataset->form]);
     buffer_free(&text);
 }
 
@@ -54,12 +60,14 @@ static void introduce(const struct finetuning *job) {
                  units_of(recipe->epoch_steps, "step").text, recipe->lr, device->description,
                  *device->choice ? ", since " : "", device->choice);
     run_tell_of_start(&job->run, program_note);
+    if (recipe->fits_head && job->run.engine->step == 0)
+        program_note("first fitting the head on the frozen encoder");
     tell_of_rates(recipe, job->run.original.discriminator.layers);
     tell_of_attention(job);
 }
 
 static void tell_of_scores(const struct finetuning *job, const json_t *line) {
-    const char *metric = task_spec_metric(&job->spec);
+    const char *metric = finetuning_metric(job);
     program_note("epoch %lld, %s: %s %.2f", json_integer_value(json_object_get(line, "epoch")),
                  job->splits.devs[json_integer_value(json_object_get(line, "dev"))].name, metric,
                  json_real_value(json_at_path(json_object_get(line, "scores"), metric)));
@@ -93,6 +101,19 @@ struct run_listener report_listener(struct report *report) {
     return (struct run_listener){program_warn, hear_line, show_progress, report};
 }
 
+/* Too short a run has its first steps among its last. A teacher's term is no part of the fit. */
+static void warn_if_underfitted(const struct finetuning *job) {
+    const struct recipe *recipe = &job->recipe.values;
+    if (recipe->steps < 3 * LAST_STEPS || job->last_steps < LAST_STEPS || recipe->distillation)
+        return;
+    double loss = job->last_losses / LAST_STEPS,
+           blind = class_balance_blind_loss(&job->splits.train);
+    if (blind > 0 && loss > blind / 2)
+        program_warn("the model looks underfitted: its last training loss is %.2f, where guessing "
+                     "gives %.2f; try more --epochs or another --lr, and judge by a dev set",
+                     loss, blind);
+}
+
 int report_end(const struct report *report, enum run_end end, const struct error *error) {
     const struct finetuning *job = report->job;
     progress_end();
@@ -104,7 +125,13 @@ int report_end(const struct report *report, enum run_end end, const struct error
         return EXIT_RESUMABLE;
     }
     if (job->best_epoch && finetuning_finishes(job))
-        program_note("kept epoch %zu, with %s %.2f", job->best_epoch, task_spec_metric(&job->spec),
+        program_note("kept epoch %zu, with %s %.2f", job->best_epoch, finetuning_metric(job),
                      job->best_score);
+    if (job->spec.task->kind->tune_thresholds && finetuning_finishes(job))
+        program_note(
+            job->spec.thresholds
+                ? "its thresholds are tuned on that dev set, whose score is flattered by that"
+                : "every threshold is 0.5; --dev or --dev-fraction would tune them");
+    warn_if_underfitted(job);
     return EXIT_SUCCESS;
 }

@@ -11,13 +11,14 @@
 
 struct options {
     const char *output, *null_scores;
-    unsigned task;
+    unsigned task, is_npy;
     struct ensemble_options ensemble;
     struct writer_options writing;
     struct source_options source;
 };
 
 static const char *const embedding_names[] = {"mean", "first", "tokens", NULL};
+static const char *const vector_format_names[] = {"text", "npy", NULL};
 static const char *const score_by_names[] = {"auto", "pseudo-likelihood", "detector", NULL};
 
 #define AT(field) offsetof(struct options, field)
@@ -33,10 +34,21 @@ static const struct option_spec specs[] = {
     {"probabilities", OPTION_FLAG, AT(writing.has_probabilities), NULL,
      "add each class's probability, or each tag's"},
     {"logits", OPTION_FLAG, AT(writing.has_logits), NULL, "add each class's logit instead"},
+    {"threshold", OPTION_REAL, AT(ensemble.threshold), "X",
+     "with several labels to a row: the probability above which any applies (default: the model's "
+     "own for each)",
+     0, 1},
     {"embedding", OPTION_CHOICE, AT(writing.embedding), NULL,
-     "with --task embed: the mean of the states (the default), the first token's, or a row for "
-     "each token",
+     "with --task embed: the mean of the states, the first token's, or a row for "
+     "each token (default: an embedder's own vector, and else the mean)",
      .choices = embedding_names},
+    {"prompt", OPTION_TEXT, AT(ensemble.prompt_name), "NAME",
+     "with --task embed: put the model's prompt of this name, or none, before each text (default: "
+     "its own choice)"},
+    {"format", OPTION_CHOICE, AT(is_npy), NULL, "with --task embed: a table, or a matrix for NumPy",
+     .choices = vector_format_names},
+    {"spans", OPTION_FLAG, AT(ensemble.finds_spans), NULL,
+     "with a tagger: read raw text, and write its entities with their offsets"},
     {"top", OPTION_COUNT, AT(ensemble.top), "N",
      "with --task fill: the guesses for each blank (default 5)", 1, MOST_GUESSES},
     {"score-by", OPTION_CHOICE, AT(ensemble.score_by), NULL,
@@ -81,6 +93,13 @@ static void check_usage(const struct command *command, const struct options *opt
         program_exit(EXIT_USAGE, "--top goes with --task fill, and --score-by with --task score");
     if (readout && ensemble->has_truncation)
         program_exit(EXIT_USAGE, "--task %s cuts no text, and so takes no --truncate", task->name);
+    if (ensemble->finds_spans && (ensemble->has_truncation || options->writing.has_probabilities))
+        program_exit(EXIT_USAGE, "--spans reads each text whole and gives scores, so it takes no "
+                                 "--truncate or --probabilities");
+    if (options->is_npy &&
+        (options->writing.appends || options->writing.embedding == EMBEDDING_TOKENS))
+        program_exit(EXIT_USAGE, "--format npy has a row for each text and nothing else, so it "
+                                 "takes no --append or --embedding tokens");
     const char *const names[] = {"output", "null-scores"};
     const char *const paths[] = {options->output, options->null_scores};
     size_t standard = strcmp(command->operands[0], "-") == 0;
@@ -109,6 +128,8 @@ static void check_writing(const struct options *options, const struct task_kind 
         program_exit(EXIT_USAGE, "--hard-exclusion is only for keyphrases");
     if (writing->embedding != EMBEDDING_MEAN && !kind->takes.embedding)
         program_exit(EXIT_USAGE, "--embedding goes with --task embed");
+    if ((options->is_npy || options->ensemble.prompt_name) && !kind->takes.embedding)
+        program_exit(EXIT_USAGE, "--format npy and --prompt go with --task embed");
 }
 
 static void predict_batch(struct ensemble *ensemble, struct dataset *dataset,
@@ -116,7 +137,9 @@ static void predict_batch(struct ensemble *ensemble, struct dataset *dataset,
     struct error error;
     program_check(ensemble_predict(ensemble, dataset, &error), &error);
     writer_flush(writer);
-    program_check(output_flush(writer->output, &error), &error);
+    program_check(writer->matrix ? npy_check(writer->matrix, &error)
+                                 : output_flush(writer->output, &error),
+                  &error);
     dataset_clear(dataset);
 }
 
@@ -168,15 +191,20 @@ static void predict(const struct options *options, struct ensemble *ensemble, co
     if (options->ensemble.score_by == SCORE_BY_AUTO)
         tell_of_scoring(ensemble);
     struct dataset dataset = ensemble_new_dataset(ensemble);
+    struct npy matrix;
+    program_check(!options->is_npy || npy_open(&matrix, ensemble_state_width(ensemble), &error),
+                  &error);
     struct writer writer = {.options = &options->writing,
                             .source = &source,
                             .dataset = &dataset,
                             .state_width = ensemble_state_width(ensemble),
                             .output = output,
-                            .null_output = null_scores};
+                            .null_output = null_scores,
+                            .matrix = options->is_npy ? &matrix : NULL};
     writer_begin(&writer);
     predict_all(ensemble, &source, &dataset, &writer);
     writer_end(&writer);
+    program_check(!options->is_npy || npy_close(&matrix, output, &error), &error);
     dataset_free(&dataset);
     source_close(&source);
 }
@@ -202,9 +230,13 @@ int main(int argc, char **argv) {
     command_parse(&command, argc, argv);
     options.ensemble.task = task_chosen(task_names, options.task);
     options.ensemble.has_truncation = option_is_given(&group, "truncate");
+    options.ensemble.wants_states = option_is_given(&group, "embedding");
+    options.ensemble.has_threshold = option_is_given(&group, "threshold");
     check_usage(&command, &options);
     struct error error;
-    struct output *output = output_open(options.output, OUTPUT_TEXT, &error), *null_scores = NULL;
+    struct output *output = output_open(options.output,
+                                        options.is_npy ? OUTPUT_BINARY : OUTPUT_TEXT, &error),
+                  *null_scores = NULL;
     program_check(output && (!options.null_scores ||
                              (null_scores = output_open(options.null_scores, OUTPUT_TEXT, &error))),
                   &error);

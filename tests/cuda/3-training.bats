@@ -160,6 +160,24 @@ on_gpu() {
     holds 'map(select(.event == "train").loss) | length == 2 and (.[0] / .[1] - 1 | fabs < 5e-2)' gpu.log cpu.log
 }
 
+@test "an embedder agrees with PyTorch there and with the CPU in bf16, and a fitted head is the CPU's" {
+    make_everyday_files
+    # shellcheck disable=SC2034 # replay.bash keeps the list
+    replays=()
+    replay_tuning --task embed --train triplets.jsonl --batch 3 --device cuda --precision fp32
+    check_replays
+    for file in triplets.jsonl pairs.tsv; do
+        options=(--task embed --train "$file" --batch 4 --stop-at 1)
+        tune "${options[@]}" -o cpu
+        tune "${options[@]}" --device cuda --precision bf16 | mcl-ckpt diff --format json - cpu |
+            holds '.[0].tensors | with_entries(select(.key | test("^optimizer.m.*(weight|token)$"))) | length > 8 and all(.relative < 0.1)'
+    done
+    head -20 labels.jsonl >few.jsonl
+    tune --task multilabel --train few.jsonl --epochs 0 -o cpu
+    tune --task multilabel --train few.jsonl --epochs 0 --device cuda --precision bf16 | mcl-ckpt diff --format json - cpu |
+        holds '.[0].tensors | length == 2 and all(.relative < 0.1)'
+}
+
 @test "ranks add up their gradients through NCCL, with unequal and empty shares" {
     export LD_LIBRARY_PATH=$EMULATED MCL_EMULATOR_CARDS=4
     LAUNCH="$MPIRUN 2" replay --device cuda --precision fp32 --packing document --batch 5

@@ -68,6 +68,15 @@ make_task_files() {
         [{text: ($words[1:3] | join(" ")), answer_start: ($words[0] | length + 1)}] end)}]}]}]}' glosses >squad.json
 }
 
+# Those, and rows with several labels or none, and triplets whose positive has some of the anchor's words.
+make_everyday_files() {
+    make_task_files
+    jq -Rc '{text: ., labels: [if test("a") then "has" else empty end, if length > 45 then "long" else empty end,
+        if test(" of ") then "of" else empty end]}' glosses >labels.jsonl
+    jq -Rnc '[inputs] as $all | range($all | length) | {anchor: $all[.], positive: ($all[.] | split(" ")[2:4] | join(" ")), negative: $all[. - 1]}' \
+        glosses >triplets.jsonl
+}
+
 # The long words of a gloss are its present keyphrases, and its length is the absent one.
 make_phrase_file() {
     make_task_files

@@ -55,7 +55,7 @@ setup() {
         awk 'NR > 1 && ($3 == $7 || (($3 + $7) / 2 - $11) ^ 2 > 1e-12) { exit 1 } END { if (NR != 101) exit 1 }'
     sed s/,long/,wide/ classes.csv | tune --task classify --train - -o other
     refused 1 "differ in their task's labels, so they cannot vote" mcl-predict --model 1 --model other classes.csv
-    refused 1 'no class for a head that pools' mcl-ckpt export 1 -o folder
+    refused 1 'no class for a head that pools layers' mcl-ckpt export 1 -o folder
 }
 
 @test "a detector reads one input for each label, and learns its prompt" {

@@ -29,6 +29,14 @@ apart() {
     holds 'map(select(.event == "valid")) | length == 2 and .[0] == .[1]' one three
 }
 
+@test "negatives span 3 ranks, and a head that they fit is one rank's" {
+    LAUNCH="$MPIRUN 3" replay_everyday
+    options=(--task classify --train classes.csv --epochs 0)
+    tune "${options[@]}" -o one
+    LAUNCH="$MPIRUN 3" tune "${options[@]}" -o three
+    mcl-ckpt diff --format json one three | holds '.[0] | .compared > 20 and all(.tensors[]; .relative < 1e-2)'
+}
+
 @test "keyphrases agree with PyTorch on 3 ranks, which draw one rank's samples and give its scores" {
     make_generator
     replays=()

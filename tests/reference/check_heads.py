@@ -43,15 +43,43 @@ def logits_of(weights, architecture, line):
     return model.linear(weights, "discriminator.task.out", states)
 
 
-def summed_loss(logits, head, task, line):
+def vector_of(weights, architecture, line):
+    states = model.encode(weights, "discriminator", torch.tensor([line["input"]]))[0]
+    vector = {"mean": states.mean(0), "first": states[0], "max": states.amax(0)}[architecture["embedder"]]
+    if "embedder_dense" in architecture:
+        vector = F.linear(vector, weights["discriminator.embedder.dense.weight"], weights.get("discriminator.embedder.dense.bias"))
+        vector = {"tanh": torch.tanh, "none": torch.clone}[architecture["embedder_activation"]](vector)
+    return F.normalize(vector, dim=0)
+
+
+def embedder_loss(weights, architecture, task, lines):
+    """That of a whole batch, and its count of examples."""
+    count = len({line["example"] for line in lines})
+    vectors = torch.stack([vector_of(weights, architecture, line) for line in lines]).unflatten(0, (count, -1))
+    if lines[0]["targets"]:
+        least, greatest = task["range"]
+        scores = (torch.tensor([line["targets"][0] for line in lines[::2]]) - least) / (greatest - least)
+        return F.mse_loss((vectors[:, 0] * vectors[:, 1]).sum(1), scores, reduction="sum"), count
+    return F.cross_entropy(20 * vectors[:, 0] @ torch.cat(vectors.unbind(1)[1:]).T, torch.arange(count), reduction="sum"), count
+
+
+def balanced_weights(lines):
+    """The lines must be those of one whole epoch."""
+    counts = torch.tensor([target for line in lines for target in line["targets"]]).long().bincount().double()
+    return counts.mean() / counts
+
+
+def summed_loss(logits, head, task, line, class_weights=None):
     """One sequence's loss, and what it adds to the batch's count."""
     targets = torch.tensor(line["targets"])
     if head == "span":
         return F.cross_entropy(logits.T, torch.stack([(targets & bit).argmax() for bit in (1, 2)])), 1
     if head == "detector":
         return F.binary_cross_entropy_with_logits(logits[:, 0], targets.double(), reduction="sum"), len(targets)
+    if task["name"] == "multilabel":
+        return F.binary_cross_entropy_with_logits(logits[0], targets.double(), reduction="sum"), len(targets)
     if task["labels"]:
-        return F.cross_entropy(logits, targets.long(), reduction="sum"), len(targets)
+        return F.cross_entropy(logits, targets.long(), class_weights, reduction="sum"), len(targets)
     least, greatest = task["range"]
     return F.mse_loss(logits[0], (targets - least) / (greatest - least)), 1
 
@@ -68,7 +96,7 @@ def teachers_of(options, past):
 def lr_scale_of(name, options, task, layers):
     if ".pointer." in name:
         return 10 if task["phrases"]["reward"] == "none" else 1
-    depth = layers + 1 if ".task." in name or ".head." in name else int(name.split(".")[2]) + 1 if ".layers." in name else 0
+    depth = layers + 1 if any(f".{head}." in name for head in ("task", "head", "embedder")) else int(name.split(".")[2]) + 1 if ".layers." in name else 0
     return 0 if 0 < options["freeze"] >= depth else options["layer_decay"] ** (layers + 1 - depth)
 
 
@@ -91,12 +119,16 @@ def check(run):
     past = []
     for step, logged in enumerate(log[1:], 1):
         teachers, total, count = teachers_of(options, past or [start]), 0, 0
-        for line in (line for line in trace if line["step"] == step):
+        lines = [line for line in trace if line["step"] == step]
+        class_weights = balanced_weights(lines) if "class_weights" in options else None
+        if "embedder" in architecture:
+            (total, count), lines = embedder_loss(weights, architecture, task, lines), []
+        for line in lines:
             if architecture["task_head"] == "pointer":
                 loss, weight = pointer.summed_loss(weights, architecture, task, line)
             else:
                 logits = logits_of(weights, architecture, line)
-                loss, weight = summed_loss(logits, architecture["task_head"], task, line)
+                loss, weight = summed_loss(logits, architecture["task_head"], task, line, class_weights)
             if teachers:
                 target = torch.stack([logits_of(teacher, architecture, line) for teacher in teachers]).mean(0)
                 loss = loss + options["distill_weight"] * weight * F.mse_loss(logits, target)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from scipy import stats
 from sklearn import metrics
+from sklearn.preprocessing import MultiLabelBinarizer
 
 
 def compare(task, gold, guesses, expected):
@@ -41,3 +42,11 @@ for _ in range(150):
     correlations = {"pearson": stats.pearsonr, "spearman": stats.spearmanr}
     compare("regress", gold, guesses, {n: f(gold, guesses)[0] for n, f in correlations.items()})
 print("OK: 300 cases agree")
+
+for _ in range(50):
+    size, share = draw.choice([3, 10, 200]), draw.choice([0.1, 0.5])
+    gold, guesses = ([[label for label in "abcde" if draw.random() < share] for _ in range(size)] + [["a", "b"]] for _ in range(2))
+    flags = MultiLabelBinarizer().fit(gold + guesses).transform
+    expected = {f"{name}_{average}": getattr(metrics, f"{name}_score")(flags(gold), flags(guesses), average=average)
+                for name in ("f1", "precision", "recall") for average in ("micro", "macro")}
+    compare("multilabel", map(",".join, gold), map(";".join, guesses), expected | {"accuracy": metrics.accuracy_score(flags(gold), flags(guesses))})

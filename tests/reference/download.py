@@ -27,6 +27,11 @@ def download_model(name):
     return download(name, ["config.json", "model.safetensors"], TOKENIZER_FILES)
 
 
+def download_embedder(name):
+    download(name, ["modules.json", "1_Pooling/config.json", "sentence_bert_config.json"])
+    return download_model(name)
+
+
 if __name__ == "__main__":
     name, *files = sys.argv[1:]
     print(download(name, files) if files else download_model(name))

@@ -6,6 +6,10 @@ families() {
     "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_families.py" "$@"
 }
 
+embedders() {
+    "${PYTHON:-python3}" "$BATS_TEST_DIRNAME/check_embedders.py" "$@"
+}
+
 same_weights() {
     mcl-ckpt diff --format json "$1" "$2" | holds ".[0] | .compared > 20 and .tensors == {} and .only_in_b == [] and ${3:-.identical}"
 }

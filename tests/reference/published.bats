@@ -58,6 +58,14 @@ setup() {
     tell <report
 }
 
+@test "bert-base-NER gives the pipeline's spans in raw text" {
+    awk -v most="${MCL_TEST_ROWS:-100}" '{ sub(/\r$/, "") } NF { line = line (line == "" ? "" : " ") $1 }
+        !NF && line != "" { if (++count <= most) print line; line = "" }' "$MCL_TEST_DATA/wnut17/test.conll" >raw
+    mcl-ckpt import -q bert-base-NER -o ner.ckpt
+    embedders spans bert-base-NER ner.ckpt raw >report
+    tell <report
+}
+
 @test "zero-shot BERT gives their SST-2 predictions" {
     tail -n +2 "$MCL_TEST_DATA/glue/SST-2/dev.tsv" | cut -f1 | awk -v most="${MCL_TEST_ROWS:-100}" 'NR <= most' >sentences
     mcl-ckpt import -q bert-base-cased -o bert.ckpt

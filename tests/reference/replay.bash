@@ -73,6 +73,21 @@ replay_methods() {
         check_replays
 }
 
+# replay_everyday [OPTION]...: the same for several labels, class weights and embedders.
+replay_everyday() {
+    local micro replays=()
+    make_everyday_files
+    for micro in 1 5 64; do
+        replay_tuning --task embed --train triplets.jsonl --micro-batch $micro "$@" || return
+    done
+    replay_tuning --task embed --train triplets.jsonl --text anchor,positive "$@" &&
+        replay_tuning --task embed --train pairs.tsv "$@" &&
+        replay_tuning --task multilabel --train labels.jsonl "$@" &&
+        replay_tuning --task classify --train classes.csv --class-weights balanced --batch 100 --epochs 4 --micro-batch 40 "$@" &&
+        replay_tuning --task tag --train tags.conll --class-weights balanced --batch 100 --epochs 4 --micro-batch 40 --seq-len 64 "$@" &&
+        check_replays
+}
+
 # replay_attention [OPTION]...: the same for each mask, for relative attention, and for all of them together. The last
 # starts from a model that has learned some relative terms already.
 replay_attention() {

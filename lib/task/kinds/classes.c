@@ -44,26 +44,32 @@ static bool add_example(struct dataset *dataset, const struct source *source, bo
 
 /* Training */
 
-static void detector_loss(const struct loss_batch *batch, struct loss_item *item) {
+static void detector_loss(const struct loss_batch *batch, struct loss_item *item, double scale) {
     const uint32_t *is_right = batch->dataset->row_targets.ids + item->feature->first_row;
     for (size_t row = 0; row < item->feature->count; row++)
         item->loss +=
-            binary_cross_entropy(item->logits + row * batch->stride, is_right[row], item->scale);
+            binary_cross_entropy(item->logits + row * batch->stride, is_right[row], scale);
 }
 
 static void loss(const struct loss_batch *batch) {
     const struct dataset *dataset = batch->dataset;
     for (struct loss_item *item = batch->items; item < batch->items + batch->count; item++) {
+        uint32_t gold = gold_of(dataset, item->feature->example);
+        double weight = task_spec_weight(dataset->spec, gold), scale = weight * item->scale;
         if (uses_detector(dataset))
-            detector_loss(batch, item);
+            detector_loss(batch, item, scale);
         else
-            item->loss = cross_entropy(item->logits, dataset->spec->labels.count, 1,
-                                       gold_of(dataset, item->feature->example), item->scale);
+            item->loss = cross_entropy(item->logits, dataset->spec->labels.count, 1, gold, scale);
+        item->loss *= weight;
     }
 }
 
 static size_t count_terms(const struct dataset *dataset, const struct feature *feature) {
     return uses_detector(dataset) ? feature->count : 1;
+}
+
+static void count_classes(const struct dataset *dataset, size_t example, double *counts) {
+    counts[gold_of(dataset, example)]++;
 }
 
 static void sort_labels(struct dataset *dataset) {
@@ -110,16 +116,6 @@ static void reduce_outputs(struct dataset *dataset, size_t example) {
 
 static uint32_t decode(const struct dataset *dataset, size_t example) {
     return (uint32_t)argmax(dataset_outputs(dataset, example), dataset->spec->labels.count);
-}
-
-static void name_columns(struct writer *writer) {
-    const struct writer_options *options = writer->options;
-    const struct labels *labels = &writer->dataset->spec->labels;
-    writer_add_column(writer, string_new("prediction"));
-    for (size_t i = 0; (options->has_probabilities || options->has_logits) && i < labels->count;
-         i++)
-        writer_add_column(
-            writer, string_new("%s(%s)", options->has_logits ? "logit" : "p", labels->names[i]));
 }
 
 static void write_example(struct writer *writer, size_t example) {
@@ -185,11 +181,12 @@ const struct task_kind classes_kind = {
     .loss_terms = count_terms,
     .fit_spec = sort_labels,
     .stratum = stratum,
+    .count_classes = count_classes,
     .digest_target = digest_target,
     .trace_targets = trace_targets,
 
     .reduce_outputs = reduce_outputs,
-    .name_columns = name_columns,
+    .name_columns = writer_name_label_columns,
     .write_example = write_example,
 
     .outcome_size = sizeof(struct class_pair),

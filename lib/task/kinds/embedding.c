@@ -1,18 +1,120 @@
-/* A vector for a text or a pair: the encoder's own last states, with no head. */
+/* A vector for a text or a pair. An embedder gives one row for it. Any other model gives its last
+ * states, a row for each token, which are pooled here.
+ *
+ * In training, each of an example's two or three texts is a feature, and the target is its score.
+ */
+#include <math.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
 #include "base/memory.h"
+#include "base/utf8.h"
+#include "score/statistics.h"
+#include "task/evaluation.h"
 #include "task/features.h"
+#include "task/loss.h"
+#include "task/vector_loss.h"
 #include "task/writer.h"
+
+/* A dev set's anchors are set against the texts of at most this many examples. */
+enum { MOST_RIVALS = 1024 };
+
+/* Reading */
+
+/* With the model's prompt before the first text. */
+static bool add_feature(struct dataset *dataset, struct texts texts, struct error *error) {
+    const struct embedding_spec *spec = &dataset->spec->embedding;
+    char *own[2] = {string_new("%s%s", spec->prompt ? spec->prompt : "", texts.at[0]),
+                    texts.at[1] ? string_new("%s", texts.at[1]) : NULL};
+    for (size_t i = 0; spec->lowers_case && i < COUNT_OF(own) && own[i]; i++) {
+        char *lower = utf8_lower(own[i]);
+        free(own[i]);
+        own[i] = lower;
+    }
+    bool ok = feature_from_texts(dataset, (struct texts){{own[0], own[1]}}, error);
+    for (size_t position = 0; ok && position < (spec->is_pooled ? 1 : feature_length(dataset));
+         position++)
+        feature_add_row(dataset, position, 0);
+    free(own[0]);
+    free(own[1]);
+    return ok;
+}
+
+static enum pairing_form form_of(const struct source *source) {
+    return source->has_third_text       ? FORM_TRIPLETS
+           : source->label == NO_COLUMN ? FORM_PAIRS
+                                        : FORM_SCORED;
+}
+
+static bool add_text(struct dataset *dataset, const struct source *source, size_t column,
+                     struct error *error) {
+    const char *text = source_field(source, column);
+    const json_t *value = source->table->is_json ? table_json_value(source->table, column) : NULL;
+    if (!text_is_blank(text, strlen(text)) && !json_is_array(value) && !json_is_object(value))
+        return add_feature(dataset, (struct texts){{text}}, error);
+    char *name = table_column_name(source->table, column);
+    error_set(error, "expected one text in column %.60s, which %s", name,
+              json_is_array(value) || json_is_object(value) ? "has a list" : "is empty");
+    free(name);
+    return source_fail_here(source, 0, error);
+}
 
 static bool add_example(struct dataset *dataset, const struct source *source, bool is_labelled,
                         void *target, struct error *error) {
-    (void)is_labelled;
-    (void)target;
-    if (!feature_from_row(dataset, source, error))
-        return false;
-    for (size_t position = 0; position < feature_length(dataset); position++)
-        feature_add_row(dataset, position, 0);
-    return true;
+    if (!is_labelled)
+        return add_feature(dataset, texts_of_row(source), error);
+    enum pairing_form form = dataset->form = form_of(source);
+    if (form == FORM_SCORED &&
+        !source_number(source, source_field(source, source->label), target)) {
+        error_set(error,
+                  "expected a score, not '%.60s'; for a triplet, give three columns to --text",
+                  source_field(source, source->label));
+        return source_fail_here(source, 0, error);
+    }
+    return add_text(dataset, source, source->texts[0], error) &&
+           add_text(dataset, source, source->texts[1], error) &&
+           (form != FORM_TRIPLETS || add_text(dataset, source, source->label, error));
 }
+
+/* Training */
+
+static double score_of(const struct dataset *dataset, size_t example) {
+    return *(const double *)dataset_target(dataset, example);
+}
+
+/* Of scored pairs alone: the others' loss is of the whole batch, which no micro-batch has. */
+static void loss(const struct loss_batch *batch) {
+    const struct task_spec *spec = batch->dataset->spec;
+    for (struct loss_item *item = batch->items; item < batch->items + batch->count; item += 2) {
+        double score = score_of(batch->dataset, item->feature->example);
+        item->loss = cosine_loss(item[0].logits, item[1].logits, batch->stride,
+                                 (score - spec->least) / task_spec_range(spec), item->scale);
+    }
+}
+
+static size_t count_terms(const struct dataset *dataset, const struct feature *feature) {
+    return feature == &dataset->features[dataset->examples[feature->example].first_feature];
+}
+
+static void find_range(struct dataset *dataset) {
+    struct task_spec *spec = dataset->spec;
+    spec->least = spec->greatest = score_of(dataset, 0);
+    for (size_t i = 1; i < dataset->example_count; i++) {
+        spec->least = fmin(spec->least, score_of(dataset, i));
+        spec->greatest = fmax(spec->greatest, score_of(dataset, i));
+    }
+}
+
+static uint64_t digest_target(const void *target, uint64_t seed) {
+    return XXH3_64bits_withSeed(target, sizeof(double), seed);
+}
+
+static json_t *trace_targets(const struct dataset *dataset, const struct feature *feature) {
+    return dataset->form == FORM_SCORED ? json_pack("[f]", score_of(dataset, feature->example))
+                                        : json_array();
+}
+
+/* Predicting */
 
 static void name_columns(struct writer *writer) {
     for (size_t i = 0; i < writer->state_width; i++)
@@ -26,18 +128,85 @@ static double column_mean(const float *states, size_t tokens, size_t width) {
     return sum / (double)tokens;
 }
 
+static void normalise(double *vector, size_t width) {
+    double squares = 0;
+    for (size_t i = 0; i < width; i++)
+        squares += vector[i] * vector[i];
+    for (size_t i = 0; i < width; i++)
+        vector[i] /= fmax(sqrt(squares), 1e-12);
+}
+
 static void write_example(struct writer *writer, size_t example) {
     enum embedding embedding = writer->options->embedding;
     const float *states = dataset_outputs(writer->dataset, example);
     size_t tokens = dataset_rows(writer->dataset, example), width = writer->dataset->width;
+    double *vector = memory_new(width, sizeof *vector);
     for (size_t token = 0; token < (embedding == EMBEDDING_TOKENS ? tokens : 1); token++) {
-        struct row row = row_for_example(writer, example);
         for (size_t i = 0; i < width; i++)
-            row_add_number(&row, embedding == EMBEDDING_MEAN
-                                     ? column_mean(states + i, tokens, width)
-                                     : states[token * width + i]);
-        row_end(&row);
+            vector[i] = embedding == EMBEDDING_MEAN ? column_mean(states + i, tokens, width)
+                                                    : states[token * width + i];
+        if (writer->dataset->spec->embedding.normalises)
+            normalise(vector, width);
+        writer_write_vector(writer, example, vector);
     }
+    free(vector);
+}
+
+/* Scoring, which is only for a run's dev sets. */
+
+struct outcome {
+    const struct dataset *dataset;
+    size_t example;
+};
+
+static void evaluate(struct evaluation *evaluation, const struct dataset *dataset, size_t example) {
+    *(struct outcome *)evaluation_add(evaluation) = (struct outcome){dataset, example};
+}
+
+/* Of one outcome's first text, and text `number` of another's. */
+static double cosine_of(const struct outcome *first, const struct outcome *second, size_t number) {
+    const struct dataset *dataset = first->dataset;
+    return cosine(dataset_outputs(dataset, first->example),
+                  dataset_outputs(dataset, second->example) + number * dataset->width,
+                  dataset->width);
+}
+
+static double correlation(const struct outcome *outcomes, size_t count) {
+    double *gold = memory_new(2 * count, sizeof *gold), *guess = gold + count;
+    for (size_t i = 0; i < count; i++) {
+        gold[i] = score_of(outcomes->dataset, outcomes[i].example);
+        guess[i] = cosine_of(&outcomes[i], &outcomes[i], 1);
+    }
+    double value = spearman(gold, guess, count);
+    free(gold);
+    return value;
+}
+
+/* The share of the anchors to which no positive or negative is nearer than their own positive. */
+static double retrieval(const struct outcome *outcomes, size_t count) {
+    size_t right = 0, texts = outcomes->dataset->examples->feature_count;
+#pragma omp parallel for reduction(+ : right)
+    for (size_t i = 0; i < count; i++) {
+        double own = cosine_of(&outcomes[i], &outcomes[i], 1);
+        size_t first = i / MOST_RIVALS * MOST_RIVALS;
+        bool is_nearest = true;
+        for (size_t other = first; is_nearest && other < size_min(count, first + MOST_RIVALS);
+             other++)
+            for (size_t text = 1; text < texts; text++)
+                is_nearest &= cosine_of(&outcomes[i], &outcomes[other], text) <= own + 1e-6;
+        right += is_nearest;
+    }
+    return 100 * ratio_of(right, count);
+}
+
+/* One name serves both, since a dev file need not have the training file's form. */
+static json_t *scores(const struct evaluation *evaluation) {
+    const struct outcome *outcomes = evaluation->outcomes;
+    if (evaluation->count == 0)
+        return json_pack("{s:f}", "score", 0.0);
+    bool is_scored = outcomes->dataset->form == FORM_SCORED;
+    double score = (is_scored ? correlation : retrieval)(outcomes, evaluation->count);
+    return json_pack("{s:f,s:f}", "score", score, is_scored ? "spearman" : "accuracy", score);
 }
 
 const struct task_kind embedding_kind = {
@@ -45,9 +214,20 @@ const struct task_kind embedding_kind = {
     .head = HEAD_NONE,
     .needs_no_tuning = true,
 
-    .open = source_open_table,
+    .open = source_open_pairs,
+    .target_size = sizeof(double),
     .add_example = add_example,
+
+    .loss = loss,
+    .loss_terms = count_terms,
+    .fit_spec = find_range,
+    .digest_target = digest_target,
+    .trace_targets = trace_targets,
 
     .name_columns = name_columns,
     .write_example = write_example,
+
+    .outcome_size = sizeof(struct outcome),
+    .evaluate = evaluate,
+    .scores = scores,
 };

@@ -51,15 +51,23 @@ static void loss(const struct loss_batch *batch) {
     size_t tag_count = batch->dataset->spec->labels.count;
     for (struct loss_item *item = batch->items; item < batch->items + batch->count; item++) {
         const uint32_t *tags = batch->dataset->row_targets.ids + item->feature->first_row;
-        for (size_t row = 0; row < item->feature->count; row++)
-            item->loss += cross_entropy(item->logits + row * batch->stride, tag_count, 1, tags[row],
-                                        item->scale);
+        for (size_t row = 0; row < item->feature->count; row++) {
+            double weight = task_spec_weight(batch->dataset->spec, tags[row]);
+            item->loss += weight * cross_entropy(item->logits + row * batch->stride, tag_count, 1,
+                                                 tags[row], weight * item->scale);
+        }
     }
 }
 
 static size_t count_terms(const struct dataset *dataset, const struct feature *feature) {
     (void)dataset;
     return feature->count;
+}
+
+static void count_classes(const struct dataset *dataset, size_t example, double *counts) {
+    const uint32_t *tags = dataset->row_targets.ids + dataset_first_row(dataset, example);
+    for (size_t word = 0; word < dataset_rows(dataset, example); word++)
+        counts[tags[word]]++;
 }
 
 static void sort_labels(struct dataset *dataset) {
@@ -103,6 +111,7 @@ const struct task_kind tags_kind = {
     .loss = loss,
     .loss_terms = count_terms,
     .fit_spec = sort_labels,
+    .count_classes = count_classes,
 
     .write_example = tag_writer_write,
     .write_end = tag_writer_end,

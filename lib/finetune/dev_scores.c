@@ -1,0 +1,114 @@
+/* Scores the dev sets after each epoch, and keeps the best epoch's weights and thresholds. */
+#include <stdlib.h>
+
+#include "base/json.h"
+#include "base/memory.h"
+#include "base/stop.h"
+#include "finetune/finetuning.h"
+#include "task/evaluation.h"
+
+const char *finetuning_metric(const struct finetuning *job) {
+    return job->options.dev_metric ? job->options.dev_metric : task_spec_metric(&job->spec);
+}
+
+bool finetuning_check_metric(struct finetuning *job, struct error *error) {
+    if (!job->options.dev_metric)
+        return true;
+    if (job->splits.dev_count == 0)
+        return fail_usage(error, "--dev-metric needs --dev or --dev-fraction");
+    struct evaluation nothing = {job->spec.task, &job->spec.labels};
+    json_t *scores = evaluation_scores(&nothing);
+    bool ok = evaluation_check_metric(scores, "dev-metric", job->options.dev_metric, error);
+    json_decref(scores);
+    evaluation_free(&nothing);
+    return ok;
+}
+
+float *finetuning_weights(const struct finetuning *job) {
+    return job->recipe.values.ensembles ? job->tuner.history.mean
+                                        : job->run.engine->model->weights.master;
+}
+
+/* Gives the members of its line of the log, and adds to the `mean` over the dev sets. */
+static json_t *score_dev(struct finetuning *job, size_t number, size_t epoch, double *mean) {
+    const struct split *dev = &job->splits.devs[number];
+    struct evaluation evaluation = {job->spec.task, &job->spec.labels};
+    for (size_t i = 0; i < dev->examples.count; i++) {
+        dataset_reduce_outputs(dev->dataset, dev->examples.ids[i]);
+        evaluation_add_example(&evaluation, dev->dataset, dev->examples.ids[i]);
+    }
+    json_t *scores = evaluation_scores(&evaluation);
+    *mean += json_number_value(json_at_path(scores, finetuning_metric(job))) /
+             (double)job->splits.dev_count;
+    evaluation_free(&evaluation);
+    return json_pack("{s:o,s:o,s:o}", "epoch", json_size(epoch), "dev", json_size(number), "scores",
+                     scores);
+}
+
+/* Predicts for all the dev sets, unless the ranks agree to stop first. */
+static bool predict_devs(struct finetuning *job, struct error *error) {
+    for (size_t i = 0; i < job->splits.dev_count; i++) {
+        const struct split *dev = &job->splits.devs[i];
+        if (!tuner_predict(&job->tuner, dev->dataset, dev->features.ids, dev->features.count,
+                           error))
+            return false;
+    }
+    return run_agree_to_stop(&job->run, stop_reason(), error);
+}
+
+/* A kill may have come between an epoch's lines and its checkpoint. */
+static bool log_scores(struct finetuning *job, size_t epoch, double *mean, struct error *error) {
+    struct run *run = &job->run;
+    for (size_t i = 0; i < job->splits.dev_count; i++) {
+        json_t *members = score_dev(job, i, epoch, mean);
+        if (run->files.validated_step == run->engine->step)
+            json_decref(members);
+        else if (!run_log(run, "valid", members, error))
+            return false;
+    }
+    return true;
+}
+
+/* Those that suit the first dev set now, for the caller to free; or NULL if the task has none. */
+static double *tune_thresholds(const struct finetuning *job) {
+    const struct task_kind *kind = job->spec.task->kind;
+    if (!kind->tune_thresholds)
+        return NULL;
+    double *thresholds = memory_new(job->spec.labels.count, sizeof *thresholds);
+    kind->tune_thresholds(job->splits.devs->dataset, &job->splits.devs->examples, thresholds);
+    return thresholds;
+}
+
+bool finetuning_scores_are_due(const struct finetuning *job) {
+    size_t step = job->run.engine->step;
+    return job->splits.dev_count > 0 && step != job->scored_step &&
+           step % job->recipe.values.epoch_steps == 0;
+}
+
+/* With several dev sets, the best epoch is the one with the best mean. */
+bool finetuning_score_epoch(struct finetuning *job, struct error *error) {
+    struct engine *engine = job->run.engine;
+    size_t epoch = engine->step / job->recipe.values.epoch_steps;
+    idle_rows_catch_up(&engine->optimizer.idle, engine->device);
+    if (!predict_devs(job, error))
+        return false;
+    if (run_is_stopping(&job->run))
+        return true;
+    double mean = 0, *old = job->spec.thresholds, *tuned = tune_thresholds(job);
+    job->spec.thresholds = tuned;
+    bool ok = log_scores(job, epoch, &mean, error);
+    bool is_best = ok && (!job->best_epoch || mean > job->best_score);
+    job->spec.thresholds = is_best ? tuned : old;
+    free(is_best ? old : tuned);
+    if (!ok)
+        return false;
+    job->scored_step = engine->step;
+    job->run.files.saved_step = SIZE_MAX; /* a checkpoint of this step would lack the scores */
+    if (!is_best)
+        return true;
+    job->best_epoch = epoch;
+    job->best_score = mean;
+    engine->device->run->copy(engine->device, job->tuner.best, finetuning_weights(job),
+                              engine->model->parameters.size * sizeof(float));
+    return true;
+}

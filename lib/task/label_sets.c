@@ -1,0 +1,105 @@
+#include "task/label_sets.h"
+
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "task/breakdown.h"
+#include "text/field_list.h"
+
+static int by_number(const void *a, const void *b) {
+    uint32_t first = *(const uint32_t *)a, second = *(const uint32_t *)b;
+    return (first > second) - (first < second);
+}
+
+struct label_set label_set_close(struct id_list *numbers, size_t first) {
+    size_t count = numbers->count - first, kept = 0;
+    if (count == 0)
+        return (struct label_set){0};
+    uint32_t *set = numbers->ids + first;
+    qsort(set, count, sizeof *set, by_number);
+    for (size_t i = 0; i < count; i++)
+        if (kept == 0 || set[i] != set[kept - 1])
+            set[kept++] = set[i];
+    numbers->count = first + kept;
+    return (struct label_set){(uint32_t)first, (uint32_t)kept,
+                              XXH3_64bits(set, kept * sizeof *set)};
+}
+
+/* Such as [0, 1, 0], which would otherwise pass for the labels 0 and 1. */
+static bool are_flags(const struct record *names) {
+    size_t counts[2] = {0};
+    for (size_t i = 0; i < names->starts.count; i++) {
+        double number;
+        if (!field_number(record_field(names, i), false, &number) || (number != 0 && number != 1))
+            return false;
+        counts[number == 1]++;
+    }
+    return counts[0] > 1 || counts[1] > 1;
+}
+
+bool label_set_read(const struct source *source, struct labels *labels, struct id_list *numbers,
+                    struct label_set *set, struct error *error) {
+    struct record names = {0};
+    size_t first = numbers->count;
+    bool ok = field_labels_read(source->table, source->label, &names, &labels->marks, error) &&
+              (!are_flags(&names) ||
+               fail(error, "has a 0 or a 1 for each label; list the names or the numbers of those "
+                           "that apply"));
+    for (size_t i = 0; ok && i < names.starts.count; i++)
+        ok = labels_find(labels, record_field(&names, i), id_list_extend(numbers, 1), error);
+    record_free(&names);
+    *set = label_set_close(numbers, first);
+    return ok || source_fail_here(source, 0, error);
+}
+
+/* Each label's, for the caller to free. */
+static struct hits *count_hits(const struct evaluation *evaluation) {
+    const struct label_set_pair *pairs = evaluation->outcomes;
+    const uint32_t *numbers = evaluation->label_numbers.ids;
+    struct hits *hits = memory_new(evaluation->labels->count, sizeof *hits);
+    for (const struct label_set_pair *pair = pairs; pair < pairs + evaluation->count; pair++) {
+        for (size_t i = 0; i < pair->gold.count; i++)
+            hits[numbers[pair->gold.first + i]].gold++;
+        for (size_t i = 0; i < pair->guess.count; i++) {
+            uint32_t label = numbers[pair->guess.first + i];
+            hits[label].guessed++;
+            for (size_t j = 0; j < pair->gold.count; j++)
+                hits[label].right += numbers[pair->gold.first + j] == label;
+        }
+    }
+    return hits;
+}
+
+bool label_set_is_right(const void *outcome) {
+    const struct label_set_pair *pair = outcome;
+    return pair->gold.digest == pair->guess.digest;
+}
+
+json_t *label_set_scores(const struct evaluation *evaluation) {
+    struct hits *hits = count_hits(evaluation), all = {0};
+    struct class_scores means = score_classes(hits, evaluation->labels->count);
+    for (size_t i = 0; i < evaluation->labels->count; i++)
+        all = (struct hits){all.right + hits[i].right, all.guessed + hits[i].guessed,
+                            all.gold + hits[i].gold};
+    free(hits);
+    size_t right = 0;
+    for (size_t i = 0; i < evaluation->count; i++)
+        right += label_set_is_right(evaluation_outcome(evaluation, i));
+    return json_pack("{s:f,s:f,s:f,s:f,s:f,s:f,s:f}", "f1_macro", means.f1, "precision_macro",
+                     means.precision, "recall_macro", means.recall, "f1_micro", hits_f1(all),
+                     "precision_micro", hits_precision(all), "recall_micro", hits_recall(all),
+                     "accuracy", 100 * ratio_of(right, evaluation->count));
+}
+
+void label_set_add_breakdown(const struct evaluation *evaluation, json_t *result) {
+    struct hits *hits = count_hits(evaluation);
+    json_object_set_new(result, "labels", breakdown_to_json(evaluation->labels, hits));
+    free(hits);
+}
+
+void label_set_write_breakdown(const struct evaluation *evaluation, struct output *output) {
+    struct hits *hits = count_hits(evaluation);
+    breakdown_write_hits(evaluation->labels, hits, "label", output);
+    free(hits);
+}

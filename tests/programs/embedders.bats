@@ -1,0 +1,62 @@
+#!/usr/bin/env bats
+# mcl-finetune --task embed, and an embedder's vectors.
+
+load helpers
+
+setup() {
+    start_test
+    make_everyday_files
+}
+
+@test "pairs and triplets are known by their names, by their count, or by --text" {
+    jq -r '[.anchor, .positive, .negative] | @tsv' triplets.jsonl >bare.tsv
+    { printf 'a\tb\tc\n'; cat bare.tsv; } >named.tsv
+    cut -f1,2 bare.tsv >two.tsv
+    options=(--task embed --epochs 1)
+    tune "${options[@]}" --train triplets.jsonl -o triplets
+    tune "${options[@]}" --train two.tsv --header no -o pairs
+    for case in 'triplets bare.tsv --header no' 'triplets named.tsv --text a,b,c' 'pairs named.tsv --text a,b' 'pairs triplets.jsonl --text anchor,positive'; do
+        read -ra case <<<"$case"
+        tune "${options[@]}" --train "${case[@]:1}" | mcl-ckpt diff --format json - "${case[0]}" | holds '.[0] | .compared > 20 and .tensors == {}'
+    done
+    refused 1 "named.tsv:2: expected a score.*give three columns to --text" tune "${options[@]}" --train named.tsv --header yes -o model
+}
+
+@test "training raises the dev score, and the model then gives unit vectors with no options" {
+    for file in triplets.jsonl pairs.tsv; do
+        tune --task embed --train $file --dev $file --epochs 15 --lr 3e-3 --log log -o model
+        holds 'map(select(.event == "valid").scores.score) | last > first + 10' log
+    done
+    mcl-predict -q --model model glosses | awk 'NR > 1 { sum = 0; for (i = 2; i <= NF; i++) sum += $i ^ 2; print sum }' |
+        holds 'length == 100 and all(. - 1 | fabs < 1e-5)'
+    mcl-predict -q --model model --embedding mean glosses | other_bytes - <(mcl-predict -q --model model glosses)
+}
+
+@test "a run resumes to the same bytes" {
+    options=(--task embed --train triplets.jsonl --dev-fraction 0.2 --epochs 2 --batch 16 --micro-batch 7)
+    tune "${options[@]}" -o whole
+    tune "${options[@]}" --stop-at 7 -o stopped
+    tune "${options[@]}" --resume stopped | same_bytes - whole
+}
+
+@test "--format npy has the table's numbers, through a pipe too" {
+    mcl-predict -q --model "$MODEL" --task embed --format npy -o matrix.npy glosses
+    mcl-predict -q --model "$MODEL" --task embed --format npy <glosses | same_bytes - matrix.npy
+    assert grep -aq "'shape': (100, 16)" matrix.npy
+    paste <(od -An -v -j128 -w64 -tf4 matrix.npy) <(mcl-predict -q --model "$MODEL" --task embed glosses | tail -n +2) |
+        awk '{ for (i = 1; i <= 16; i++) same += ($i - $(i + 17)) ^ 2 < 1e-11 } END { exit same != 1600 }'
+    refused 2 'takes no --append' mcl-predict --model "$MODEL" --task embed --format npy --append glosses
+    TMPDIR=/nonexistent refused 1 'cannot keep the matrix' mcl-predict --model "$MODEL" --task embed --format npy -o other.npy glosses
+    assert [ ! -e other.npy ]
+}
+
+@test "what cannot be learnt from is refused" {
+    jq -c 'if input_line_number == 3 then .positive = "" else . end' triplets.jsonl >empty.jsonl
+    refused 1 'empty.jsonl:3: expected one text in column positive, which is empty' tune --task embed --train empty.jsonl -o model
+    jq -c '.negative = [.negative]' triplets.jsonl >lists.jsonl
+    refused 1 'lists.jsonl:1: .*negative, which has a list' tune --task embed --train lists.jsonl -o model
+    awk -F'\t' -v OFS='\t' 'NR > 1 { $3 = 1 } { print }' pairs.tsv >same.tsv
+    refused 1 'every score is 1' tune --task embed --train same.tsv -o model
+    refused 2 'must be at least 2' tune --task embed --train triplets.jsonl --text anchor,positive --batch 1 -o model
+    refused 2 '--self-distill is not for' tune --task embed --train triplets.jsonl --self-distill sda -o model
+}

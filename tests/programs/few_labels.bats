@@ -1,0 +1,56 @@
+#!/usr/bin/env bats
+# What helps on small or uneven data: the fitted head, class weights, the dev metric, and the warning of a poor fit.
+
+load helpers
+
+setup() {
+    start_test
+    make_task_files
+    CLASSES=(--task classify --train classes.csv)
+}
+
+@test "the head is fitted unless a rate is given, and the encoder stays as it was" {
+    tune "${CLASSES[@]}" --epochs 0 -o fitted
+    tune "${CLASSES[@]}" --epochs 0 --lr 1e-3 -o drawn
+    mcl-ckpt diff --format json fitted drawn | holds '.[0].tensors | keys == ["discriminator.task.out.bias", "discriminator.task.out.weight"]'
+    mcl-ckpt info --format json drawn | holds '.[0].options | has("fit_head") | not'
+    tune "${CLASSES[@]}" --epochs 0 --lr 1e-3 --fit-head yes | mcl-ckpt diff --format json - fitted | holds '.[0].tensors == {}'
+    refused 2 '--fit-head is for classes' tune --task squad --train squad.json --fit-head yes -o model
+}
+
+@test "a run with a fitted head, weights and a metric resumes to the same bytes, and only with those" {
+    options=("${CLASSES[@]}" --epochs 3 --dev-fraction 0.2 --self-distill sda)
+    tune "${options[@]}" --class-weights balanced --dev-metric macro_f1 --log log -o whole
+    for step in 0 4; do
+        tune "${options[@]}" --class-weights balanced --dev-metric macro_f1 --stop-at $step -o stopped
+        tune "${options[@]}" --class-weights balanced --dev-metric macro_f1 --resume stopped | same_bytes - whole
+    done
+    mcl-ckpt info --format json stopped | holds '.[0].version == "2"'
+    holds '(map(select(.event == "valid").scores.macro_f1) | max) - last.best.score | fabs < 1e-6' log <(mcl-ckpt info --format json whole | jq '.event = "kept"')
+    refused 1 'had another --dev-metric' tune "${options[@]}" --class-weights balanced --resume stopped -o model
+    refused 1 'class-weights' tune "${options[@]}" --dev-metric macro_f1 --resume stopped -o model
+}
+
+@test "balanced weights have a rare class predicted" {
+    awk 'BEGIN { print "text,label" } { print $0 "," (NR % 10 ? "common" : "rare") }' glosses >uneven.csv
+    for weights in none balanced; do
+        tune --task classify --train uneven.csv --epochs 0 --class-weights $weights | mcl-predict -q --model - uneven.csv | awk '/rare/ { n++ } END { print n + 0 }'
+    done | holds '.[0] == 0 and .[1] > 10'
+    refused 2 '--class-weights is for classes and tags' tune --task regress --train pairs.tsv --class-weights balanced -o model
+}
+
+@test "a metric that the task lacks is refused at once, with those that it has" {
+    make_everyday_files
+    make_phrase_file
+    for task in classify:classes.csv:macro_f1 regress:pairs.tsv:pearson tag:tags.conll:accuracy squad:squad.json:exact \
+        multilabel:labels.jsonl:f1_micro keyphrase:phrases.jsonl:all.F1@5 embed:triplets.jsonl:score; do
+        IFS=: read -r task file metric <<<"$task"
+        refused 2 "--dev-metric: expected one of .*$metric" tune --task "$task" --train "$file" --dev "$file" --dev-metric best -o model
+    done
+    refused 2 '--dev-metric needs --dev' tune "${CLASSES[@]}" --dev-metric f1 -o model
+}
+
+@test "a run that ends underfitted says so, and one that fits does not" {
+    says 'looks underfitted.*guessing gives 0\.[0-9]' tune "${CLASSES[@]}" --epochs 20 --lr 1e-6 -o model
+    is_silent tune "${CLASSES[@]}" --epochs 40 --lr 5e-3 -o model
+}

@@ -1,0 +1,48 @@
+#!/usr/bin/env bats
+# mcl-predict --spans.
+
+load helpers
+
+setup_file() {
+    cd "$BATS_FILE_TMPDIR" || return
+    make_task_files
+    tune --task tag --train tags.conll --epochs 20 --lr 5e-3 --seq-len 48 -o tagger
+    awk 'NF { $2 = "B-X" } NR == 1 { $2 = "B-Y" } { print }' tags.conll | tune --task tag --train - --epochs 10 --lr 5e-3 --seq-len 16 -o everything
+}
+
+setup() {
+    start_test
+    cp "$BATS_FILE_TMPDIR"/{tagger,everything,glosses,tags.conll,classes.csv} .
+}
+
+@test "the spans of raw text are the entities of its words" {
+    mcl-predict -q --model tagger --spans glosses | jq -r '.spans[] | "\(.text)\tB-\(.label)"' |
+        same_bytes - <(mcl-predict -q --model tagger tags.conll | grep B-)
+}
+
+@test "offsets count code points, in any script, and every line has its row" {
+    printf '%s\n' '  naïve, "so"' '' '東京タワー ok' 'น้ำดี 🙂🙂' ' ' >text
+    mcl-predict -q --model everything --spans text >spans
+    holds 'map(.index) == [0, 1, 2, 3, 4] and map([.spans[] | [.start, .end]]) ==
+        [[[2, 7], [7, 8], [9, 10], [10, 12], [12, 13]], [], [[0, 1], [1, 2], [2, 3], [3, 4], [4, 5], [6, 8]], [[0, 3], [3, 5], [6, 8]], []]' spans
+    holds '.[2].spans[1].text == "京" and all(.[].spans[].score; . > 0.5 and . <= 1)' spans
+}
+
+@test "a text of any length is read whole" {
+    xargs <glosses >long
+    run --separate-stderr mcl-predict -q --model everything --spans long
+    assert_equal "$status: $stderr" '0: '
+    jq -r '[.spans[].text] | join(" ")' <<<"$output" | same_bytes - long
+}
+
+@test "a table's column is read, and its rows can take the spans" {
+    jq -Rc '{id: input_line_number, body: .}' glosses | mcl-predict -q --model tagger --spans --text body --append | jq -c .spans |
+        same_bytes - <(mcl-predict -q --model tagger --spans glosses | jq -c .spans)
+    assert_equal "$(mcl-predict -q --model tagger --spans --append classes.csv | sed -n 1p)" text,label,spans
+}
+
+@test "only a tagger has spans" {
+    tune --task classify --train classes.csv --epochs 1 -o classes
+    refused 1 'is no tagger' mcl-predict --model classes --spans glosses
+    refused 2 'takes no --truncate or --probabilities' mcl-predict --model tagger --spans --probabilities glosses
+}

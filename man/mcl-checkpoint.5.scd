@@ -22,7 +22,7 @@ Every value is a string.
 *format*, *version*
 	"mcl", and "1" or "2". Version 2 may have more *options*, *unscored*, a
 	vocabulary of kind 3 or above, a design that its family does not imply, masks,
-	relative attention and a pointer. It is written only for a file that has one of them.
+	relative attention, a pointer and an embedder. It is written only for a file that has one of them.
 
 *step*
 	The steps taken on this schedule, in decimal.
@@ -53,6 +53,9 @@ Every value is a string.
 	  and *classifier_takes_mean*, if a sequence head reads the mean of the last states.
 	- *chunk*, *sparse_lead*, *sparse_window*, *sparse_top* and
 	  *relative_attention*, as in *mcl-finetune*(1). Such a model has no generator.
+	- *embedder* (none, mean, first or max), its pooling of the last states; *embedder_length*,
+	  *embedder_lowers_case* and *embedder_normalises*; and for a dense layer its width,
+	  *embedder_dense*, *embedder_activation* (gelu, tanh, none or relu) and *embedder_no_bias*.
 	- *family* (by default mpnet); the norms' *epsilon*, where it
 	  is not 1e-5; *token_types*; and *one_separator*, if a pair has one and its second
 	  text has type 1.
@@ -69,7 +72,8 @@ Every value is a string.
 	for -. An import has none. Only version 2 has *optimizer*, *muon_lr*,
 	*table_lr*, *cooldown* and *final_pick_rate*; version 1 means AdamW, one rate,
 	a cooldown of 1 and one pick rate. *sparse*, *chunk* and *relative_attention*
-	are there only if they were given.
+	are there only if they were given, and so is *dev_metric*; *fit_head* and *class_weights* only if they
+	apply. A run that is to go on with one of those three has version 2.
 
 *corpus*
 	16 hexadecimal digits: the digest of the shards (*mcl-shard*(5)), or of the
@@ -85,7 +89,12 @@ Every value is a string.
 	*range* (the numbers that outputs of 0 and 1 stand for) and *abstains*; and
 	where they apply *truncate*, and a *prompt* with its *template*, *words* and
 	whether it is *masked*. For keyphrases, *phrases* has *target_len*,
-	*soft_exclusion*, *reward*, *words* and *stem*, as in *mcl-finetune*(1).
+	*soft_exclusion*, *reward*, *words* and *stem*, as in *mcl-finetune*(1). *thresholds* has a
+	probability for each of several labels.
+
+*prompts*
+	If an embedder has any, a JSON object with the *prompts* by name, and the
+	*default_prompt_name* or null.
 
 *best*
 	If it had a dev set, a JSON object with the best *epoch* and its *score*.
@@ -154,6 +163,8 @@ dimension; with *no_biases*, only output layers have the second. Linear weights 
 :  [C, H]
 |  discriminator.pointer.out.\*
 :  [143, H], in its place
+|  discriminator.embedder.dense.\*
+:  [its width, H]
 |  optimizer.m._NAME_, optimizer.v._NAME_
 :  as _NAME_
 

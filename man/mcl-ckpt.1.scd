@@ -50,14 +50,21 @@ shares the embeddings if they are the same.
 
 Whatever would be computed otherwise here is refused by name: another activation
 or kind of position, scaled rotary positions, a ModernBERT with biases, an untied
-output layer, a multi-label head, a BPE that is not GPT-2's byte-level kind,
+output layer, a BPE that is not GPT-2's byte-level kind,
 a tokenizer class that needs an outside word splitter (BertJapaneseTokenizer) or
 its own code, an unknown tensor. Only BERT's next-sentence head, and a pooler that
 the head does not use, are left out, with a note.
 
-A classifier's task is *classify*, with its own label names; *mcl-predict --task*
+A classifier's task is *classify* or *multilabel*, with its own label names; *mcl-predict --task*
 takes it to a GLUE task's files. An answer head does not abstain unless it is given
 *--null-threshold*.
+
+## Embedders
+
+A sentence-transformers folder, which has modules.json, becomes an embedder. It keeps its
+pooling (mean, cls or max), one dense layer, its normalising, its greatest length, its
+lower-casing and its prompts. With any other module or setting, only the encoder is imported, with
+a warning. Fine-tuning for another task, and pre-training, start from the encoder alone.
 
 ## Markers
 
@@ -82,8 +89,11 @@ imported ones stay what they were. The folder must be new, empty or an earlier e
 
 - MPNet and RoBERTa need <pad> at id 1, so there that piece changes places with the one that
   has it.
+- An embedder gets the modules of sentence-transformers. So does a head that pools the last
+  layer alone, and the vector of that folder is its logits.
+- A multi-label model's thresholds are under mcl_task in config.json; transformers ignores them.
 - Only ELECTRA has a class for a detector, and it takes the rtd head. No class has
-  a head that pools or prompts, or the masks, chunks or relative attention of
+  a head that pools other layers or prompts, or the masks, chunks or relative attention of
   *mcl-finetune*(1), and those are refused.
 - A regressor's range goes into its last layer.
 - transformers takes a typed <mask> or [SEP] for that token. Here it is text.

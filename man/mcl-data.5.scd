@@ -114,6 +114,17 @@ only, nearly as many as there are rows, lists of labels, two that differ by a fu
 stop, and marks of no label such as -1, - or NA. *--skip-label* passes over the rows with such a mark, and
 ends that warning even if no row has its label.
 
+For *multilabel*, a field is a list as JSON or Python writes one, or labels parted by commas,
+semicolons or bars; an empty one has none. A name that has such a mark needs a list, and a file
+that uses two of the marks gets a warning. A 0 or a 1 for each label is refused.
+
+# PAIRS AND TRIPLETS
+
+An embedder learns from a table of two texts that belong together, perhaps with a third that
+does not, or else with a score. The texts are the two or three that *--text* names; or anchor
+(or query, or question), positive and negative; or a pair's usual columns; or with no header the
+columns in that order. A score is found as a label is. No text may be empty, or a list.
+
 # TAGGED WORDS
 
 The layout is worked out from the first 1,000 words, and one line says what was read.

@@ -18,7 +18,7 @@ repeated or not finite are an error.
 Scores are percentages. The text form adds a 95% bootstrap interval of the
 headline score, a table of the classes or entity types, and a confusion matrix
 or, past 12 classes, the commonest confusions. The JSON form has each one's
-figures under *classes* or *types*.
+figures under *classes*, *labels* or *types*.
 
 *classes*
 	*accuracy*, *f1*, *precision*, *recall*, *macro_f1* and *matthews*. The
@@ -27,6 +27,11 @@ figures under *classes* or *types*.
 	later in sorted order, unless the earlier is called 1, true, yes, positive or
 	pos. With more they are macro averages. *--positive* chooses the class, of any
 	number.
+
+*multilabel*
+	*f1_macro*, the headline, is the mean over the labels that are in the gold or
+	predicted, and *f1_micro* is of all together. Precision and recall have both forms
+	too. *accuracy* is the share of rows that have just their own labels.
 
 *numbers*
 	*spearman*, the headline, with mean ranks for ties; and *pearson*. A

@@ -22,14 +22,20 @@ The rate rises over the warm-up and then falls linearly. Narrow models need more
 than the usual 3e-5, so the default is that times (768 / width)^1.5, and 2.5 times
 more for a model that Muon pre-trained. A new
 head needs steps too: the default is 3 epochs, or as many more, up to 20, as make
-600 steps. On small data, try a higher rate before anything else.
+600 steps. A run of classes or tags whose last loss is over half that of blind guessing
+is warned of as underfitted.
+
+Unless *--lr* is given, a head for classes, labels or numbers is first fitted on the frozen
+encoder, which matters most on small data. Its last layer becomes a penalised regression
+on up to 4,096 examples, by the task's own loss. The default is then up to 10 epochs, for
+300 steps; *--epochs 0* leaves just that fit. *--fit-head* overrides the choice.
 
 A large vocabulary does not slow a step: rows of the token table that the examples
 never name only decay, and do that for many steps at once. That does not hold for
 keyphrases, *--self-ensemble* or *--self-distill*, and ranks still sum the whole table.
 
 With *--dev* or *--dev-fraction*, each epoch is scored by the task's headline
-score (*mcl-eval*(1)), and the result has the weights of the best one. With
+score or by *--dev-metric* (*mcl-eval*(1)), and the result has the weights of the best one. With
 several dev files, their mean decides.
 
 # TASKS
@@ -43,8 +49,15 @@ several dev files, their mean decides.
 	and norm, then dropout and a linear layer, on the mean of the last states if its
 	config says so. Its heads for tags and answers have those layers too.
 
+*multilabel*
+	The same head, with a yes or no for each label. A label applies above its threshold,
+	which is a probability of 0.5 unless there is a dev set. The first one then sets it, for
+	the label's best F1 or, if it has under 10 examples there, for the best F1 of all
+	together. So the dev score is flattered. A soup or a vote has the first model's
+	thresholds.
+
 *regress*, *stsb*
-	The same, with a squared error. Targets are scaled to [0, 1] inside.
+	The same head, with a squared error. Targets are scaled to [0, 1] inside.
 
 *tag*
 	Dropout and a linear layer on each word's first piece. Byte-level BPE gives each
@@ -60,6 +73,21 @@ several dev files, their mean decides.
 *keyphrase*
 	The model learns to write a document's phrases, as KEYPHRASES describes.
 
+*embed*
+	Makes an embedder: a model that gives a text one vector. One that is an embedder already
+	keeps its pooling, dense layer, length and prompts, and its default prompt goes before every text.
+	Any other takes the mean of its last states, at unit length.
+
+	Pairs with a score learn the squared error of their cosine from it, scaled to [0, 1].
+	Pairs without, and triplets, learn a cross-entropy over 20 times the cosines of the first
+	text with every second and third text of the batch. So larger batches teach more,
+	and a text that comes twice in one counts against itself. These negatives span micro-batches
+	and ranks, at the cost of a second forward pass. *--batch* counts examples, at most
+	16,384 of these, and *--micro-batch* texts.
+
+	The dev *score* is Spearman's correlation for scored pairs. Otherwise it is the
+	share of first texts that are nearest to their own second, among 1,024 examples at a time.
+
 # GETTING MORE OUT OF IT
 
 These combine freely, except that a prompt has a head of its own.
@@ -67,6 +95,10 @@ These combine freely, except that a prompt has a head of its own.
 *--layer-decay* _X_
 	The head has the full rate, the top layer X times that, and so on down to the
 	embeddings and the relative bias.
+
+*--class-weights* balanced
+	An example, or a tagged word, counts in inverse proportion to its class's share of
+	the training set. Probabilities are then those of a world where all classes are as common.
 
 *--freeze* _N_
 	The lowest N layers, and all below them, stay as they are and cost no backward
@@ -222,7 +254,8 @@ Each line of the log is a JSON object with an *event* and a *step*.
 
 The trace has a line for each sequence, with its *step*, *sequence* (in the
 batch), *example*, *input*, scored *positions* and *targets*. SQuAD's targets
-have 1 at the start and 2 at the end, added up.
+have 1 at the start and 2 at the end, added up. Several labels have a 0 or 1 each, and an
+embedder's texts have their score, if there is one.
 
 For keyphrases, *targets* has the target's *tokens*, where 4194306 ends a phrase,
 4194307 the present ones and 4194308 all; and a sample's two *advantages*. A
@@ -254,4 +287,4 @@ mcl-finetune --model phrases.ckpt --task keyphrase --train papers.jsonl \\
 
 # SEE ALSO
 
-*mcl*(7), *mcl-data*(5), *mcl-predict*(1), *mcl-eval*(1)
+*mcl*(7), *mcl-tasks*(7), *mcl-data*(5), *mcl-predict*(1), *mcl-eval*(1)

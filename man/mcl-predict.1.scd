@@ -20,9 +20,21 @@ order. Tables and CoNLL are streamed, and labels in them are ignored.
 	column logit(_LABEL_). STS-B's numbers
 	stay within 0 to 5.
 
+*several labels*
+	The same, with the labels that apply parted by semicolons; or as a list of JSON, if
+	a name could not be read back so. Each probability stands alone.
+
 *tags*
 	CoNLL: each word and its tag, with the tag's probability between them if that
 	is asked for. Every word is tagged, however long the sentence.
+
+*--spans*
+	A tagger's entities in raw text, as JSON Lines of *index* and *spans*. Each has its *start*
+	and *end* in code points, its *text*, its *label*, and as *score* the mean probability of
+	its words' tags. Words are parted by white space; a mark of punctuation is a word, and so
+	is each character of a script without spaces. A word has its first piece's tag, as with
+	aggregation_strategy="first" in transformers, and tags join as in *mcl-eval*(1).
+	With *--append* they are the column *spans*.
 
 *squad*
 	A JSON object of each question's id and answer: the best span of at most 30
@@ -38,8 +50,11 @@ order. Tables and CoNLL are streamed, and labels in them are ignored.
 	warning counts the documents that reached the model's *--target-len*.
 
 *--task embed*
-	*index*, and columns e0, e1 and so on: the mean of the discriminator's last
-	states over the sequence, or as *--embedding* says. They are not scaled to unit length.
+	*index*, and columns e0, e1 and so on. An embedder needs no *--task*, and gives its own
+	vector, with its own greatest length and default prompt. Any other model, or any with
+	*--embedding*, gives its last states: by default their mean, not scaled to unit length.
+	*--format npy* writes a float32 matrix for numpy.load. Its rows wait in $TMPDIR until
+	their count is known, so memory does not grow.
 
 *--task fill*
 	A row for each of the *--top* guesses for each blank, best first: *index*,
@@ -57,7 +72,7 @@ order. Tables and CoNLL are streamed, and labels in them are ignored.
 	log probabilities; in a model of two networks, those are the generator's.
 	*--score-by detector* adds the log sigmoids of the rtd logits, in one pass.
 
-These two take a model as it was pre-trained or imported, and read a text a line,
+These two take a model as it was pre-trained or imported. They and *--spans* read a text a line,
 whatever commas it has. The input is a table only with *--text*, *--delimiter* or
 *--header yes*, or if it is named as a CSV, TSV or JSON file. A text longer than
 *--seq-len* is read whole, in windows that overlap by half.
@@ -89,4 +104,4 @@ mcl-predict --model bert.ckpt --task sst2 SST-2/dev.tsv \\
 
 # SEE ALSO
 
-*mcl*(7), *mcl-data*(5), *mcl-finetune*(1), *mcl-eval*(1)
+*mcl*(7), *mcl-tasks*(7), *mcl-data*(5), *mcl-finetune*(1), *mcl-eval*(1)

@@ -9,7 +9,7 @@
 #include "model/weights.h"
 #include "task/loss.h"
 
-#define PENALTY (getenv("PEN") ? atof(getenv("PEN")) : 20)
+#define PENALTY 30.0
 
 /* An iteration multiplies rows x inputs x outputs numbers twice, on one thread. */
 enum { ITERATIONS = 100, MOST_FEATURES = 4096, MOST_PRODUCTS = 1 << 27 };
@@ -55,12 +55,12 @@ static double penalised_loss(void *context, const float *weights, float *gradien
         for (size_t i = 0; i < width; i++)
             add_scaled(logits, problem->inputs[row * width + i], weights + i * stride, stride);
     }
-    double loss = 0, penalty = PENALTY;
+    double loss = 0;
     for (size_t i = 0; i < problem->batch.count; i++)
         problem->batch.items[i].loss = 0;
     loss_batch_run(&problem->batch, NULL, 0, &loss);
     for (size_t i = 0; i < bias + stride; i++) {
-        gradient[i] = i < bias ? (float)penalty * weights[i] : 0;
+        gradient[i] = i < bias ? (float)PENALTY * weights[i] : 0;
         loss += 0.5 * gradient[i] * weights[i];
     }
     for (size_t row = 0; row < problem->rows; row++) {

@@ -12,7 +12,9 @@ enum { USUAL_EPOCHS = 3, FEWEST_STEPS = 600, MOST_EPOCHS = 20, USUAL_VOTERS = 5 
 #define AT(field) offsetof(struct recipe, field)
 static const struct option_spec learning_specs[] = {
     {"epochs", OPTION_COUNT, AT(epochs), "N",
-     "passes over the examples (default: 3, or up to 20 to make 600 steps)", 0, 1e6},
+     "passes over the examples (default: 3, or up to 20 to make 600 steps; with a fitted head, 10 "
+     "and 300)",
+     0, 1e6},
     {"lr", OPTION_REAL, AT(lr), "X",
      "the peak learning rate (default 3e-5, and more for models narrower than 768)"},
     {"batch", OPTION_COUNT, AT(batch), "N", "sequences in a step (default 32)", 1, 1 << 20},
@@ -114,19 +116,22 @@ static double usual_rate(const struct architecture *model, double factor) {
     return round(model->provenance.is_from_muon ? 2.5 * for_width : for_width) / 1e6;
 }
 
-/* A small data set needs more epochs, for the new head to be learned at all. */
+/* A small data set needs more epochs, for the new head to be learned at all; and half as many
+ * if that has been fitted. */
 bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                             const struct architecture *model, struct error *error) {
     struct recipe *recipe = &options->values;
     if (!option_is_given(&options->learning, "lr"))
         recipe->lr = usual_rate(model, options->rate_factor > 0 ? options->rate_factor : 1);
     recipe->epoch_steps = divide_up(features, recipe->batch);
+    size_t share = recipe->fits_head ? 2 : 1;
     if (!option_is_given(&options->learning, "epochs"))
         recipe->epochs =
             options->usual_epochs
                 ? options->usual_epochs
                 : size_max(USUAL_EPOCHS,
-                           size_min(divide_up(FEWEST_STEPS, recipe->epoch_steps), MOST_EPOCHS));
+                           size_min(divide_up(FEWEST_STEPS / share, recipe->epoch_steps),
+                                    MOST_EPOCHS / share));
     recipe->steps = recipe->epoch_steps * recipe->epochs;
     return parse_warmup(options->warmup, recipe, error);
 }

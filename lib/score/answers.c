@@ -159,10 +159,10 @@ static void add_means(json_t *object, const char *prefix, const struct answer_sc
             total++;
         }
     }
-    if (total == 0)
+    if (total == 0 && !(with && without))
         return;
-    set_figure(object, prefix, "exact", json_real(100 * exact / (double)total));
-    set_figure(object, prefix, "f1", json_real(100 * f1 / (double)total));
+    set_figure(object, prefix, "exact", json_real(100 * exact / fmax((double)total, 1)));
+    set_figure(object, prefix, "f1", json_real(100 * f1 / fmax((double)total, 1)));
     set_figure(object, prefix, "total", json_size(total));
 }
 

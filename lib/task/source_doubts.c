@@ -157,7 +157,11 @@ void source_tell_of_classes(const struct source *source, const struct labels *la
 }
 
 void source_tell_of_reading(const struct source *source, tell_fn *note) {
-    if (source->table)
+    if (source->has_third_text)
+        table_tell_of_reading(source->table,
+                              (const size_t[]){source->texts[0], source->texts[1], source->label},
+                              3, NO_COLUMN, note);
+    else if (source->table)
         table_tell_of_reading(source->table, source->texts,
                               source->reads_texts ? source->text_count : 0,
                               source->reads_labels ? source->label : NO_COLUMN, note);

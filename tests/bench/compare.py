@@ -9,6 +9,7 @@ import argparse
 import gzip
 import json
 import os
+import random
 import sys
 import tempfile
 from dataclasses import replace
@@ -68,6 +69,20 @@ def finetune(arguments, name: str = "sentence-transformers/all-MiniLM-L6-v2", co
 
 def xlm_roberta(arguments) -> None:
     finetune(arguments, "FacebookAI/xlm-roberta-base", 96)
+
+
+def embedder(arguments) -> None:
+    (folder, model), rows = published(arguments.folder, "distilbert/distilbert-base-uncased"), arguments.folder / "stsb.tsv"
+    header, *lines = data("glue/STS-B/train.tsv").read_text().splitlines(keepends=True)
+    rows.write_text(header + "".join(random.Random(1).sample(lines, 256)))
+
+    def ours():
+        done = run("mcl-finetune", *device(arguments), "--model", model, "--task", "embed", "--train", rows, "--delimiter", "tab",
+                   "--epochs", 1, "--log", "-", "-o", "/dev/null")
+        return json.loads(done.output.splitlines()[-1])["sequences_per_second"] / 2, done.mib
+
+    heading("pairs/s, beside sentence-transformers")
+    alternate("training DistilBERT on STS-B", arguments.rounds, ours, lambda: rate_of_peer("pairs", folder, rows, arguments.threads))
 
 
 def modernbert(arguments) -> None:
@@ -233,7 +248,7 @@ def soup(arguments) -> None:
         path.unlink()
 
 
-OTHERS = {function.__name__: function for function in (finetune, xlm_roberta, modernbert, predict, keyphrases, tokenize, growth, ranks, sharing, start, soup)}
+OTHERS = {function.__name__: function for function in (finetune, xlm_roberta, embedder, modernbert, predict, keyphrases, tokenize, growth, ranks, sharing, start, soup)}
 
 
 def main() -> None:

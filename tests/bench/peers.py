@@ -2,6 +2,7 @@
 """The peers of mcl-finetune and mcl-predict. Each prints a rate, which leaves out loading the model.
 
     finetune FOLDER MRPC THREADS       sequences a second, in transformers
+    pairs FOLDER STSB THREADS          pairs a second, in sentence-transformers' model and loss
     embed FOLDER TEXT LENGTH THREADS   tokens a second, in transformers, with each line cut to that length
     predict ONNX FOLDER MRPC THREADS   sequences a second, in ONNX Runtime
     product THREADS                    GFLOP/s of a large float32 product, at the best of PyTorch and NumPy
@@ -47,6 +48,31 @@ def finetune(folder, path, threads):
         started = time.perf_counter()
         for batch in some:
             model(**batch).loss.backward()
+            optimizer.step()
+            optimizer.zero_grad()
+        return time.perf_counter() - started
+
+    learn(batches[:2])
+    print(len(rows) / learn(batches))
+
+
+def pairs(folder, path, threads):
+    torch, _ = start_transformers(threads)
+    from sentence_transformers import SentenceTransformer
+    from sentence_transformers.sentence_transformer.losses import CosineSimilarityLoss
+
+    model = SentenceTransformer(folder, device="cpu").train()
+    loss, optimizer = CosineSimilarityLoss(model), torch.optim.AdamW(model.parameters(), 3e-5, fused=True)
+    rows = [row[7:] for row in read_mrpc(path)]
+    batches = []
+    for first in range(0, len(rows), BATCH):
+        *texts, scores = map(list, zip(*rows[first:first + BATCH]))
+        batches.append((list(map(model.preprocess, texts)), torch.tensor(list(map(float, scores))) / 5))
+
+    def learn(some):
+        started = time.perf_counter()
+        for features, scores in some:
+            loss([dict(each) for each in features], scores).backward()
             optimizer.step()
             optimizer.zero_grad()
         return time.perf_counter() - started

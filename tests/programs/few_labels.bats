@@ -26,7 +26,8 @@ setup() {
         tune "${options[@]}" --class-weights balanced --dev-metric macro_f1 --resume stopped | same_bytes - whole
     done
     mcl-ckpt info --format json stopped | holds '.[0].version == "2"'
-    holds '(map(select(.event == "valid").scores.macro_f1) | max) - last.best.score | fabs < 1e-6' log <(mcl-ckpt info --format json whole | jq '.event = "kept"')
+    says "kept epoch .*, with macro_f1 $(printf %.2f "$(jq -s 'map(.scores.macro_f1) | max' log)")" \
+        mcl-finetune --model "$MODEL" --threads 1 --device cpu "${options[@]}" --class-weights balanced --dev-metric macro_f1 -o model
     refused 1 'had another --dev-metric' tune "${options[@]}" --class-weights balanced --resume stopped -o model
     refused 1 'class-weights' tune "${options[@]}" --dev-metric macro_f1 --resume stopped -o model
 }

@@ -73,7 +73,7 @@ make_everyday_files() {
     make_task_files
     jq -Rc '{text: ., labels: [if test("a") then "has" else empty end, if length > 45 then "long" else empty end,
         if test(" of ") then "of" else empty end]}' glosses >labels.jsonl
-    jq -Rnc '[inputs] as $all | range($all | length) | {anchor: $all[.], positive: ($all[.] | split(" ")[2:4] | join(" ")), negative: $all[. - 1]}' \
+    jq -Rnc '[inputs] as $all | range($all | length) | {anchor: $all[.], positive: ($all[.] | split(" ")[2:4] | join(" ")), negative: $all[. - 1][:12]}' \
         glosses >triplets.jsonl
 }
 

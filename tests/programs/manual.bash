@@ -57,6 +57,8 @@ make_models() {
 
 # What only today's manual names, and release 42daae8 cannot make. For setup_file, after make_stand_ins.
 make_newer_stand_ins() {
+    make_everyday_files
+    cp labels.jsonl topics.jsonl
     MODEL=mcl.ckpt tune --epochs 1 --task keyphrase --train papers.jsonl -o phrases.ckpt 2>/dev/null
     mcl-predict -q --model phrases.ckpt papers.jsonl >written.jsonl
 }

@@ -24,6 +24,11 @@ setup_file() {
     holds '.[0].id2label | length == 2' here/tuned/config.json
 }
 
+@test "the guide's jobs run" {
+    runs_together "$(code_under JOBS "$TOP/man/mcl-tasks.7.scd")"
+    assert [ -s here/vectors.npy -a -s here/embedder/modules.json ]
+}
+
 @test "the README's commands run" {
     runs_together "$(grep -E '^ +mcl-' "$TOP/README.md")"
     assert [ -s here/run/log.jsonl ]

@@ -2,7 +2,7 @@
 """Compares the toolkit with sentence-transformers, and with transformers' pipelines. Each command fails unless they agree.
 
     fetch NAME...                       downloads embedders with their modules, and prints their folders
-    wrap FOLDER OUT POOLING [DENSE]     saves an encoder as an embedder with a prompt, as that library does today
+    wrap FOLDER OUT POOLING [DENSE]     saves an encoder as an embedder with a prompt
     vectors FOLDER CKPT TEXT [PROMPT]   the vector of each line
     logits FOLDER CKPT TEXT             the vectors of a pooled classifier's folder, which are its logits
     labels FOLDER CKPT TEXT             a multi-label classifier's probabilities
@@ -12,6 +12,7 @@
 import io
 import json
 import subprocess
+from pathlib import Path
 
 import numpy
 import torch
@@ -32,13 +33,15 @@ def fetch(*names):
 
 
 def wrap(folder, out, pooling, dense=None):
-    encoder = Transformer(folder, max_seq_length=24, do_lower_case=dense is not None)
+    encoder = Transformer(folder, max_seq_length=24)
     modules = [encoder, Pooling(encoder.get_embedding_dimension(), pooling)]
     if dense:
         activation = getattr(torch.nn, dense)()
         modules += [Dense(encoder.get_embedding_dimension(), 11, dense == "Tanh", activation), Normalize()]
     SentenceTransformer(modules=modules, prompts={"query": "Of this: ", "document": "and so "}, default_prompt_name="query",
                         device="cpu").save(out, create_model_card=False)
+    if dense:  # as its older releases ask for lower case
+        Path(out, "sentence_bert_config.json").write_text(json.dumps({"max_seq_length": 20, "do_lower_case": True}))
 
 
 def vectors(folder, checkpoint, text, prompt=None):

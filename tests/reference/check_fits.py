@@ -16,7 +16,7 @@ import model
 from check_heads import logits_of, summed_loss
 from check_steps import require
 
-PENALTY = 20
+PENALTY = 30
 OUT = "discriminator.task.out"
 
 

@@ -1,0 +1,81 @@
+mcl-tasks(7) "MCL toolkit"
+
+# NAME
+
+mcl-tasks - everyday jobs with the MCL toolkit, one by one
+
+# DESCRIPTION
+
+Every job starts from a checkpoint: one that you pre-trained (*mcl*(7)), or a public
+model's folder. Each program says what it read, so look at its first lines. If it took
+the wrong columns, name them with *--text* and *--label*.
+
+# JOBS
+
+```
+mcl-ckpt import all-MiniLM-L6-v2 -o start.ckpt
+```
+
+## One class for each text
+
+A few examples of each class can be enough. Where some classes are rare, weigh them up,
+and choose the epoch by a score in which they count.
+
+```
+mcl-finetune --model start.ckpt --task classify --train train.csv -o classes.ckpt \\
+    --dev-fraction 0.1 --class-weights balanced --dev-metric macro_f1
+mcl-predict --model classes.ckpt test.csv | mcl-eval --task classify --gold test.csv
+mcl-predict --model classes.ckpt --append --probabilities new.csv -o labelled.csv
+```
+
+For a number in place of a class, use *--task regress*.
+
+## Several labels for each text
+
+The labels are a list of JSON, or parted by commas, semicolons or bars. The rows that
+are held out set each label's threshold.
+
+```
+mcl-finetune --model start.ckpt --task multilabel --train topics.jsonl \\
+    --dev-fraction 0.1 -o topics.ckpt
+mcl-predict --model topics.ckpt sentences.txt
+```
+
+## Names in raw text
+
+Train on a word and its tag a line, or import a tagger. Then give it a text a line.
+
+```
+mcl-finetune --model start.ckpt --task tag --train train.conll -o ner.ckpt
+mcl-predict --model ner.ckpt --spans sentences.txt
+```
+
+## Vectors for search and clustering
+
+An imported sentence-transformers model gives its own vectors as it is. Any model learns
+from pairs that belong together, from triplets, or from pairs with a score.
+
+```
+mcl-finetune --model start.ckpt --task embed --train triplets.jsonl -o embedder.ckpt
+mcl-predict --model embedder.ckpt --format npy -o vectors.npy sentences.txt
+```
+
+## Keyphrases
+
+```
+mcl-finetune --model start.ckpt --task keyphrase --train papers.jsonl -o writer.ckpt
+mcl-predict --model writer.ckpt papers.jsonl
+```
+
+## Into Python
+
+The first folder is for transformers, and the second for sentence-transformers.
+
+```
+mcl-ckpt export classes.ckpt -o classes
+mcl-ckpt export embedder.ckpt -o embedder
+```
+
+# SEE ALSO
+
+*mcl*(7), *mcl-data*(5), *mcl-finetune*(1), *mcl-predict*(1), *mcl-eval*(1), *mcl-ckpt*(1)

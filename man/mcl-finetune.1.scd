@@ -22,7 +22,8 @@ The rate rises over the warm-up and then falls linearly. Narrow models need more
 than the usual 3e-5, so the default is that times (768 / width)^1.5, and 2.5 times
 more for a model that Muon pre-trained. A new
 head needs steps too: the default is 3 epochs, or as many more, up to 20, as make
-600 steps. On small data, try a higher rate before anything else.
+600 steps. If those are too few for tags, and neither *--epochs* nor *--batch* is given,
+the batch is halved, down to 8. On small data, try a higher rate before anything else.
 
 A large vocabulary does not slow a step: rows of the token table that the examples
 never name only decay, and do that for many steps at once. That does not hold for

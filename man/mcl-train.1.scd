@@ -34,13 +34,13 @@ writes a checkpoint (*mcl-checkpoint*(5)) to *-o* or standard output.
 :  125
 :  3e-3
 |  laptop
-:  128
-:  4
-:  384
+:  192
+:  6
+:  512
 :  3
 :  64
 :  24
-:  4400
+:  3800
 :  100
 :  2e-3
 |  mini
@@ -88,7 +88,8 @@ The layers are the discriminator's and the generator's. *laptop* is the one to u
 on a CPU. It has one network, Muon, a pick rate of 0.3, a cooldown of 0.4 and the
 losses mlm,rtd,slm,std, and suits about 8,000 pieces. It, *micro* and *mini* have the
 quick start and no dropout; *small* and *base* have the
-paper's start and dropout 0.1. *base* with 64,000 pieces is the paper's model.
+paper's start and dropout 0.1. *base* with 64,000 pieces is the paper's model, and
+recipes/base.conf adds what others have found to help it.
 With *--init* or *--resume*, the architecture is the checkpoint's, except that
 *--init* may change *--networks* and *--embeddings*.
 *adapt* is for going on from a trained model, and has dropout 0.1.

@@ -12,7 +12,7 @@ BUDGET ?= $(if $(filter tiny,$(SCALE)),0.0005,2)
 # Each curve has these multiples of it. The laptop's also has the preset's own length, unless WHOLE is empty.
 MULTIPLES ?= 1 3
 WHOLE ?= $(if $(filter tiny,$(SCALE)),,laptop)
-LAPTOP ?= --preset laptop $(if $(filter tiny,$(SCALE)),--hidden 16 --ffn 32 --batch 4)
+LAPTOP ?= --preset laptop $(if $(filter tiny,$(SCALE)),--hidden 16 --heads 4 --ffn 32 --batch 4)
 
 FIVE := mlm,rtd,slm,std,itd
 OPTIONS_electra = $(PRESET) --losses mlm,rtd

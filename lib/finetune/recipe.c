@@ -15,7 +15,8 @@ static const struct option_spec learning_specs[] = {
      "passes over the examples (default: 3, or up to 20 to make 600 steps)", 0, 1e6},
     {"lr", OPTION_REAL, AT(lr), "X",
      "the peak learning rate (default 3e-5, and more for models narrower than 768)"},
-    {"batch", OPTION_COUNT, AT(batch), "N", "sequences in a step (default 32)", 1, 1 << 20},
+    {"batch", OPTION_COUNT, AT(batch), "N",
+     "sequences in a step (default 32; down to 8 for few tagged sentences)", 1, 1 << 20},
     {"micro-batch", OPTION_COUNT, AT(micro_batch), "N",
      "sequences to compute at a time (default: chosen to fit)", 1, 1 << 20},
     {"seq-len", OPTION_COUNT, AT(seq_len), "N",
@@ -105,6 +106,11 @@ bool recipe_settle_schedule(struct recipe_options *options, size_t features,
     struct recipe *recipe = &options->values;
     if (!option_is_given(&options->learning, "lr"))
         recipe->lr = usual_rate(model, options->rate_factor > 0 ? options->rate_factor : 1);
+    if (options->least_batch && !option_is_given(&options->learning, "batch") &&
+        !option_is_given(&options->learning, "epochs"))
+        while (recipe->batch > options->least_batch &&
+               MOST_EPOCHS * divide_up(features, recipe->batch) < FEWEST_STEPS)
+            recipe->batch /= 2;
     recipe->epoch_steps = divide_up(features, recipe->batch);
     if (!option_is_given(&options->learning, "epochs"))
         recipe->epochs =

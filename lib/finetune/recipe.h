@@ -28,6 +28,7 @@ struct recipe_options {
     /* A task's own defaults. At 0 they are the usual ones. */
     double rate_factor;
     size_t usual_epochs;
+    size_t least_batch; /* down to which few examples halve the batch, to make more steps */
 };
 
 void recipe_options_init(struct recipe_options *options);

@@ -2,7 +2,7 @@
 
 #include "finetune/finetuning.h"
 
-enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000 };
+enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000, LEAST_TAG_BATCH = 8 };
 
 /* A pointer has much to learn from nothing, and so takes a multiple of the rate. */
 enum { POINTER_RATE = 10 };
@@ -39,6 +39,16 @@ static bool open_origin(struct finetuning *job, struct error *error) {
             fail(error,
                  "%s: is not a stopped run of mcl-finetune; --model starts anew from its weights",
                  run->origin->name));
+}
+
+/* A run that began with the usual batch goes on with it. */
+static bool settle_least_batch(struct finetuning *job, struct error *error) {
+    struct recipe recorded = {0};
+    if (job->run.resumes && !recipe_read(&recorded, job->run.origin, error))
+        return false;
+    if (job->options.task->kind->head == HEAD_TOKEN && recorded.batch != job->recipe.values.batch)
+        job->recipe.least_batch = LEAST_TAG_BATCH;
+    return true;
 }
 
 static bool set_prompt(struct finetuning *job, struct error *error) {
@@ -190,6 +200,7 @@ bool finetuning_set_up(struct finetuning *job, struct error *error) {
            attention_options_parse(&job->attention, error) &&
            finetuning_check_phrases(job, error) && open_origin(job, error) &&
            finetuning_settle_phrases(job, error) && read_data(job, error) &&
+           settle_least_batch(job, error) &&
            recipe_settle_schedule(&job->recipe, job->splits.train.features.count,
                                   &job->run.original, error) &&
            settle_architecture(job, &architecture, error) &&

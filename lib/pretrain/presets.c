@@ -23,8 +23,8 @@ const struct preset_facts presets[] = {
     [PRESET_ADAPT] = {
         .seq_len = 128, .batch = 8, .steps = 300, .warmup = 20, .lr = 2e-5, .dropout = 0.1},
     [PRESET_LAPTOP] = {
-        .sizes = {.hidden = 128, .heads = 4, .ffn = 384, .layers = 3},
-        .seq_len = 64, .batch = 24, .steps = 4400, .warmup = 100, .lr = 2e-3,
+        .sizes = {.hidden = 192, .heads = 6, .ffn = 512, .layers = 3},
+        .seq_len = 64, .batch = 24, .steps = 3800, .warmup = 100, .lr = 2e-3,
         .optimizer = OPTIMIZER_MUON, .pick_rate = 0.3, .cooldown = 0.4,
         .losses = 1 << PASS_MLM | 1 << PASS_RTD | 1 << PASS_SLM | 1 << PASS_STD},
 };

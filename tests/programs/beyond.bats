@@ -68,6 +68,12 @@ about() {
     for file in vectors tuned folder/model.safetensors; do same_bytes model.$file summed.$file; done
 }
 
+@test "base.conf is a run that can start" {
+    says . mcl-train --config "$BATS_TEST_DIRNAME/../../recipes/base.conf" --hidden 24 --ffn 32 --seq-len 16 --batch 2 --device cpu \
+        --steps 1 -o model "$SHARD"
+    about model | holds '.[0] | .architecture.embeddings == "disentangled" and .options.final_pick_rate == 0.15'
+}
+
 @test "laptop trains, fine-tunes at a rate that follows Muon, and exports as a masked-word model" {
     mcl-train -q --preset laptop --steps 2 --batch 2 --device cpu -o model "$SHARD"
     mcl-train --preset laptop --dry-run --format json "$SHARD" | holds '.[0].flops < 200e12'

@@ -36,6 +36,14 @@ fits() {
     holds '(map(select(.event == "valid").scores.accuracy) | select(length == 6 and max > last) | max) == last.accuracy' log scores
 }
 
+@test "few tagged sentences take smaller batches, unless the run or its options chose otherwise" {
+    tagging=(mcl-finetune --model "$MODEL" --task tag --train tags.conll -o model)
+    says ' 20 epochs of 13 steps' "${tagging[@]}" --stop-at 1
+    says ' 20 epochs of 13 steps' "${tagging[@]}" --stop-at 2 --resume model -o later
+    says ' 20 epochs of 4 steps' "${tagging[@]}" --stop-at 1 --epochs 20
+    says ' 20 epochs of 4 steps' "${tagging[@]}" --stop-at 2 --resume model -o later
+}
+
 @test "the default is three epochs, and more for a small data set" {
     for expected in 1:6 32:20; do
         says " ${expected#*:} epochs" mcl-finetune --model "$MODEL" --task classify --train classes.csv --batch "${expected%:*}" --stop-at 0 -o model

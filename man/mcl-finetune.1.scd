@@ -22,7 +22,8 @@ The rate rises over the warm-up and then falls linearly. Narrow models need more
 than the usual 3e-5, so the default is that times (768 / width)^1.5, and 2.5 times
 more for a model that Muon pre-trained. A new
 head needs steps too: the default is 3 epochs, or as many more, up to 20, as make
-600 steps. A run of classes or tags whose last loss is over half that of blind guessing
+600 steps. If those are too few for tags, and neither *--epochs* nor *--batch* is given,
+the batch is halved, down to 8. A run of classes or tags whose last loss is over half that of blind guessing
 is warned of as underfitted.
 
 Unless *--lr* is given, a head for classes, labels or numbers is first fitted on the frozen

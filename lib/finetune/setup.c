@@ -5,7 +5,8 @@
 #include "finetune/embedder_setup.h"
 #include "finetune/finetuning.h"
 
-enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000, MOST_CONTRASTED = 16384 };
+enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000, LEAST_TAG_BATCH = 8 };
+enum { MOST_CONTRASTED = 16384 };
 
 /* A pointer has much to learn from nothing, and so takes a multiple of the rate. */
 enum { POINTER_RATE = 10 };
@@ -70,6 +71,16 @@ static bool open_origin(struct finetuning *job, struct error *error) {
             fail(error,
                  "%s: is not a stopped run of mcl-finetune; --model starts anew from its weights",
                  run->origin->name));
+}
+
+/* A run that began with the usual batch goes on with it. */
+static bool settle_least_batch(struct finetuning *job, struct error *error) {
+    struct recipe recorded = {0};
+    if (job->run.resumes && !recipe_read(&recorded, job->run.origin, error))
+        return false;
+    if (job->options.task->kind->head == HEAD_TOKEN && recorded.batch != job->recipe.values.batch)
+        job->recipe.least_batch = LEAST_TAG_BATCH;
+    return true;
 }
 
 static bool set_prompt(struct finetuning *job, struct error *error) {
@@ -275,7 +286,7 @@ bool finetuning_set_up(struct finetuning *job, struct error *error) {
            finetuning_check_phrases(job, error) && open_origin(job, error) &&
            finetuning_settle_phrases(job, error) && read_data(job, error) &&
            settle_head_fit(job, error) && settle_class_weights(job, error) &&
-           finetuning_check_metric(job, error) &&
+           finetuning_check_metric(job, error) && settle_least_batch(job, error) &&
            recipe_settle_schedule(
                &job->recipe, job->splits.train.features.count / split_together(&job->splits.train),
                &job->run.original, error) &&

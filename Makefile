@@ -14,8 +14,10 @@ WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wformat=2 -Wno-missing-field-in
 # Lazy, so that `make deps` can run before the packages are there.
 package_flags = $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(PACKAGES)))
 ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(package_flags) $(CPPFLAGS)
-ALL_CFLAGS = -std=c11 -fopenmp $(WARNINGS) -Wmissing-prototypes $(CFLAGS)
-ALL_CXXFLAGS = -std=c++17 $(filter-out -Wshadow,$(WARNINGS)) $(CXXFLAGS)
+# The programs and libmcl share their objects.
+RELOCATABLE := -fPIC -fno-semantic-interposition -ffunction-sections
+ALL_CFLAGS = -std=c11 -fopenmp $(RELOCATABLE) $(WARNINGS) -Wmissing-prototypes $(CFLAGS)
+ALL_CXXFLAGS = -std=c++17 $(RELOCATABLE) $(filter-out -Wshadow,$(WARNINGS)) $(CXXFLAGS)
 ALL_LDFLAGS = -fopenmp -Wl,--as-needed $(LDFLAGS)
 # GCC's OpenMP goes in statically, for the reason in lib/base/threads.c.
 STATIC_OPENMP := $(if $(findstring clang,$(shell $(CC) --version 2>&1)),,-l:libgomp.a)
@@ -24,20 +26,28 @@ LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lsentencepiece_train -lsente
 
 objects_of = $(patsubst %,$(BUILD)/%.o,$(basename $(1)))
 LIBRARY_SOURCES := $(wildcard lib/*/*.c lib/*/*.cc lib/device/cpu/*.c lib/task/kinds/*.c)
-LIBRARY := $(BUILD)/libmcl.a
+LIBRARY := $(BUILD)/common.a
 
 .DELETE_ON_ERROR:
 .SECONDARY:
 .SECONDEXPANSION:
-.PHONY: all programs man demo clean help
+.PHONY: all programs library man demo clean help
 
-all: programs man ## build the programs, in bin/, and the manual pages
+all: programs library man ## build the programs, in bin/, libmcl and the manual pages
 
 programs: $(PROGRAMS:%=$(BIN)/%)
 
 $(BIN)/%: $$(call objects_of,$$(wildcard src/$$*/*.c)) $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) $(ALL_LDFLAGS) -o $@ $^ $(LIBRARIES)
+
+# The number changes only if a program that was built with an earlier release would break.
+SONAME := libmcl.so.1
+library: $(BUILD)/$(SONAME)
+
+$(BUILD)/$(SONAME): $(call objects_of,$(wildcard src/libmcl/*.c)) $(LIBRARY) src/libmcl/exports.map
+	$(CC) -shared $(ALL_LDFLAGS) -Wl,-soname,$(SONAME),--gc-sections,--version-script,$(lastword $^) -o $@ \
+		$(filter-out %.map,$^) $(filter-out $(STATIC_OPENMP),$(LIBRARIES))
 
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))
 	$(RM) $@
@@ -51,7 +61,7 @@ $(BUILD)/%.o: %.c | $$(AFTER_DEPS)
 $(BUILD)/lib/device/cpu/kernels_%.o: ALL_CFLAGS += -ffp-contract=fast -fno-math-errno
 on_x86 = $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),$(1))
 $(BUILD)/lib/device/cpu/kernels_avx2.o: ALL_CFLAGS += $(call on_x86,-mavx2 -mfma)
-$(BUILD)/lib/device/cpu/kernels_avx512.o: ALL_CFLAGS += $(call on_x86,-mavx512f -mavx512dq -mfma)
+$(BUILD)/lib/device/cpu/kernels_avx512.o: ALL_CFLAGS += $(call on_x86,-mavx512f -mavx512dq -mavx512bw -mfma)
 
 $(BUILD)/%.o: %.cc | $$(AFTER_DEPS)
 	@mkdir -p $(@D)

@@ -6,9 +6,18 @@ ROOT = $(DESTDIR)$(PREFIX)
 COMPLETIONS := share/bash-completion/completions
 installed_page = share/man/man$(subst .,,$(suffix $(1)))/$(notdir $(1))
 
-.PHONY: install uninstall dist deb
+.PHONY: install install-library uninstall dist deb
 
-install: all ## install under PREFIX (default /usr/local), within DESTDIR
+install-library: library
+	install -m 644 -Dt "$(ROOT)/include" src/libmcl/mcl.h
+	install -m 644 -Dt "$(ROOT)/share/doc/mcl-toolkit/examples" examples/*
+	install -Dt "$(ROOT)/lib" $(BUILD)/$(SONAME)
+	ln -sf $(SONAME) "$(ROOT)/lib/libmcl.so"
+	install -d "$(ROOT)/lib/pkgconfig"
+	printf '%s\n' 'prefix=$(PREFIX)' '' 'Name: libmcl' 'Description: classify, tag and embed text with the MCL toolkit' \
+		'Version: $(VERSION)' 'Cflags: -I$${prefix}/include' 'Libs: -L$${prefix}/lib -lmcl' >"$(ROOT)/lib/pkgconfig/libmcl.pc"
+
+install: all install-library ## install under PREFIX (default /usr/local), within DESTDIR
 	install -d "$(ROOT)/bin" "$(ROOT)/$(COMPLETIONS)"
 	install -Dt "$(ROOT)/lib/mcl-toolkit" $(PROGRAMS:%=$(BIN)/%) $(PLUGIN) $(RANK_PLUGINS:%=$(BIN)/mcl-%.so)
 	install -m 644 -Dt "$(ROOT)/share/mcl-toolkit/recipes" recipes/*
@@ -21,6 +30,7 @@ install: all ## install under PREFIX (default /usr/local), within DESTDIR
 
 uninstall: ## remove what was installed
 	$(RM) $(foreach file,$(PROGRAMS:%=bin/%) $(PROGRAMS:%=$(COMPLETIONS)/%) \
+		include/mcl.h lib/$(SONAME) lib/libmcl.so lib/pkgconfig/libmcl.pc \
 		$(foreach page,$(MANUALS),$(call installed_page,$(page))),"$(ROOT)/$(file)")
 	$(RM) -r $(foreach folder,lib share share/doc,"$(ROOT)/$(folder)/mcl-toolkit")
 
@@ -28,16 +38,17 @@ dist: ## pack the committed sources, in build/
 	@mkdir -p $(BUILD)
 	git archive --prefix mcl-toolkit-$(VERSION)/ -o $(BUILD)/mcl-toolkit-$(VERSION).tar.gz HEAD
 
-# The plug-ins' libraries are optional, so only the programs' become dependencies.
+# The plug-ins' libraries are optional, so only the others' become dependencies.
 PACKAGE := $(abspath $(BUILD))/package
 MAINTAINER ?= The MCL toolkit
 deb: all ## make the Debian package mcl-toolkit, in build/
 	$(RM) -r $(PACKAGE)
 	$(MAKE) install DESTDIR=$(PACKAGE)/root PREFIX=/usr
-	strip --strip-unneeded $(PACKAGE)/root/usr/lib/mcl-toolkit/*
+	strip --strip-unneeded $(PACKAGE)/root/usr/lib/mcl-toolkit/* $(PACKAGE)/root/usr/lib/$(SONAME)
 	gzip -9nr $(PACKAGE)/root/usr/share/man
 	mkdir $(PACKAGE)/debian $(PACKAGE)/root/DEBIAN && touch $(PACKAGE)/debian/control
-	cd $(PACKAGE) && needs=$$(dpkg-shlibdeps -O $(PROGRAMS:%=root/usr/lib/mcl-toolkit/%)) && printf '%s\n' \
+	echo 'activate-noawait ldconfig' >$(PACKAGE)/root/DEBIAN/triggers
+	cd $(PACKAGE) && needs=$$(dpkg-shlibdeps -O $(PROGRAMS:%=root/usr/lib/mcl-toolkit/%) root/usr/lib/$(SONAME)) && printf '%s\n' \
 		'Package: mcl-toolkit' 'Version: $(VERSION)' "Architecture: $$(dpkg --print-architecture)" \
 		'Maintainer: $(MAINTAINER)' 'Section: science' "Depends: $${needs#*=}" 'Recommends: make, jq, wordnet-base' \
 		'Suggests: curl, gnuplot-nox, openmpi-bin, unzip, zip' \

@@ -14,7 +14,7 @@ SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-fra
 SANITIZED = $(MAKE) BUILD=$(BUILD)/sanitized BIN=$(BUILD)/sanitized/bin NVCC= MPICC= \
 	CFLAGS="-O2 -g1 $(SANITIZE)" LDFLAGS="$(SANITIZE)"
 
-.PHONY: test unit-tests test-unit test-programs test-sanitized test-reference test-ranks test-recipes test-demo \
+.PHONY: test unit-tests test-unit test-programs test-sanitized test-threads test-library test-reference test-ranks test-recipes test-demo \
 	test-faults test-meta bench bench-beside lint format
 
 test: test-unit test-programs ## run the tests that need no Python, data or GPU
@@ -29,12 +29,20 @@ unit-tests: $(UNIT_TESTS)
 test-unit: $(UNIT_TESTS)
 	@status=0; for test in $^; do CMOCKA_MESSAGE_OUTPUT=TAP $$test || status=1; done; exit $$status
 
-test-programs: programs
+test-programs: programs library
 	$(BATS) $(BATS_FILTER) tests/programs
 
 test-sanitized: ## run them under ASan and UBSan
 	+$(SANITIZED) test-unit
 	+$(SANITIZED) test-programs BATS_FILTER='--filter-tags !memory'
+
+# Only libmcl and its clients are built so, since ThreadSanitizer cannot see into OpenMP.
+THREAD_SANITIZED = $(MAKE) BUILD=$(BUILD)/threads NVCC= MPICC= CFLAGS="-O1 -g1 -fsanitize=thread" LDFLAGS=-fsanitize=thread
+test-threads: programs ## run libmcl's tests under TSan
+	+$(THREAD_SANITIZED) test-library
+
+test-library: library
+	$(BATS) --filter-tags '!memory' tests/programs/library.bats
 
 $(VENV)/requirements.txt: tests/reference/requirements.txt
 	[ -x $(VENV)/bin/pip ] || python3 -m venv $(VENV)
@@ -69,21 +77,25 @@ test-meta: programs $(PYTHON_PACKAGES) ## check that every test fails with progr
 
 include make/test-release.mk
 
-bench: programs $(PYTHON_PACKAGES) ## compare speed and memory with the peers'
+$(VENV)/bench.txt: tests/bench/requirements.txt $(VENV)/requirements.txt
+	$(VENV)/bin/pip install --quiet -r $<
+	cp $< $@
+
+bench: programs $(PYTHON_PACKAGES:%/requirements.txt=%/bench.txt) ## compare speed and memory with the peers'
 	$(WITH_PROGRAMS) $(PYTHON) tests/bench/compare.py $(ONLY)
 
 bench-beside: programs ## compare speed and memory with those of another build, whose bin/ is OTHER_BIN
 	$(WITH_PROGRAMS) python3 tests/bench/beside.py $(or $(OTHER_BIN),$(error OTHER_BIN must name the other build's bin/)) $(ONLY)
 
-C_FILES := $(shell find lib src tests -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
+C_FILES := $(shell find lib src tests examples -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh')
 SHELL_FILES = $(shell find tests -name '*.bats' -o -name '*.bash' -o -name '*.sh') .ci/run recipes/train.slurm completion.bash
 # All but tests/cuda/layouts.cc, whose CuTe is beyond clang-tidy 14. CUDA code is read as the emulator
 # compiles it.
 TIDIED = $(patsubst %,$(BUILD)/tidied/%,$(LIBRARY_SOURCES) $(RANK_PLUGINS:%=lib/device/ranks/%.c) \
-	$(wildcard src/*/*.c tests/*/*.c) \
+	$(wildcard src/*/*.c tests/*/*.c examples/*.c) \
 	$(if $(NVCC),$(CUDA_SOURCES) $(wildcard tests/cuda/*.cu tests/cuda/nccl.cc tests/cuda/emulator/*.cc)))
-tidy_flags = $(if $(filter %.c,$(1)),$(ALL_CPPFLAGS) -Itests $(ALL_CFLAGS),-x c++ $(EMULATOR_FLAGS)) \
-	$(if $(findstring kernels_avx,$(1)),-mavx512f -mavx512dq -mfma)
+tidy_flags = $(if $(filter %.c,$(1)),$(ALL_CPPFLAGS) -Itests -Isrc/libmcl $(ALL_CFLAGS),-x c++ $(EMULATOR_FLAGS)) \
+	$(if $(findstring kernels_avx,$(1)),-mavx512f -mavx512dq -mavx512bw -mfma)
 
 $(BUILD)/tidied/%: % .clang-tidy $(filter %.h %.cuh,$(C_FILES))
 	clang-tidy --quiet $< -- $(call tidy_flags,$<) -w -fno-caret-diagnostics

@@ -16,7 +16,7 @@ struct decoder {
     struct input *input;
     const char *encoding;
     iconv_t converter;
-    bool has_mark, can_skip;
+    bool has_mark, can_skip, has_skipped;
     unsigned char bad_byte;
     char raw[CHUNK]; /* read, and not yet decoded */
     size_t raw_size;
@@ -97,34 +97,42 @@ bool decoder_has_mark(const struct decoder *decoder) {
     return decoder->has_mark;
 }
 
-/* Moves the start of `raw` that can be decoded to `text`. */
-static void convert(struct decoder *decoder, bool at_end, struct buffer *text) {
+/* Moves the start of `raw` that can be decoded to `text`. Returns false if what follows it is bad,
+ * and not just unfinished. */
+static bool convert(struct decoder *decoder, bool at_end, struct buffer *text) {
     char *from = decoder->raw;
     size_t left = decoder->raw_size;
+    int fault = 0;
     for (bool is_full = true; is_full;) {
         size_t room = CHUNK;
         char *to = buffer_extend(text, room);
-        is_full = iconv(decoder->converter, &from, &left, &to, &room) == SIZE_MAX && errno == E2BIG;
+        fault = iconv(decoder->converter, &from, &left, &to, &room) == SIZE_MAX ? errno : 0;
+        is_full = fault == E2BIG;
         if (!is_full && at_end) /* some converters hold a letter back for its accent */
             is_full = iconv(decoder->converter, NULL, NULL, &to, &room) == SIZE_MAX;
         buffer_cut(text, text->size - room);
     }
     memmove(decoder->raw, from, left);
     decoder->raw_size = left;
+    return fault != EILSEQ;
 }
 
 bool decoder_read(struct decoder *decoder, struct buffer *text, enum decoder_state *state,
                   struct error *error) {
-    size_t room = CHUNK - decoder->raw_size, got, start = text->size;
-    if (!input_read(decoder->input, decoder->raw + decoder->raw_size, room, &got, error))
+    size_t room = CHUNK - decoder->raw_size, got = 0, start = text->size;
+    bool reads =
+        !decoder->has_skipped; /* what follows a bad byte is here, and need not be waited for */
+    decoder->has_skipped = false;
+    if (reads && !input_read(decoder->input, decoder->raw + decoder->raw_size, room, &got, error))
         return false;
     decoder->raw_size += got;
-    bool at_end = got < room;
-    convert(decoder, at_end, text);
+    bool at_end = reads && (input_is_live(decoder->input) ? got == 0 : got < room);
+    bool is_sound = convert(decoder, at_end, text);
 
     /* glibc lets numbers above U+10FFFF through. */
     size_t end = start + utf8_within_unicode(text->data + start, text->size - start);
-    bool is_bad = end < text->size || decoder->raw_size >= (at_end ? 1 : LONGEST_CHARACTER);
+    bool is_bad =
+        !is_sound || end < text->size || decoder->raw_size >= (at_end ? 1 : LONGEST_CHARACTER);
     decoder->bad_byte = (unsigned char)(end < text->size ? text->data[end] : decoder->raw[0]);
     decoder->can_skip = is_bad && end == text->size && is_utf8(decoder->encoding);
     buffer_cut(text, end);
@@ -135,7 +143,7 @@ bool decoder_read(struct decoder *decoder, struct buffer *text, enum decoder_sta
 bool decoder_skip(struct decoder *decoder) {
     if (decoder->can_skip)
         memmove(decoder->raw, decoder->raw + 1, --decoder->raw_size);
-    return decoder->can_skip;
+    return decoder->has_skipped = decoder->can_skip;
 }
 
 void decoder_refuse(const struct decoder *decoder, size_t line, struct error *error) {

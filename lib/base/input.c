@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -19,8 +20,10 @@ enum { CHUNK = 128 * KIB };
 struct input {
     const char *name;
     int descriptor;
+    struct live live;            /* or zeroed */
     bool is_whole_file;          /* regular, and read from its start */
     bool is_gzip, inside_member; /* or inside a frame of zstd */
+    bool has_ended;
     ZSTD_DCtx *zstd;
     size_t position;
     z_stream stream; /* next_in and avail_in are what is left of `raw`, compressed or not */
@@ -29,16 +32,23 @@ struct input {
     size_t peeked_size;
 };
 
-/* Reads on until `raw` holds at least `wanted` bytes, or the file ends. */
+bool input_is_live(const struct input *input) {
+    return input->live.before_waiting;
+}
+
+/* Reads on until `raw` holds at least `wanted` bytes, or the file or a live line ends. */
 static bool fill(struct input *input, size_t wanted, struct error *error) {
     z_stream *stream = &input->stream;
-    while (stream->avail_in < wanted) {
+    while (stream->avail_in < wanted && !input->has_ended) {
         memmove(input->raw, stream->next_in, stream->avail_in);
         stream->next_in = input->raw;
+        if (input_is_live(input) && memchr(input->raw, '\n', stream->avail_in))
+            break;
+        if (input_is_live(input) && poll(&(struct pollfd){input->descriptor, POLLIN}, 1, 0) <= 0)
+            input->live.before_waiting(input->live.context);
         ssize_t got =
             read(input->descriptor, input->raw + stream->avail_in, CHUNK - stream->avail_in);
-        if (got == 0)
-            break;
+        input->has_ended = got == 0; /* a terminal says so only once */
         if (got < 0 && errno != EINTR)
             return fail_errno(error, "%s", input->name);
         if (got > 0) {
@@ -85,7 +95,12 @@ static bool start(struct input *input, struct error *error) {
 }
 
 struct input *input_open(const char *path, struct error *error) {
+    return input_open_live(path, (struct live){0}, error);
+}
+
+struct input *input_open_live(const char *path, struct live live, struct error *error) {
     struct input *input = memory_new(1, sizeof *input);
+    input->live = live;
     input->name = input_name_of(path);
     input->descriptor = strcmp(path, "-") == 0 ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 3)
                                                : open(path, O_RDONLY | O_CLOEXEC);
@@ -161,7 +176,7 @@ static bool advance(struct input *input, struct error *error) {
 static bool read_past_peeked(struct input *input, char *data, size_t size, size_t *got,
                              struct error *error) {
     z_stream *stream = &input->stream;
-    while (*got < size) {
+    while (*got < size && !(input_is_live(input) && *got > 0 && stream->avail_in == 0)) {
         if (!fill(input, 1, error))
             return false;
         if (stream->avail_in == 0 && !input->inside_member)

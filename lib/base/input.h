@@ -14,11 +14,22 @@ struct input;
 struct input *input_open(const char *path, struct error *error);
 void input_close(struct input *input);
 
+/* A live input is one whose writer may be waiting for an answer. It never waits for more than a
+ * line, and it calls this before it waits at all. */
+struct live {
+    void (*before_waiting)(void *context);
+    void *context;
+};
+
+struct input *input_open_live(const char *path, struct live live, struct error *error);
+bool input_is_live(const struct input *input);
+
 /* How messages name the file at `path`. */
 const char *input_name_of(const char *path);
 const char *input_name(const struct input *input);
 
-/* Reads `size` bytes, or fewer at the end of the input; `got` says how many. */
+/* Reads `size` bytes, or fewer at the end of the input; `got` says how many. A live one may give
+ * fewer at any time, but none only at its end. */
 bool input_read(struct input *input, void *data, size_t size, size_t *got, struct error *error);
 
 /* Shows the next KIND_BYTES bytes, or fewer at the end, without taking them. */

@@ -17,14 +17,20 @@ struct lines {
     struct buffer line, whole;
     size_t number;
     struct line held; /* put back, if it has a text */
-    bool has_crlf, substitutes;
+    bool has_crlf, substitutes, have_failed;
+    struct error fault; /* of the live line that is being read, if it has a message */
 };
 
 struct lines *lines_open(const char *path, const char *encoding, struct error *error) {
+    return lines_open_live(path, encoding, (struct live){0}, error);
+}
+
+struct lines *lines_open_live(const char *path, const char *encoding, struct live live,
+                              struct error *error) {
     struct lines *lines = memory_new(1, sizeof *lines);
     lines->number = 1;
     buffer_cut(&lines->text, 0);
-    lines->input = input_open(path, error);
+    lines->input = input_open_live(path, live, error);
     lines->decoder = lines->input ? decoder_new(lines->input, encoding, error) : NULL;
     if (lines->decoder)
         return lines;
@@ -45,6 +51,14 @@ void lines_close(struct lines *lines) {
 
 const struct input *lines_input(const struct lines *lines) {
     return lines->input;
+}
+
+bool lines_are_live(const struct lines *lines) {
+    return input_is_live(lines->input);
+}
+
+bool lines_have_failed(const struct lines *lines) {
+    return lines->have_failed;
 }
 
 static bool decode_more(struct lines *lines, struct error *error) {
@@ -97,12 +111,14 @@ bool lines_has_mark(const struct lines *lines) {
     return decoder_has_mark(lines->decoder);
 }
 
-bool lines_next(struct lines *lines, struct line *line, struct error *error) {
-    if (lines->held.text) {
-        *line = lines->held;
-        lines->held.text = NULL;
-        return true;
-    }
+/* Whether to go on past what is not text, which `fault` describes. */
+static bool outlasts(struct lines *lines, const struct error *fault) {
+    if (lines_are_live(lines) && !*lines->fault.message)
+        lines->fault = *fault;
+    return lines->substitutes || lines_are_live(lines);
+}
+
+static bool read_line(struct lines *lines, struct line *line, struct error *error) {
     for (size_t size = 0;;) {
         const char *text = lines->text.data + lines->start;
         size_t decoded = lines->text.size - lines->start;
@@ -113,28 +129,25 @@ bool lines_next(struct lines *lines, struct line *line, struct error *error) {
             line->is_unfinished = true;
             return true;
         }
-        if (size < decoded && text[size] == '\0' && lines->substitutes) {
+        if (size < decoded && text[size] == '\0') {
+            decoder_refuse_nul(lines->decoder, lines->number, error);
+            if (!outlasts(lines, error))
+                return false;
             lines->text.data[lines->start + size] = LINE_SUBSTITUTE;
             continue;
         }
-        if (size < decoded && text[size] == '\0') {
-            decoder_refuse_nul(lines->decoder, lines->number, error);
-            return false;
-        }
-        if (size < decoded && (size + 2 < decoded || is_final)) {
+        if (size < decoded && (size + 2 < decoded || is_final || strchr(text + size, '\n'))) {
             /* CR CR LF is what converting to CRLF twice leaves. */
             size_t returns = text[size] != '\r' ? 0 : text[size + 1] == '\r' ? 2 : 1;
             take(lines, line, size, text[size + returns] == '\n' ? returns + 1 : 1);
             return true;
         }
-        if (lines->state == DECODER_AT_BAD_BYTE && lines->substitutes &&
-            decoder_skip(lines->decoder)) {
-            buffer_add(&lines->text, &(char){LINE_SUBSTITUTE}, 1);
-            lines->state = DECODER_HAS_MORE;
-        }
         if (lines->state == DECODER_AT_BAD_BYTE) {
             decoder_refuse(lines->decoder, lines->number, error);
-            return false;
+            if (!outlasts(lines, error) || !decoder_skip(lines->decoder))
+                return false;
+            buffer_add(&lines->text, &(char){LINE_SUBSTITUTE}, 1);
+            lines->state = DECODER_HAS_MORE;
         }
         if (lines->state == DECODER_AT_END) {
             take(lines, line, size, 0);
@@ -146,6 +159,26 @@ bool lines_next(struct lines *lines, struct line *line, struct error *error) {
     }
 }
 
+/* Reads to the end of a bad live line, and fails with its fault. */
+static bool pass_over_line(struct lines *lines, struct line *line, struct error *error) {
+    while (line->is_unfinished && !lines->have_failed)
+        lines->have_failed = !read_line(lines, line, error);
+    *error = lines->fault;
+    *lines->fault.message = '\0';
+    return false;
+}
+
+bool lines_next(struct lines *lines, struct line *line, struct error *error) {
+    if (lines->held.text) {
+        *line = lines->held;
+        lines->held.text = NULL;
+        return true;
+    }
+    bool ok = read_line(lines, line, error);
+    lines->have_failed = !ok;
+    return ok && (!*lines->fault.message || pass_over_line(lines, line, error));
+}
+
 bool lines_finish(struct lines *lines, struct line *line, size_t limit, struct error *error) {
     if (!line->is_unfinished)
         return true;
@@ -154,9 +187,12 @@ bool lines_finish(struct lines *lines, struct line *line, size_t limit, struct e
     while (line->is_unfinished) {
         if (!lines_next(lines, line, error))
             return false;
-        if (lines->whole.size + line->size > limit)
-            return fail(error, "%s:%zu: the line is longer than the limit of %s",
-                        input_name(lines->input), line->number, units_bytes(limit).text);
+        if (lines->whole.size + line->size > limit) {
+            error_set(error, "%s:%zu: the line is longer than the limit of %s",
+                      input_name(lines->input), line->number, units_bytes(limit).text);
+            return lines_are_live(lines) && outlasts(lines, error) &&
+                   pass_over_line(lines, line, error);
+        }
         buffer_add(&lines->whole, line->text, line->size);
     }
     line->text = lines->whole.data;

@@ -24,6 +24,15 @@ struct lines;
 struct lines *lines_open(const char *path, const char *encoding, struct error *error);
 void lines_close(struct lines *lines);
 
+/* The same from a live input, whose readers guess from no more than the first line. A line that is
+ * not text is then a failure that can be outlasted: the next call gives the line after it. */
+struct lines *lines_open_live(const char *path, const char *encoding, struct live live,
+                              struct error *error);
+bool lines_are_live(const struct lines *lines);
+
+/* Whether a failure was of the file itself, so that there is no more to be had. */
+bool lines_have_failed(const struct lines *lines);
+
 /* The next line or part of a line. */
 bool lines_next(struct lines *lines, struct line *line, struct error *error);
 

@@ -7,23 +7,22 @@
 
 #include "base/cgroup.h"
 #include "base/numbers.h"
-#include "base/program.h"
 
-static void *or_exit(void *memory) {
+void *memory_require(void *memory) {
     if (!memory)
-        program_die("out of memory");
+        memory_exhausted();
     return memory;
 }
 
 void *memory_new(size_t count, size_t item_size) {
-    return or_exit(calloc(size_max(count, 1), item_size));
+    return memory_require(calloc(size_max(count, 1), item_size));
 }
 
 void *memory_grow(void *items, size_t *capacity, size_t count, size_t item_size) {
     if (items && count <= *capacity)
         return items;
     *capacity = size_max(count, size_max(16, *capacity + *capacity / 2));
-    return or_exit(reallocarray(items, *capacity, item_size));
+    return memory_require(reallocarray(items, *capacity, item_size));
 }
 
 char *string_new(const char *format, ...) {
@@ -32,7 +31,7 @@ char *string_new(const char *format, ...) {
     va_start(arguments, format);
     int size = vasprintf(&text, format, arguments);
     va_end(arguments);
-    return or_exit(size < 0 ? NULL : text);
+    return memory_require(size < 0 ? NULL : text);
 }
 
 /* The number after `label` on the first line of `path` that starts with it, or `otherwise`. */

@@ -1,11 +1,17 @@
-/* Host memory. These allocators do not return failure: when memory runs out they end the program
- * with one line and status 1. Sizes that come from a file are checked before they get here, and
+/* Host memory. These allocators do not return failure: when memory runs out they call
+ * memory_exhausted. Sizes that come from a file are checked before they get here, and
  * the large blocks of a model come from the device, which does report failure. */
 #pragma once
 
 #include <stddef.h>
 
 #include "base/error.h"
+
+/* Ends a program with one line and status 1, or a call into libmcl with an error. */
+_Noreturn void memory_exhausted(void);
+
+/* Returns what some other allocator gave, unless that is NULL. */
+void *memory_require(void *memory) __attribute__((returns_nonnull));
 
 /* `count` zeroed items. Everything here is released with free(). */
 void *memory_new(size_t count, size_t item_size) __attribute__((returns_nonnull));

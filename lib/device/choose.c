@@ -12,25 +12,42 @@
 
 static const char *const kind_names[] = {"auto", "cpu", "cuda", NULL};
 static const char *const precision_names[] = {"auto", "bf16", "fp32", NULL};
+static const char *const predicting_precision_names[] = {"auto", "bf16", "fp32", "int8", NULL};
 static const char *const attention_names[] = {"fused", "plain", NULL};
 
 #define AT(field) offsetof(struct device_options, field)
+#define DEVICE_SPECS(precisions, precision_help)                                                    \
+    {"device",                                                                                      \
+     OPTION_CHOICE,                                                                                 \
+     AT(kind),                                                                                      \
+     NULL,                                                                                          \
+     "where to compute (default: auto, a GPU if there is one)",                                     \
+     .choices = kind_names},                                                                        \
+        {"precision", OPTION_CHOICE, AT(precision), NULL, precision_help, .choices = (precisions)}, \
+        {"attention",                                                                               \
+         OPTION_CHOICE,                                                                             \
+         AT(attention),                                                                             \
+         NULL,                                                                                      \
+         "the GPU's kernels (default: fused, where it can be: in bf16, with heads 32 or 64 wide)",  \
+         .choices = attention_names},                                                               \
+        THREADS_OPTION(AT(threads)),                                                                \
+        {"cpu-kernels",                                                                             \
+         OPTION_CHOICE,                                                                             \
+         AT(kernels),                                                                               \
+         NULL,                                                                                      \
+         "which vector instructions to use (default: the widest that the processor has)",           \
+         .choices = cpu_kernel_names},                                                              \
+    {                                                                                               \
+        0                                                                                           \
+    }
+#define USUAL_PRECISIONS "(default: bf16 on a GPU, and fp32 on a CPU)"
+
 const struct option_spec device_option_specs[] = {
-    {"device", OPTION_CHOICE, AT(kind), NULL,
-     "where to compute (default: auto, a GPU if there is one)", .choices = kind_names},
-    {"precision", OPTION_CHOICE, AT(precision), NULL,
-     "of activations and products (default: bf16 on a GPU, where fp32 is for checking; a CPU has "
-     "only fp32)",
-     .choices = precision_names},
-    {"attention", OPTION_CHOICE, AT(attention), NULL,
-     "the GPU's kernels (default: fused, where it can be: in bf16, with heads 32 or 64 wide)",
-     .choices = attention_names},
-    THREADS_OPTION(AT(threads)),
-    {"cpu-kernels", OPTION_CHOICE, AT(kernels), NULL,
-     "which vector instructions to use (default: the widest that the processor has)",
-     .choices = cpu_kernel_names},
-    {0},
-};
+    DEVICE_SPECS(precision_names,
+                 "of products; a CPU gains by bf16 only if it has AVX-512 BF16 " USUAL_PRECISIONS)};
+const struct option_spec predicting_device_option_specs[] = {DEVICE_SPECS(
+    predicting_precision_names,
+    "of products; int8 is for a CPU, and is faster and a little less exact " USUAL_PRECISIONS)};
 
 /* Looking for the driver first spares machines without one from loading cuBLASLt's half gigabyte.
  */
@@ -52,24 +69,28 @@ static struct device *open_alone(const struct device_options *options, const str
     size_t threads =
         options->threads ? options->threads : size_max(threads_to_use(0) / ranks->neighbours, 1);
     omp_set_num_threads((int)threads); /* for the host's own loops, whatever the device */
+    omp_set_dynamic(false);
     struct error why_not = {""};
-    if (options->kind != DEVICE_CPU) {
+    if (options->precision == PRECISION_INT8 && options->kind == DEVICE_CUDA) {
+        error_set_usage(error, "--precision int8 is for a CPU, and so takes no --device cuda");
+        return NULL;
+    }
+    if (options->kind != DEVICE_CPU && options->precision != PRECISION_INT8) {
         bool is_absent = false;
         struct device *gpu = open_cuda(options, ranks->local_number, &is_absent, &why_not);
-        if (gpu)
+        if (gpu) {
+            gpu->threads = threads;
             return gpu;
+        }
         if (options->kind == DEVICE_CUDA || !is_absent) {
             error_set(error, "--device %s: %s; --device cpu does without a GPU",
                       kind_names[options->kind], why_not.message);
             return NULL;
         }
     }
-    if (options->precision == PRECISION_BF16) {
-        error_set(error, "--precision bf16 needs a GPU%s%s", *why_not.message ? ", and " : "",
-                  why_not.message);
-        return NULL;
-    }
-    struct device *cpu = cpu_open(threads, options->kernels, error);
+    static const enum cpu_products products[] = {
+        [PRECISION_BF16] = PRODUCTS_BF16, [PRECISION_INT8] = PRODUCTS_INT8};
+    struct device *cpu = cpu_open(threads, options->kernels, products[options->precision], error);
     if (cpu && options->kind == DEVICE_AUTO)
         snprintf(cpu->choice, sizeof cpu->choice, "%.*s", (int)sizeof cpu->choice - 1,
                  why_not.message);
@@ -79,7 +100,9 @@ static struct device *open_alone(const struct device_options *options, const str
 struct device *device_open(const struct device_options *options, const struct ranks *ranks,
                            struct error *error) {
     struct device *device = open_alone(options, ranks, error);
-    if (!device || (ranks_agree(ranks, device->side_stream ? 1 + device->working_type : 0,
+    if (!device || (ranks_agree(ranks,
+                                device->side_stream ? 2 + device->working_type
+                                                    : options->precision == PRECISION_BF16,
                                 "its kind of device or its precision", error) &&
                     ranks_connect(ranks, device, error)))
         return device;

@@ -5,7 +5,7 @@
 #include "device/ranks.h"
 
 enum device_kind { DEVICE_AUTO, DEVICE_CPU, DEVICE_CUDA };
-enum precision { PRECISION_AUTO, PRECISION_BF16, PRECISION_FP32 };
+enum precision { PRECISION_AUTO, PRECISION_BF16, PRECISION_FP32, PRECISION_INT8 };
 enum attention_kind { ATTENTION_FUSED, ATTENTION_PLAIN };
 
 /* Zeroed, these are the defaults. */
@@ -17,7 +17,8 @@ struct device_options {
     unsigned kernels; /* an enum cpu_kernels */
 };
 
-extern const struct option_spec device_option_specs[];
+/* The second are for a program that only predicts, and so can take int8. */
+extern const struct option_spec device_option_specs[], predicting_device_option_specs[];
 
 /* Close the result with its `close` operation. DEVICE_AUTO falls back to the CPU only where there
  * is no GPU to be had, and the device's `choice` then says why; a GPU that fails is an error. The

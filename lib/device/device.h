@@ -56,6 +56,13 @@ struct device_operations {
     void (*fork)(struct device *device);
     void (*join)(struct device *device);
 
+    /* Weights that will not change can be put once into the form that products read. These are NULL
+     * where that gains nothing. `prepare` takes some rows of a matrix, as float32 on the host, is
+     * done when it returns, and may run on several threads at once. */
+    size_t (*prepared_bytes)(const struct device *device, size_t rows, size_t columns);
+    void (*prepare)(const struct device *device, void *matrix, size_t first,
+                    const struct tensor *rows);
+
     void (*matmul)(struct device *device, const struct matmul *matmul);
     void (*add_rows)(struct device *device, float *sums, const struct tensor *rows);
     void (*gather)(struct device *device, const struct gather *gather);
@@ -93,6 +100,7 @@ struct device {
     char choice[256];  /* why it was taken in place of a GPU, if it was */
     void *side_stream; /* a GPU's second stream, for NCCL; NULL on a CPU */
     enum element working_type;
+    size_t threads;       /* of the host, for its user's own loops */
     size_t good_tokens;   /* a micro-batch this large keeps it busy */
     size_t logit_rows;    /* how many rows of vocabulary logits to make at a time */
     double peak_flops;    /* 0 if unknown */

@@ -15,12 +15,23 @@
 
 enum { MAX_HIDDEN = 4096 }; /* the widest row that a norm or a detection may have */
 
+enum { PREPARED_ROWS = 64 }; /* a matrix is prepared in parts that start at multiples of this */
+
+/* The rows of a matrix from `first` on, in the form that the device's `prepare` gave it. */
+struct prepared {
+    const void *matrix;
+    size_t first;
+};
+
 /* out = a·b, with either transposed, plus `bias` [1, columns] or what `out` held. `out` and
  * `bias` are both of the working type or both float32; a and b are of the working type. */
 struct matmul {
     struct tensor out, a, b;
     bool transpose_a, transpose_b, accumulate;
     struct tensor bias;
+    /* If it has a matrix, b has only a shape. Then b alone is transposed, and `out` is not added
+     * to. */
+    struct prepared prepared;
 };
 
 enum { MOST_LOOKUPS = 5 };
@@ -57,7 +68,7 @@ struct scatter {
 };
 
 /* y = after(normalise(before(x + x_bias) + residual)·gain + bias), where `before` and `after` are
- * dropouts. `x` is left holding the normalised values. */
+ * dropouts. `x` is left holding the normalised values. `y` or `sum` may be the `residual`. */
 struct norm {
     struct tensor x, residual, y; /* `residual` is optional, and may be float32 */
     struct tensor sum;            /* optional, and float32: what is normalised, written */

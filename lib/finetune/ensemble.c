@@ -116,8 +116,7 @@ static bool add_member(struct ensemble *ensemble, const struct ensemble_options 
                        struct error *error) {
     struct ensemble_member *member = &ensemble->members[ensemble->count];
     member->checkpoint = checkpoint_open(options->models.texts[ensemble->count++], error);
-    if (!member->checkpoint || !checkpoint_verify(member->checkpoint, error) ||
-        !architecture_read(&member->architecture, member->checkpoint, error))
+    if (!member->checkpoint || !architecture_read(&member->architecture, member->checkpoint, error))
         return false;
     if (member == ensemble->members)
         return find_spec(member, options, &ensemble->spec, error);
@@ -157,11 +156,15 @@ static bool load_member(const struct ensemble *ensemble, struct ensemble_member 
                         const struct ensemble_options *options, struct error *error) {
     const struct task_spec *spec = &ensemble->spec;
     struct tuner *tuner = &member->tuner;
-    struct workload workload = {.batch = MOST_AT_A_TIME,
-                                .longest = task_spec_longest(spec),
-                                .usual_length = spec->task->kind->fills_sequences ? spec->seq_len
-                                                                                  : SHORT_LENGTH,
-                                .cuts_by_tokens = !options->micro_batch};
+    struct workload workload = {
+        .batch = MOST_AT_A_TIME,
+        .longest = task_spec_longest(spec),
+        .usual_length = spec->task->kind->fills_sequences ? spec->seq_len : SHORT_LENGTH,
+        .cuts_by_tokens = !options->micro_batch,
+        .only_predicts = true,
+        .lender = ensemble->lender
+                      ? &ensemble->lender->members[member - ensemble->members].tuner.engine
+                      : NULL};
     struct engine_setting setting = {ensemble->device, &only_rank, member->checkpoint->vocabulary};
     if (spec->readout) {
         member->scorer = (struct scorer){spec, options->micro_batch};
@@ -172,20 +175,14 @@ static bool load_member(const struct ensemble *ensemble, struct ensemble_member 
     tuner_init(tuner, setting, &member->architecture, workload, NULL);
     return engine_fit(&tuner->engine, options->micro_batch > 0, &(struct plan){0}, error) &&
            engine_allocate(&tuner->engine, error) &&
-           (options->prompt.template
-                ? tuner_adopt(tuner, member->checkpoint, &spec->prompt, 0, error)
-                : engine_load(&tuner->engine, member->checkpoint, false, error));
+           (ensemble->lender ||
+            (options->prompt.template
+                 ? tuner_adopt(tuner, member->checkpoint, &spec->prompt, 0, error)
+                 : engine_load(&tuner->engine, member->checkpoint, false, error)));
 }
 
 bool ensemble_load(struct ensemble *ensemble, const struct ensemble_options *options,
-                   struct error *error) {
-    struct device *device = device_open(&options->device, &only_rank, error);
-    ensemble->owns_device = true;
-    return device && ensemble_load_on(ensemble, options, device, error);
-}
-
-bool ensemble_load_on(struct ensemble *ensemble, const struct ensemble_options *options,
-                      struct device *device, struct error *error) {
+                   struct device *device, struct error *error) {
     ensemble->device = device;
     bool ok = true;
     for (size_t i = 0; ok && i < ensemble->count; i++)
@@ -193,17 +190,32 @@ bool ensemble_load_on(struct ensemble *ensemble, const struct ensemble_options *
     return ok;
 }
 
-void ensemble_close(struct ensemble *ensemble) {
-    for (size_t i = 0; i < ensemble->count; i++) {
-        if (ensemble->spec.readout)
-            scorer_free(&ensemble->members[i].scorer);
-        else
-            tuner_free(&ensemble->members[i].tuner);
-        checkpoint_close(ensemble->members[i].checkpoint);
+bool ensemble_borrow(struct ensemble *ensemble, const struct ensemble *lender,
+                     const struct ensemble_options *options, struct device *device,
+                     struct error *error) {
+    assert(!lender->spec.readout);
+    ensemble->lender = lender;
+    ensemble->count = lender->count;
+    ensemble->spec = lender->spec;
+    for (size_t i = 0; i < lender->count; i++) {
+        ensemble->members[i].checkpoint = lender->members[i].checkpoint;
+        ensemble->members[i].architecture = lender->members[i].architecture;
     }
-    if (ensemble->owns_device)
-        ensemble->device->run->close(ensemble->device);
-    task_spec_free(&ensemble->spec);
+    return ensemble_load(ensemble, options, device, error);
+}
+
+void ensemble_close(struct ensemble *ensemble) {
+    for (struct ensemble_member *member = ensemble->members;
+         member < ensemble->members + ensemble->count; member++) {
+        if (member->scorer.engine.model)
+            scorer_free(&member->scorer);
+        if (member->tuner.engine.model)
+            tuner_free(&member->tuner);
+        if (!ensemble->lender)
+            checkpoint_close(member->checkpoint);
+    }
+    if (!ensemble->lender)
+        task_spec_free(&ensemble->spec);
 }
 
 struct dataset ensemble_new_dataset(struct ensemble *ensemble) {
@@ -225,12 +237,15 @@ bool ensemble_has_batch(const struct ensemble *ensemble, const struct dataset *d
            (ensemble->spec.readout ? first->scorer.micro_batch : first->tuner.micro_batch);
 }
 
-/* Adds the dataset's outputs to the `sums` of the earlier voters', and leaves it with the means. */
+/* Adds the dataset's outputs to the `sums` of the earlier voters', and leaves it with the means.
+ * One model alone has no sums. */
 static bool add_vote(struct dataset *dataset, float *sums, size_t voters, struct error *error) {
     for (size_t i = 0; i < dataset->positions.count * dataset->width; i++) {
-        sums[i] += dataset->outputs[i];
-        dataset->outputs[i] = sums[i] / (float)voters;
-        if (!isfinite(sums[i]))
+        if (sums) {
+            sums[i] += dataset->outputs[i];
+            dataset->outputs[i] = sums[i] / (float)voters;
+        }
+        if (!isfinite(dataset->outputs[i]))
             return fail(error, "the model's outputs are not finite");
     }
     return true;
@@ -247,7 +262,8 @@ bool ensemble_predict(struct ensemble *ensemble, struct dataset *dataset, struct
         ok = ensemble->spec.readout
                  ? scorer_predict(&member->scorer, dataset, error)
                  : tuner_predict(&member->tuner, dataset, features.ids, features.count, error);
-        sums = sums ? sums : memory_new(dataset->positions.count * dataset->width, sizeof *sums);
+        if (i == 0 && ensemble->count > 1)
+            sums = memory_new(dataset->positions.count * dataset->width, sizeof *sums);
         ok = ok && add_vote(dataset, sums, i + 1, error);
     }
     for (size_t example = 0; ok && example < dataset->example_count; example++)

@@ -1,7 +1,6 @@
 /* The models that predict, and their task. Several vote with the mean of their logits. */
 #pragma once
 
-#include "device/choose.h"
 #include "finetune/scorer.h"
 #include "finetune/tuner.h"
 
@@ -22,7 +21,6 @@ struct ensemble_options {
     bool finds_spans, wants_states; /* of a tagger; and even of an embedder */
     const char *prompt_name;        /* among an embedder's */
     struct prompt_options prompt;
-    struct device_options device;
 };
 
 /* Zero it. */
@@ -36,20 +34,23 @@ struct ensemble {
     size_t count;
     struct task_spec spec;
     struct device *device;
-    bool owns_device;
+    const struct ensemble *lender; /* of all but its passes' memory; or NULL */
 };
 
-/* Reads the checkpoints' headers and works out the task; and then loads them onto the device. */
+/* Reads the checkpoints' headers and works out the task; and then verifies and loads them onto
+ * a device, which stays the caller's. */
 bool ensemble_open(struct ensemble *ensemble, const struct ensemble_options *options,
                    struct error *error);
 bool ensemble_load(struct ensemble *ensemble, const struct ensemble_options *options,
-                   struct error *error);
+                   struct device *device, struct error *error);
 
-/* The same, onto a device that stays the caller's. */
-bool ensemble_load_on(struct ensemble *ensemble, const struct ensemble_options *options,
-                      struct device *device, struct error *error);
+/* In place of both, for another thread: shares what a loaded one has, and must be closed before it.
+ * The device is its own, of the same kind. The task must have no readout. */
+bool ensemble_borrow(struct ensemble *ensemble, const struct ensemble *lender,
+                     const struct ensemble_options *options, struct device *device,
+                     struct error *error);
 
-/* Releases one that was loaded. */
+/* After a failure too. */
 void ensemble_close(struct ensemble *ensemble);
 
 /* An empty dataset for its examples, and the width of its vectors. */

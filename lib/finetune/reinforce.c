@@ -56,7 +56,7 @@ bool reinforcer_open_judge(struct reinforcer *reinforcer, const char *path, stru
 
 bool reinforcer_load_judge(struct reinforcer *reinforcer, struct device *device,
                            struct error *error) {
-    return ensemble_load_on(&reinforcer->judge, &reinforcer->judge_options, device, error);
+    return ensemble_load(&reinforcer->judge, &reinforcer->judge_options, device, error);
 }
 
 /* Fills in [the answer's phrases, the gold's] for one part. The judge's own range is 0 to 1. */

@@ -3,7 +3,6 @@
 #include <assert.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <xxhash.h>
 
@@ -145,7 +144,7 @@ static struct checkpoint *open_input(struct input *input, const struct vocabular
     checkpoint->name = input_name(input);
     checkpoint->file.descriptor = -1;
     checkpoint->numbers = json_object();
-    checkpoint->hash = XXH3_createState();
+    checkpoint->hash = memory_require(XXH3_createState());
     if (input_expect(input, KIND_CHECKPOINT, error) &&
         seekable_open(&checkpoint->file, input, error) && load(checkpoint, known, error))
         return checkpoint;
@@ -213,41 +212,24 @@ json_t *checkpoint_object(const struct checkpoint *checkpoint, const char *key) 
     return text ? json_loads(text, 0, NULL) : NULL;
 }
 
-bool checkpoint_read(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
-                     size_t first, float *values, size_t count, struct error *error) {
+bool checkpoint_read_with(const struct checkpoint *checkpoint, struct XXH3_state_s *hash,
+                          const struct stored_tensor *tensor, size_t first, float *values,
+                          size_t count, struct error *error) {
     assert(first + count <= stored_tensor_count(tensor));
     if (!seekable_read(&checkpoint->file, tensor->offset + first * sizeof *values, values,
                        count * sizeof *values, error))
         return false;
     if (first == 0)
-        XXH3_64bits_reset(checkpoint->hash);
-    XXH3_64bits_update(checkpoint->hash, values, count * sizeof *values);
+        XXH3_64bits_reset(hash);
+    XXH3_64bits_update(hash, values, count * sizeof *values);
     if (first + count == stored_tensor_count(tensor) &&
-        XXH3_64bits_digest(checkpoint->hash) != checkpoint->checksums[tensor - checkpoint->tensors])
+        XXH3_64bits_digest(hash) != checkpoint->checksums[tensor - checkpoint->tensors])
         return fail(error, "%s: is damaged: tensor %s fails its checksum", checkpoint->name,
                     tensor->name);
     return true;
 }
 
-static bool verify_tensor(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
-                          float *values, struct error *error) {
-    size_t total = stored_tensor_count(tensor), finite = 0;
-    for (size_t first = 0; first < total; first += CHECKPOINT_PART) {
-        size_t count = size_min(CHECKPOINT_PART, total - first);
-        if (!checkpoint_read(checkpoint, tensor, first, values, count, error))
-            return false;
-        for (size_t i = 0; i < count; i++)
-            finite += isfinite(values[i]) != 0;
-    }
-    return finite == total || fail(error, "%s: tensor %s has values that are not finite",
-                                   checkpoint->name, tensor->name);
-}
-
-bool checkpoint_verify(struct checkpoint *checkpoint, struct error *error) {
-    float *values = memory_new(CHECKPOINT_PART, sizeof *values);
-    bool ok = true;
-    for (size_t i = 0; ok && i < checkpoint->tensor_count; i++)
-        ok = verify_tensor(checkpoint, &checkpoint->tensors[i], values, error);
-    free(values);
-    return ok;
+bool checkpoint_read(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
+                     size_t first, float *values, size_t count, struct error *error) {
+    return checkpoint_read_with(checkpoint, checkpoint->hash, tensor, first, values, count, error);
 }

@@ -51,11 +51,29 @@ json_t *checkpoint_object(const struct checkpoint *checkpoint, const char *key);
 bool checkpoint_read(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
                      size_t first, float *values, size_t count, struct error *error);
 
+/* The same, for one of several threads, each with its own `hash`. */
+bool checkpoint_read_with(const struct checkpoint *checkpoint, struct XXH3_state_s *hash,
+                          const struct stored_tensor *tensor, size_t first, float *values,
+                          size_t count, struct error *error);
+
 /* A good number of values to read at a time. */
 enum { CHECKPOINT_PART = 1 << 18 };
 
-/* Reads every tensor, and fails if one is damaged or has a value that is not finite. */
+/* checkpoint_scan.c: reads every tensor, and fails if one is damaged or has a value that is not
+ * finite. */
 bool checkpoint_verify(struct checkpoint *checkpoint, struct error *error);
+
+/* The same, on several threads, each of which shows its tensors' values as it reads them. */
+struct checkpoint_scan {
+    size_t threads;
+    size_t
+        rows_together; /* a matrix's parts start at multiples of so many rows, if this is not 0 */
+    void (*visit)(void *context, size_t tensor, size_t first, const float *values, size_t count);
+    void *context;
+};
+
+bool checkpoint_scan(const struct checkpoint *checkpoint, struct checkpoint_scan scan,
+                     struct error *error);
 
 /* A digest as metadata holds it: 16 hexadecimal digits. */
 struct phrase digest_text(uint64_t digest);

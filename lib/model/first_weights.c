@@ -97,6 +97,8 @@ bool weights_adopt(struct model *model, float *staging, struct checkpoint *check
                    uint64_t seed, const uint64_t *histogram, struct error *error) {
     struct distribution from = distribution_of(model, START_QUICK, histogram);
     for (const struct parameter *each = model->parameters.first; each; each = each->next) {
+        if (each->is_prepared)
+            continue;
         const struct stored_tensor *tensor = find_start(checkpoint, each);
         float *to = parameter_in(model->weights.master, each);
         if (tensor ? !weights_load_tensor(model, staging, to, checkpoint, tensor, error)

@@ -96,12 +96,20 @@ void model_lay_out(struct model *model, struct device *device, struct arena *are
     if (device->working_type != ELEMENT_F32)
         model->weights.working =
             arena_take(arena, model->parameters.size, element_size(device->working_type));
+    model->weights.prepared = arena_take(arena, model->parameters.prepared_bytes, 1);
     model->words =
         arena_take(arena, model->discriminator.embeddings.tables.token->rows, sizeof(float));
     if (model->architecture.attention.is_relative)
         model->sinusoids =
             tensor_take(arena, sinusoid_rows(model->architecture.embeddings.positions),
                         model->discriminator.sizes.hidden, device->working_type);
+}
+
+void model_borrow(struct model *model, struct device *device, const struct model *lender) {
+    model->device = device;
+    model->weights = lender->weights;
+    model->words = lender->words;
+    model->sinusoids = lender->sinusoids;
 }
 
 size_t model_scratch_bytes(const struct model *model, struct extents extents) {

@@ -31,6 +31,9 @@ const struct head *model_detector(const struct model *model, enum course course)
 
 void model_lay_out(struct model *model, struct device *device, struct arena *arena);
 
+/* In its place: uses the weights of a model that is just like it, on a device that is too. */
+void model_borrow(struct model *model, struct device *device, const struct model *lender);
+
 /* What its device needs for at most that many rows and sequences, of that length. */
 size_t model_scratch_bytes(const struct model *model, struct extents extents);
 

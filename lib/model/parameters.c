@@ -46,9 +46,10 @@ const struct parameter *parameter_pad(struct parameter *parameter, size_t unit) 
 
 void parameters_place(struct parameters *parameters) {
     struct parameter **link = &parameters->first_in_memory;
+    parameters->size = 0;
     for (int decays = 1; decays >= 0; decays--) {
         for (struct parameter *each = parameters->first; each; each = each->next) {
-            if (parameter_decays(each) != decays)
+            if (each->is_prepared || parameter_decays(each) != decays)
                 continue;
             each->offset = parameters->size;
             parameters->size += round_up(each->rows * each->columns, PARAMETER_ALIGNMENT);
@@ -56,6 +57,7 @@ void parameters_place(struct parameters *parameters) {
             link = &each->next_in_memory;
         }
     }
+    *link = NULL;
 }
 
 bool parameters_next_range(const struct parameters *parameters, struct parameter_range *range,
@@ -88,6 +90,7 @@ size_t parameters_count_weights(const struct parameters *parameters, const char 
 
 struct tensor parameter_view(const void *flat, enum element type,
                              const struct parameter *parameter) {
+    assert(!parameter->is_prepared);
     return (struct tensor){.data = pointer_advance(flat, parameter->offset * element_size(type)),
                            .rows = parameter->rows,
                            .columns = parameter->columns,

@@ -30,6 +30,9 @@ struct parameter {
     enum parameter_kind kind;
     size_t rows, columns; /* padded; a vector is one row */
     size_t offset;
+    bool is_prepared;      /* it is not in the flat array: its offset is in bytes, into the prepared
+                              weights */
+    bool is_loaded;        /* by prepared_load, so that it need not be again */
     size_t depth;          /* 0 below the layers, n + 1 in layer n, and above those in a head */
     size_t layer_matrices; /* in a layer, how many matrices its rows are; elsewhere 0 */
     const char *ancestor;  /* in a task's head, the pre-trained layer that it starts as, or NULL */
@@ -46,6 +49,7 @@ struct parameters {
     struct parameter *first, *last, *first_in_memory;
     size_t count;
     size_t size; /* of the flat array */
+    size_t prepared_bytes;
 };
 
 static inline bool parameter_decays(const struct parameter *parameter) {
@@ -76,7 +80,7 @@ struct parameter *parameter_declare(struct scope scope, const char *name, enum p
 /* Pads a matrix's rows, or a vector, to a multiple of `unit`. */
 const struct parameter *parameter_pad(struct parameter *parameter, size_t unit);
 
-/* Gives them their offsets, once all are declared. */
+/* Gives those of the flat array their offsets, once all are declared. */
 void parameters_place(struct parameters *parameters);
 void parameters_free(struct parameters *parameters);
 

@@ -24,8 +24,15 @@ static struct tensor weight_of(const struct pass_context *context, const struct 
 }
 
 void linear_forward(const struct pass_context *context, const struct linear *linear) {
-    struct matmul product = {
-        .out = linear->y, .a = linear->x, .b = weight_of(context, linear), .transpose_b = true};
+    const struct parameter *weight = linear->weight;
+    struct matmul product = {.out = linear->y, .a = linear->x, .transpose_b = true};
+    if (weight->is_prepared) {
+        product.b = (struct tensor){.rows = linear->y.columns, .columns = weight->columns};
+        product.prepared = (struct prepared){
+            pointer_advance(context->weights.prepared, weight->offset), linear->first};
+    } else {
+        product.b = weight_of(context, linear);
+    }
     if (linear->bias)
         product.bias = tensor_columns(linear->y.type == ELEMENT_F32
                                           ? parameter_matrix(context->weights.master, linear->bias)

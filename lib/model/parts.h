@@ -13,7 +13,8 @@
 /* Values for all of a model's parameters. */
 struct weights {
     float *master;
-    void *working; /* the same in the device's working type; one array if that is float32 */
+    void *working;  /* the same in the device's working type; one array if that is float32 */
+    void *prepared; /* the matrices that are in neither, if there are any */
 };
 
 /* What one pass works with. Passes share nothing else. */

@@ -44,15 +44,20 @@ struct stack stack_declare(struct parameters *parameters, const char *name,
     return stack;
 }
 
+/* The rows that go on through a layer, past its keys and values. */
+static const struct rows *rows_through(const struct feed *feed, const struct stack_state *state,
+                                       size_t number) {
+    bool is_selective = number + 1 == state->stack->sizes.layers && !state->pools &&
+                        feed->scored.count < feed->tokens.count;
+    return is_selective ? &feed->scored : &feed->tokens;
+}
+
 static struct residual_stream layer_lay_out(const struct pass_context *context,
                                             struct stack_state *state, size_t number,
                                             struct residual_stream stream) {
-    const struct feed *feed = context->feed;
     const struct layer *layer = &state->stack->layers[number];
     struct layer_state *laid = &state->layers[number];
-    bool is_selective = number + 1 == state->stack->sizes.layers && !state->pools &&
-                        feed->scored.count < feed->tokens.count;
-    const struct rows *rows = is_selective ? &feed->scored : &feed->tokens;
+    const struct rows *rows = rows_through(context->feed, state, number);
     stream = self_attention_lay_out(context, &layer->attention, rows, stream, &laid->attention);
     stream = feed_forward_lay_out(context, &layer->feed_forward, rows, stream, &laid->feed_forward);
     laid->y = stream.x;
@@ -70,7 +75,15 @@ static struct tensor take_sums(const struct pass_context *context, const struct 
     return tensor_take(context->arena, context->feed->tokens.count, width, ELEMENT_F32);
 }
 
-/* Each layer takes the memory of the one before, and writes its output over its input. */
+/* Has a sublayer write its output over the stream. */
+static struct residual_stream write_over(struct residual_stream stream, struct tensor sums,
+                                         struct norm *last) {
+    last->y = tensor_reuse(stream.x, last->y.rows, last->y.columns);
+    last->sum = tensor_reuse(sums, last->y.rows, sums.columns);
+    return (struct residual_stream){last->y, last->sum};
+}
+
+/* Each sublayer takes the memory of the one before, and writes its output over its input. */
 static void layers_lay_out_in_one_place(const struct pass_context *context,
                                         struct stack_state *state) {
     struct residual_stream stream = {state->y};
@@ -78,12 +91,17 @@ static void layers_lay_out_in_one_place(const struct pass_context *context,
     size_t start = context->arena->used, end = start;
     for (size_t i = 0; i < state->stack->sizes.layers; i++) {
         struct layer_state *layer = &state->layers[i];
+        const struct rows *rows = rows_through(context->feed, state, i);
         context->arena->used = start;
-        layer_lay_out(context, state, i, stream);
-        struct norm *last = &layer->feed_forward.down.norm;
-        state->y = layer->y = stream.x = last->y =
-            tensor_reuse(state->y, layer->y.rows, layer->y.columns);
-        stream.sum = last->sum = tensor_reuse(sums, layer->y.rows, sums.columns);
+        self_attention_lay_out(context, &state->stack->layers[i].attention, rows, stream,
+                               &layer->attention);
+        stream = write_over(stream, sums, &layer->attention.out.norm);
+        end = size_max(end, context->arena->used);
+        context->arena->used = start;
+        feed_forward_lay_out(context, &state->stack->layers[i].feed_forward, rows, stream,
+                             &layer->feed_forward);
+        stream = write_over(stream, sums, &layer->feed_forward.down.norm);
+        state->y = layer->y = stream.x;
         end = size_max(end, context->arena->used);
     }
     context->arena->used = end;

@@ -54,13 +54,17 @@ bool weights_read_with_delta(struct checkpoint *checkpoint, const struct stored_
     return ok;
 }
 
+bool weights_add_delta(const struct model *model, const struct checkpoint *checkpoint,
+                       const struct stored_tensor *tensor) {
+    return model->architecture.sharing == EMBEDDINGS_SHARED && find_delta(checkpoint, tensor);
+}
+
 bool weights_load_tensor(const struct model *model, float *staging, float *to,
                          struct checkpoint *checkpoint, const struct stored_tensor *tensor,
                          struct error *error) {
     size_t size = stored_tensor_count(tensor);
-    bool takes_sum =
-        model->architecture.sharing == EMBEDDINGS_SHARED && find_delta(checkpoint, tensor);
-    float *sum = takes_sum ? memory_new(size, sizeof *sum) : NULL;
+    float *sum =
+        weights_add_delta(model, checkpoint, tensor) ? memory_new(size, sizeof *sum) : NULL;
     bool ok = !sum || weights_read_with_delta(checkpoint, tensor, sum, error);
     for (size_t first = 0; ok && first < size; first += CHECKPOINT_PART) {
         size_t count = size_min(CHECKPOINT_PART, size - first);
@@ -76,6 +80,8 @@ bool weights_load_tensor(const struct model *model, float *staging, float *to,
 bool weights_load(const struct model *model, float *staging, float *flat,
                   struct checkpoint *checkpoint, const char *prefix, struct error *error) {
     for (const struct parameter *each = model->parameters.first; each; each = each->next) {
+        if (each->is_loaded)
+            continue;
         const struct stored_tensor *tensor =
             weights_find(checkpoint, prefix, each->stored.name, each, error);
         if (!tensor || !weights_load_tensor(model, staging, parameter_in(flat, each), checkpoint,

@@ -23,6 +23,10 @@ bool weights_check(const struct model *model, const struct checkpoint *checkpoin
 bool weights_read_with_delta(struct checkpoint *checkpoint, const struct stored_tensor *tensor,
                              float *values, struct error *error);
 
+/* Whether the model is to have the sum of that tensor and its delta. */
+bool weights_add_delta(const struct model *model, const struct checkpoint *checkpoint,
+                       const struct stored_tensor *tensor);
+
 /* Reads one tensor, and all of those into `flat`. A model that has no deltas gets the sums. */
 bool weights_load_tensor(const struct model *model, float *staging, float *to,
                          struct checkpoint *checkpoint, const struct stored_tensor *tensor,

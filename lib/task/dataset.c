@@ -16,10 +16,29 @@ void *dataset_begin_example(struct dataset *dataset) {
     return memset(buffer_extend(&dataset->targets, size), 0, size);
 }
 
+/* Keeps as much as `earlier` had. */
+static void cut_back(struct dataset *dataset, const struct dataset *earlier) {
+    dataset->example_count = earlier->example_count;
+    dataset->feature_count = earlier->feature_count;
+    dataset->ids.count = earlier->ids.count;
+    dataset->positions.count = earlier->positions.count;
+    dataset->row_targets.count = earlier->row_targets.count;
+    dataset->places.count = earlier->places.count;
+    dataset->generated.count = earlier->generated.count;
+    dataset->label_numbers.count = earlier->label_numbers.count;
+    buffer_cut(&dataset->targets, earlier->targets.size);
+    buffer_cut(&dataset->documents, earlier->documents.size);
+    dataset->context = NULL; /* another may come to lie where it did */
+}
+
 bool dataset_add(struct dataset *dataset, const struct source *source, bool is_labelled,
                  struct error *error) {
-    return dataset_kind(dataset)->add_example(dataset, source, is_labelled,
-                                              dataset_begin_example(dataset), error);
+    struct dataset before = *dataset;
+    if (dataset_kind(dataset)->add_example(dataset, source, is_labelled,
+                                           dataset_begin_example(dataset), error))
+        return true;
+    cut_back(dataset, &before);
+    return false;
 }
 
 bool dataset_add_all(struct dataset *dataset, struct source *source, struct error *error) {
@@ -113,11 +132,7 @@ void dataset_tell_of_cuts(const struct dataset *dataset, const struct source *so
 }
 
 void dataset_clear(struct dataset *dataset) {
-    dataset->example_count = dataset->feature_count = dataset->ids.count = 0;
-    dataset->positions.count = dataset->row_targets.count = dataset->places.count = 0;
-    dataset->generated.count = dataset->label_numbers.count = 0;
-    buffer_cut(&dataset->targets, 0);
-    buffer_cut(&dataset->documents, 0);
+    cut_back(dataset, &(struct dataset){0});
 }
 
 void dataset_free(struct dataset *dataset) {

@@ -62,8 +62,8 @@ static inline void *dataset_target(const struct dataset *dataset, size_t example
     return dataset->targets.data + example * dataset_kind(dataset)->target_size;
 }
 
-/* Adds the source's current example, with its label if `is_labelled`. What is added may point into
- * the source, which must stay open. */
+/* Adds the source's current example, with its label if `is_labelled`. A failure adds nothing. What
+ * is added may point into the source, which must stay open. */
 bool dataset_add(struct dataset *dataset, const struct source *source, bool is_labelled,
                  struct error *error);
 

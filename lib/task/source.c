@@ -51,14 +51,20 @@ static struct table_options table_options_for(const struct source_options *optio
     return table;
 }
 
+bool source_open_lines(struct source *source, const char *path,
+                       const struct source_options *options, struct error *error) {
+    source->lines =
+        options->live_lines ? options->live_lines : lines_open(path, options->encoding, error);
+    return source->lines;
+}
+
 bool source_open_table(struct source *source, const char *path,
                        const struct source_options *options, const struct source_needs *needs,
                        struct error *error) {
     source->options = *options;
     source->reads_texts = needs->needs_texts;
     source->reads_labels = needs->needs_labels;
-    source->lines = lines_open(path, options->encoding, error);
-    if (!source->lines)
+    if (!source_open_lines(source, path, options, error))
         return false;
     const char *const likely[] = {source->task->texts[0], source->task->texts[1],
                                   source->task->label,    needs->likely_texts[0],
@@ -92,11 +98,21 @@ bool source_open(struct source *source, const char *path, const struct source_op
     return needs->task->kind->open(source, path, options, needs, error);
 }
 
+struct source source_of_texts(const struct task *task, const char *first, const char *second) {
+    return (struct source){.task = task,
+                           .name = "the text",
+                           .given = {first, second},
+                           .texts = {0, 1},
+                           .text_count = second ? 2 : 1,
+                           .label = NO_COLUMN};
+}
+
 void source_close(struct source *source) {
     table_close(source->table);
     conll_free(&source->conll);
     squad_free(&source->squad);
-    lines_close(source->lines);
+    if (source->lines && !lines_are_live(source->lines))
+        lines_close(source->lines);
     free(source->own_text);
     *source = (struct source){0};
 }
@@ -121,6 +137,10 @@ static void note_text(struct source *source) {
 
 static bool next_row(struct source *source, bool *has_row, struct error *error) {
     const char *skipped = source->options.skip_label;
+    if (source->options.live_lines) {
+        source->table->rows = source->next_number;
+        return table_next(source->table, has_row, error);
+    }
     for (; table_next(source->table, has_row, error); source->unlabelled++) {
         if (!*has_row || source->label == NO_COLUMN)
             return true;
@@ -140,10 +160,8 @@ static bool next_row(struct source *source, bool *has_row, struct error *error) 
 bool source_next(struct source *source, bool *has_example, struct error *error) {
     if (source->table)
         return next_row(source, has_example, error);
-    if (source->lines)
-        return source_next_sentence(source, has_example, error);
-    *has_example = source_next_question(source);
-    return true;
+    return (source->conll.lines ? source_next_sentence : source_next_question)(source, has_example,
+                                                                               error);
 }
 
 size_t source_count(const struct source *source) {
@@ -151,11 +169,11 @@ size_t source_count(const struct source *source) {
 }
 
 const char *source_field(const struct source *source, size_t column) {
-    return record_field(&source->table->row, column);
+    return source->table ? record_field(&source->table->row, column) : source->given[column];
 }
 
 bool source_fail_here(const struct source *source, size_t word, struct error *error) {
-    if (!source->lines)
+    if (!source->table && !source->conll.lines)
         return fail_within(error, "%s: ", source->name);
     return fail_within(error, "%s:%zu: ", source->name,
                        source->table ? source->table->line

@@ -12,6 +12,7 @@ struct source_options {
     const char *text, *label, *encoding, *skip_label;
     enum decimal decimal;
     struct table_options table;
+    struct lines *live_lines; /* read in place of the file, and left open; or NULL */
 };
 
 extern const struct option_spec source_option_specs[];
@@ -33,7 +34,9 @@ struct source {
     struct table *table;
     struct conll conll;
     struct squad squad;
+    const char *given[2];               /* or just these texts, as its one row */
     size_t texts[2], text_count, label; /* columns; the label may be NO_COLUMN */
+    size_t next_number;                 /* of a live example, for one that has no id */
     size_t taken;                       /* questions */
     bool has_column_numbers;            /* the user chose a sentence's words by number */
     struct error column_doubts[2];      /* of the choice of its words, and of its tags; or empty */
@@ -60,8 +63,14 @@ bool source_open(struct source *source, const char *path, const struct source_op
                  const struct source_needs *needs, struct error *error);
 void source_close(struct source *source);
 
+/* A source whose current example is one text, or a pair. They stay the caller's. */
+struct source source_of_texts(const struct task *task, const char *first, const char *second);
+
 /* Moves to the next example: the table's row, the CoNLL sentence, or source_question. */
 bool source_next(struct source *source, bool *has_example, struct error *error);
+
+/* Lets go of the live examples so far, to which nothing points any more. */
+void source_forget(struct source *source);
 
 /* How many examples it has, or 0 if only reading them all would tell. */
 size_t source_count(const struct source *source);
@@ -88,6 +97,10 @@ void source_tell_of_labels(const struct source *source, const struct labels *lab
 void source_tell_of_classes(const struct source *source, const struct labels *labels,
                             tell_fn *warn);
 
+/* For the forms: opens the file's lines, or takes the live ones. */
+bool source_open_lines(struct source *source, const char *path,
+                       const struct source_options *options, struct error *error);
+
 /* The forms, for a kind to choose from. */
 bool source_open_table(struct source *source, const char *path,
                        const struct source_options *options, const struct source_needs *needs,
@@ -107,7 +120,7 @@ bool source_open_squad(struct source *source, const char *path,
 
 /* source_tags.c and source_questions.c: their parts of source_next. */
 bool source_next_sentence(struct source *source, bool *has_example, struct error *error);
-bool source_next_question(struct source *source);
+bool source_next_question(struct source *source, bool *has_example, struct error *error);
 
 /* And of what a user is told, once all is read: a line on what that was, and any doubts. */
 void source_describe_sentences(const struct source *source, tell_fn *note);

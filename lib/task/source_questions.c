@@ -9,13 +9,28 @@ bool source_open_squad(struct source *source, const char *path,
                                     .needs_answers = needs->needs_labels,
                                     .needs_places = needs->needs_labels && needs->needs_texts,
                                     .skips_bad_rows = options->table.skips_bad_rows};
-    return squad_read(&source->squad, path, &reading, error);
+    source->lines = options->live_lines;
+    return source->lines || squad_read(&source->squad, path, &reading, error);
 }
 
-bool source_next_question(struct source *source) {
-    bool has_example = source->taken < source->squad.count;
-    source->taken += has_example;
-    return has_example;
+bool source_next_question(struct source *source, bool *has_example, struct error *error) {
+    struct line line;
+    if (source->lines && source->taken == source->squad.count &&
+        !(lines_next(source->lines, &line, error) &&
+          lines_finish(source->lines, &line, JSONL_MAX_ROW, error) &&
+          (!line.text ||
+           squad_add_line(&source->squad, source->name, &line, source->next_number, error))))
+        return false;
+    *has_example = source->taken < source->squad.count;
+    source->taken += *has_example;
+    return true;
+}
+
+void source_forget(struct source *source) {
+    if (source->taken < source->squad.count)
+        return;
+    squad_forget(&source->squad);
+    source->taken = 0;
 }
 
 const struct question *source_question(const struct source *source) {

@@ -141,8 +141,8 @@ bool source_open_conll(struct source *source, const char *path,
     struct conll *conll = &source->conll;
     struct conll_options reading = {options->text, options->label, options->table,
                                     needs->needs_labels};
-    source->lines = lines_open(path, options->encoding, error);
-    if (!source->lines || !conll_open(conll, source->lines, &reading, error) ||
+    if (!source_open_lines(source, path, options, error) ||
+        !conll_open(conll, source->lines, &reading, error) ||
         !take_chosen(conll, options->text, "text", source->texts, error) ||
         !take_chosen(conll, options->label, "label", &source->label, error))
         return false;

@@ -86,6 +86,10 @@ struct task_kind {
 
     /* Predicting. Only write_example is needed, and name_columns if its source is a table. */
     void (*reduce_outputs)(struct dataset *dataset, size_t example);
+    /* For a caller that wants no text: an example's probabilities, number or vector; and, if it has
+     * labels and `chosen` is not NULL, which of those apply. */
+    void (*find_numbers)(const struct dataset *dataset, size_t example, double *numbers,
+                         bool *chosen);
     void (*name_columns)(struct writer *writer);
     void (*write_example)(struct writer *writer, size_t example);
     void (*write_end)(struct writer *writer);

@@ -45,6 +45,10 @@ static const struct table *appended_table(const struct writer *writer) {
     return writer->options->appends ? writer->source->table : NULL;
 }
 
+static bool writes_tags(const struct writer *writer) {
+    return dataset_kind(writer->dataset)->open == source_open_conll;
+}
+
 static bool appends_to_array(const struct writer *writer) {
     return appended_table(writer) && appended_table(writer)->json.is_array;
 }
@@ -92,7 +96,7 @@ void row_add_text(struct row *row, const char *text) {
     buffer_add(&row->text, &row->delimiter, 1);
     if (row->quotes_texts)
         field_write_quoted(&row->text, text);
-    else if (row->writer->source->table)
+    else if (!writes_tags(row->writer))
         field_write(&row->text, text, row->delimiter);
     else /* a tag such as -LRB- is no formula, as CoNLL is no spreadsheet */
         buffer_add_escaped(&row->text, text, strlen(text));
@@ -164,7 +168,9 @@ void row_end(struct row *row) {
         buffer_add_escaped(&shown, at, strcspn(at, "\t"));
         buffer_add_text(&shown, strchr(at, '\t') ? "\t" : "");
     }
-    const char *line_end = writer->options->appends ? lines_line_end(writer->source->lines) : "\n";
+    const char *line_end = writer->options->appends && writer->source->lines
+                               ? lines_line_end(writer->source->lines)
+                               : "\n";
     const char *text = writer->on_terminal ? shown.data : row->text.data;
     if (appends_to_array(writer))
         output_printf(writer->output, "%s%s  %s", row->follows_row ? "," : "", line_end, text);
@@ -232,6 +238,37 @@ void writer_flush(struct writer *writer) {
     writer->rows_written += writer->dataset->example_count;
     buffer_cut(&writer->origins, 0);
     buffer_cut(&writer->texts, 0);
+}
+
+void writer_write_error(struct writer *writer, const char *message) {
+    const struct table *table = appended_table(writer);
+    bool appends = writer->options->appends;
+    bool is_tags = writes_tags(writer) && !(appends && writer->source->conll.layout == CONLL_JSON);
+    bool is_row = writer->column_count > 0 && !(table && table->is_json);
+    struct buffer text = {0};
+    buffer_add_text(&text, is_tags ? "# error: " : is_row ? "error: " : "");
+    for (size_t size = strlen(message), bytes; size > 0; size -= bytes, message += bytes) {
+        int32_t code; /* a message may quote half a character */
+        bytes = utf8_next(message, size, &code);
+        buffer_add_escaped(&text, code == 0xfffd ? "?" : message, code == 0xfffd ? 1 : bytes);
+    }
+    if (is_tags) {
+        output_printf(writer->output, "%s\n\n", text.data);
+    } else if (is_row) {
+        struct row row = row_begin(writer, "");
+        if (!table)
+            buffer_printf(&row.text, "%zu", writer->rows_written);
+        for (size_t column = 1; table && column < table->columns; column++)
+            buffer_add(&row.text, &row.delimiter, 1);
+        row_add_text(&row, text.data);
+        row_end(&row);
+    } else {
+        json_write_line(
+            writer->output,
+            json_pack("{s:o,s:s}", "index", json_size(writer->rows_written), "error", text.data));
+    }
+    writer->rows_written++;
+    buffer_free(&text);
 }
 
 void writer_end(struct writer *writer) {

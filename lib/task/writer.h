@@ -10,7 +10,7 @@ enum embedding { EMBEDDING_MEAN, EMBEDDING_FIRST, EMBEDDING_TOKENS };
 /* Zeroed, these are the defaults. */
 struct writer_options {
     double null_threshold;
-    bool appends, has_probabilities, has_logits;
+    bool appends, has_probabilities, has_logits, is_line_buffered;
     enum embedding embedding;
 };
 
@@ -40,6 +40,9 @@ void writer_remember(struct writer *writer);
 
 /* Writes all the dataset's examples, which have been predicted and reduced, and forgets them. */
 void writer_flush(struct writer *writer);
+
+/* Writes a message in the place, and the form, of the next example's answer. */
+void writer_write_error(struct writer *writer, const char *message);
 
 /* Writes what is left, and releases the writer. */
 void writer_end(struct writer *writer);

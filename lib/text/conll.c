@@ -19,7 +19,8 @@ static bool next_line(struct conll *conll, struct line *line, struct error *erro
 }
 
 static bool read_ahead(struct conll *conll, struct error *error) {
-    size_t left = conll->layout == CONLL_JSON ? ROWS_AHEAD : WORDS_AHEAD;
+    bool is_live = lines_are_live(conll->lines);
+    size_t left = is_live ? 1 : conll->layout == CONLL_JSON ? ROWS_AHEAD : WORDS_AHEAD;
     while (left > 0 && conll->ahead.text.size < 16 * MIB) {
         struct line line;
         if (!read_line(conll, &line, error))
@@ -28,7 +29,8 @@ static bool read_ahead(struct conll *conll, struct error *error) {
             break;
         record_add_field(&conll->ahead, line.text, line.size);
         *id_list_extend(&conll->ahead_numbers, 1) = (uint32_t)line.number;
-        left -= !conll_is_break(line.text) && !conll_has_comment_mark(line.text);
+        left -= is_live ? !conll_is_setting(line.text) && !starts_with(line.text, "-DOCSTART-")
+                        : !conll_is_break(line.text) && !conll_has_comment_mark(line.text);
     }
     return true;
 }
@@ -147,6 +149,17 @@ static bool take_line(struct conll *conll, const struct line *line, struct recor
     return true;
 }
 
+static bool take_live_line(struct conll *conll, const struct line *line, struct record *fields,
+                           struct error *fault) {
+    bool takes_a_line = conll->layout == CONLL_JSON || conll->layout == CONLL_PROSE;
+    if (conll->is_prose_by_first_line &&
+        (strchr(line->text, '\t') || starts_with(line->text, "{\"")))
+        return fail(fault, "the line has a tab or is JSON, unlike the first; --delimiter none "
+                           "takes it for a sentence");
+    return take_line(conll, line, fields, fault) &&
+           (!takes_a_line || conll->numbers.count > 0 || fail(fault, "the line has no words"));
+}
+
 static bool skip_sentence(struct conll *conll, const struct line *line, const struct error *fault,
                           struct error *error) {
     if (!conll->skips_bad_rows)
@@ -183,12 +196,37 @@ static bool read_sentence(struct conll *conll, struct record *fields, struct err
     return false;
 }
 
+/* A line, or the lines up to a blank one. Any fault is told at their end, so that the next call
+ * starts at the next sentence. */
+static bool read_live_sentence(struct conll *conll, struct record *fields, struct error *error) {
+    bool takes_a_line = conll->layout == CONLL_JSON || conll->layout == CONLL_PROSE,
+         is_sound = true;
+    for (;;) {
+        struct line line = {0};
+        struct error fault;
+        bool is_read = next_line(conll, &line, &fault), ok = is_read;
+        if (is_read && !line.text)
+            return is_sound;
+        bool is_break = is_read && !takes_a_line && conll_is_break(line.text);
+        if (is_read && !is_break && line.number != conll->header_line)
+            ok = take_live_line(conll, &line, fields, &fault) ||
+                 fail_within(&fault, "%s:%zu: ", conll->name, line.number);
+        if (is_sound && !ok)
+            *error = fault;
+        is_sound &= ok;
+        if (takes_a_line || lines_have_failed(conll->lines) ||
+            (is_break && (!is_sound || conll->numbers.count > 0)))
+            return is_sound;
+    }
+}
+
 bool conll_next(struct conll *conll, struct error *error) {
     struct record fields = {0};
     record_clear(&conll->fields);
     buffer_cut(&conll->raw, 0);
     conll->numbers.count = 0;
-    bool ok = read_sentence(conll, &fields, error);
+    bool ok =
+        (lines_are_live(conll->lines) ? read_live_sentence : read_sentence)(conll, &fields, error);
     record_free(&fields);
     conll->sentences += conll->numbers.count > 0;
     conll->words += conll->numbers.count;

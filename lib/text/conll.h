@@ -38,7 +38,8 @@ struct conll {
     size_t doubtful_line;     /* the first comment that could have been a word, or 0 */
     struct error first_fault; /* of the sentences that were skipped */
 
-    bool is_doubtful; /* prose would fit its columns, or columns its prose */
+    bool is_doubtful;            /* prose would fit its columns, or columns its prose */
+    bool is_prose_by_first_line; /* of live ones */
     bool has_tabs, parts_at_tabs, has_ranges, skips_bad_rows;
     unsigned tag_shapes; /* those of the last column's first fields */
     struct lines *lines;

@@ -197,6 +197,11 @@ static bool is_prose(struct conll *conll, const struct conll_options *options,
         return false;
     if (options->table.delimiter != DELIMITER_AUTO)
         return options->table.delimiter == DELIMITER_NONE;
+    if (lines_are_live(conll->lines)) {
+        conll->is_prose_by_first_line = !options->text && !conll->has_tabs;
+        conll->is_doubtful = conll->is_prose_by_first_line && conll->tag_shapes == SHAPE_ENTITY;
+        return conll->is_prose_by_first_line;
+    }
     if (options->text || conll->has_tabs || conll->header_line || survey->single == survey->lines)
         return false;
     bool is_even = 4 * sampled_words(conll) >= 3 * survey->lines && conll->columns > 1;

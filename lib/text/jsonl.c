@@ -21,6 +21,8 @@ bool jsonl_open(struct jsonl *reader, struct lines *lines, struct error *error) 
     bool has_object = *first == '{' && *after_spaces(first + 1) == '"';
     reader->is_json = has_object || path_has_extension(path, ".jsonl") ||
                       path_has_extension(path, ".ndjson") || path_has_extension(path, ".json");
+    if (lines_are_live(lines))
+        return true;
     reader->is_array = reader->is_json && *start == '[' && (*first == '{' || *first == ']');
     reader->spans_lines =
         reader->is_array || (has_object && strchr("\r\n", first[1 + strspn(first + 1, " \t")]));

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-#include "base/lines.h"
+#include "base/json.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/python_json.h"
@@ -14,6 +14,7 @@ struct reader {
     json_t *ids;  /* those seen */
     size_t line;  /* of the value being read, or 0 if that is the whole file */
     size_t taken; /* questions, with those that were skipped */
+    bool is_live;
 };
 
 /* Skips what has the fault in `error`, or else fails with it. */
@@ -26,7 +27,8 @@ static bool pass_over(struct reader *reader, struct error *error) {
             error_prefix(&reader->squad->first_fault, "line %zu: ", reader->line);
         return true;
     }
-    error_set(error, "%s; --skip-bad-rows passes over such questions", fault.message);
+    if (!reader->is_live)
+        error_set(error, "%s; --skip-bad-rows passes over such questions", fault.message);
     return reader->line ? fail_within(error, "%s:%zu: ", reader->name, reader->line)
                         : fail_within(error, "%s: ", reader->name);
 }
@@ -169,6 +171,29 @@ bool squad_read(struct squad *squad, const char *path, const struct squad_option
         return fail(error, "%s: has no sound questions; %s", reader.name,
                     squad->first_fault.message);
     return ok && (squad->count > 0 || fail(error, "%s: has no questions", reader.name));
+}
+
+bool squad_add_line(struct squad *squad, const char *name, const struct line *line, size_t first,
+                    struct error *error) {
+    struct reader reader = {
+        squad, &(struct squad_options){0}, name, json_object(), line->number, first, true};
+    size_t count = squad->count;
+    json_error_t problem;
+    json_t *value = json_read_text(line->text, line->size, JSON_REJECT_DUPLICATES, &problem);
+    squad->roots = squad->roots ? squad->roots : json_array();
+    json_array_append_new(squad->roots, value);
+    bool ok = value ? add_value(&reader, value, NULL, error)
+                    : fail(error, "%s:%zu: expected a question and its context in JSON (%s)", name,
+                           line->number, problem.text);
+    squad->count = ok ? squad->count : count;
+    json_decref(reader.ids);
+    return ok &&
+           (squad->count > count || fail(error, "%s:%zu: has no questions", name, line->number));
+}
+
+void squad_forget(struct squad *squad) {
+    json_array_clear(squad->roots);
+    squad->count = 0;
 }
 
 void squad_free(struct squad *squad) {

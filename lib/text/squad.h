@@ -4,7 +4,7 @@
 
 #include <jansson.h>
 
-#include "base/error.h"
+#include "base/lines.h"
 
 struct question {
     const char *id, *text;
@@ -33,6 +33,13 @@ struct squad {
 /* Free it after a failure too. */
 bool squad_read(struct squad *squad, const char *path, const struct squad_options *options,
                 struct error *error);
+
+/* Adds the questions of one line of the file called `name`, or on failure none. Any with no id are
+ * numbered from `first`. squad_forget drops all that have been added. */
+bool squad_add_line(struct squad *squad, const char *name, const struct line *line, size_t first,
+                    struct error *error);
+void squad_forget(struct squad *squad);
+
 void squad_free(struct squad *squad);
 
 /* question.c */

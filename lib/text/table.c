@@ -49,7 +49,7 @@ static bool read_json_record(struct table *table, bool *has_record, struct error
     do {
         if (!next_line(table, &line, error))
             return false;
-    } while (line.text && text_is_blank(line.text, line.size));
+    } while (line.text && text_is_blank(line.text, line.size) && !lines_are_live(table->lines));
     *has_record = line.text;
     if (line.text) {
         table->line = line.number;
@@ -95,7 +95,10 @@ bool table_read_record(struct table *table, bool *has_record, struct error *erro
                                strstr(line.text, "\"\"");
         if (!record_add_line(&table->row, line.text, table->delimiter, table_has_quoting(table)))
             return mark_bad_quote(table, line.number, error);
-    } while (table->row.inside_quotes);
+    } while (table->row.inside_quotes && !lines_are_live(table->lines));
+    table->is_bad = table->row.inside_quotes;
+    if (table->is_bad)
+        error_set(&table->fault, "a quote opens and is not closed on its line");
     return true;
 }
 
@@ -115,7 +118,8 @@ void profile_add(struct profile *profile, const char *field) {
 
 static bool read_ahead(struct table *table, struct error *error) {
     table->ahead = memory_new(LINES_AHEAD, sizeof *table->ahead);
-    for (size_t bytes = 0; table->ahead_count < LINES_AHEAD && bytes < 16 * MIB;) {
+    size_t most = lines_are_live(table->lines) ? 1 : LINES_AHEAD;
+    for (size_t bytes = 0; table->ahead_count < most && bytes < 16 * MIB;) {
         struct line line;
         if (!next_line(table, &line, error))
             return false;
@@ -141,7 +145,8 @@ struct table *table_open(struct lines *lines, const struct table_options *option
     if (options->delimiter != DELIMITER_AUTO)
         table->json = (struct jsonl){.lines = lines};
     table->is_json = table->json.is_json;
-    if (table->is_json && options->skips_bad_rows)
+    table->may_be_json = !table->is_json && options->delimiter == DELIMITER_AUTO;
+    if (table->is_json && options->skips_bad_rows && !lines_are_live(lines))
         jsonl_outlast_bad_bytes(&table->json);
     ok = ok && read_ahead(table, error);
     table->only_ahead = true;
@@ -199,7 +204,30 @@ static bool refuse_row(const struct table *table, struct error *error) {
                                : "");
 }
 
+/* Nothing is passed over, since every line is waiting for its answer. */
+static bool check_live_row(struct table *table, struct error *error) {
+    const char *line = table->raw.data;
+    table->rows++;
+    if ((table->is_json || table->columns > 1) && text_is_blank(line, table->raw.size))
+        error_set(error, "the line is blank");
+    else if (table->is_bad)
+        *error = table->fault;
+    else if (count_columns(table) != table->columns)
+        error_set(error, "expected %zu columns, found %zu", table->columns, count_columns(table));
+    else if (is_header_again(table))
+        error_set(error, "the line is the header again");
+    else if (table->may_be_json && starts_with(line, "{\"") && ends_with(line, "}"))
+        error_set(error,
+                  "the line is JSON, and the first was not; --delimiter none takes it for text");
+    else
+        return true;
+    return fail_within(error, "%s:%zu: ", table->name, table->line);
+}
+
 bool table_next(struct table *table, bool *has_row, struct error *error) {
+    if (lines_are_live(table->lines))
+        return table_read_record(table, has_row, error) &&
+               (!*has_row || check_live_row(table, error));
     while (table_read_record(table, has_row, error)) {
         if (!*has_row)
             return true;

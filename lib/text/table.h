@@ -47,6 +47,7 @@ struct profile {
 struct table {
     const char *name;
     bool is_json, has_header, has_sep_line;
+    bool may_be_json;  /* only its first line says that it is not */
     bool quotes_tabs;  /* as spreadsheets do; GLUE's TSV has no quoting */
     bool looks_quoted; /* but was not read so */
     char delimiter;    /* NUL if each line is one field */
@@ -92,7 +93,8 @@ struct table *table_open(struct lines *lines, const struct table_options *option
 void table_close(struct table *table);
 
 /* Moves to the next row, and sets `has_row`. Blank rows are passed over, except where there is only
- * one column: there they are empty texts. */
+ * one column: there they are empty texts. Of live lines, each is a row, and a bad one a failure
+ * that can be outlasted. */
 bool table_next(struct table *table, bool *has_row, struct error *error);
 
 static inline bool table_has_quoting(const struct table *table) {

@@ -1,14 +1,18 @@
 #include "train/engine.h"
 
 #include "model/first_weights.h"
+#include "model/prepared.h"
 #include "train/state.h"
 
 struct engine engine_new(struct engine_setting setting, const struct architecture *architecture,
                          struct workload workload, const struct optimizer_settings *learning) {
+    struct model *model = model_new(architecture);
+    if (workload.only_predicts && setting.device->run->prepare)
+        prepared_declare(model, setting.device);
     return (struct engine){.device = setting.device,
                            .ranks = setting.ranks,
                            .vocabulary = setting.vocabulary,
-                           .model = model_new(architecture),
+                           .model = model,
                            .workload = workload,
                            .optimizer = {.settings = learning}};
 }
@@ -31,7 +35,10 @@ struct budget engine_budget(const struct engine *engine) {
 static struct plan lay_out(struct engine *engine, struct arena *arena, struct arena *host_arena) {
     const struct workload *work = &engine->workload;
     struct budget budget = engine_budget(engine);
-    model_lay_out(engine->model, engine->device, arena);
+    if (work->lender)
+        model_borrow(engine->model, engine->device, work->lender->model);
+    else
+        model_lay_out(engine->model, engine->device, arena);
     if (engine_learns(engine))
         optimizer_lay_out(&engine->optimizer, engine->model, arena, host_arena);
     size_t model_bytes = arena->used;
@@ -90,8 +97,16 @@ bool engine_allocate(struct engine *engine, struct error *error) {
                     units_bytes(plan_bytes(&plan)).text, *engine->workload.micro_batch);
     lay_out(engine, &(struct arena){engine->device_block, bytes},
             &(struct arena){engine->host_block, plan.host_bytes});
-    device->run->clear(device, engine->device_block, plan.model_bytes);
+    if (!engine->model->parameters.prepared_bytes)
+        device->run->clear(device, engine->device_block, plan.model_bytes);
     return idle_rows_send(&engine->optimizer.idle, engine->model, engine->staging, error);
+}
+
+static bool begin_loading(struct engine *engine, struct checkpoint *checkpoint,
+                          struct error *error) {
+    if (engine->model->parameters.prepared_bytes)
+        return prepared_load(engine->model, checkpoint, error);
+    return !engine->workload.only_predicts || checkpoint_verify(checkpoint, error);
 }
 
 bool engine_load(struct engine *engine, struct checkpoint *checkpoint, bool resumes,
@@ -99,14 +114,14 @@ bool engine_load(struct engine *engine, struct checkpoint *checkpoint, bool resu
     struct state state = state_of(engine, resumes);
     engine->lineage = checkpoint->lineage;
     engine->step = resumes ? checkpoint->step : 0;
-    return state_load(&state, checkpoint, error) &&
+    return begin_loading(engine, checkpoint, error) && state_load(&state, checkpoint, error) &&
            weights_finish(engine->model, engine->staging, engine->vocabulary, error);
 }
 
 bool engine_adopt(struct engine *engine, struct checkpoint *checkpoint, uint64_t seed,
                   const uint64_t *histogram, struct error *error) {
     engine->lineage = checkpoint->lineage;
-    return state_check(checkpoint, error) &&
+    return state_check(checkpoint, error) && begin_loading(engine, checkpoint, error) &&
            weights_adopt(engine->model, engine->staging, checkpoint, seed, histogram, error) &&
            weights_finish(engine->model, engine->staging, engine->vocabulary, error);
 }

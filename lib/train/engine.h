@@ -24,6 +24,11 @@ struct workload {
     size_t *micro_batch;
     bool cuts_by_tokens;
 
+    /* Its weights will come from one checkpoint and never change, so they are prepared where the
+     * device can do that. Loading then verifies the checkpoint too. */
+    bool only_predicts;
+    const struct engine *lender; /* a loaded one just like it, whose weights it uses; or NULL */
+
     /* Takes the passes' memory for a micro-batch, and returns its FLOPs. */
     double (*lay_out)(void *owner, struct budget budget, struct arena *device_arena,
                       struct arena *host_arena);

@@ -1,18 +1,17 @@
 /* mcl-predict: streams unlabelled text through a fine-tuned model, or has any model embed it,
  * score it or fill its blanks. */
-#include <stdlib.h>
+#include <unistd.h>
 
 #include "base/command.h"
-#include "base/memory.h"
 #include "base/program.h"
-#include "base/progress.h"
-#include "finetune/ensemble.h"
-#include "task/writer.h"
+#include "device/choose.h"
+#include "job.h"
 
 struct options {
     const char *output, *null_scores;
     unsigned task, is_npy;
     struct ensemble_options ensemble;
+    struct device_options device;
     struct writer_options writing;
     struct source_options source;
 };
@@ -59,6 +58,9 @@ static const struct option_spec specs[] = {
      "begin no keyphrase as any of the K before it do (default 0)", 0, MOST_EXCLUDED},
     {"append", OPTION_FLAG, AT(writing.appends), NULL,
      "write the input's own rows, in its dialect, with new columns"},
+    {"line-buffered", OPTION_FLAG, AT(writing.is_line_buffered), NULL,
+     "answer each line as it comes, and a bad one with an error (default: if they are typed at a "
+     "terminal)"},
     {"null-scores", OPTION_TEXT, AT(null_scores), "FILE",
      "write SQuAD's null scores to FILE, and blank no answer, so that a threshold can be tuned"},
     {"null-threshold", OPTION_REAL, AT(writing.null_threshold), "X",
@@ -100,6 +102,9 @@ static void check_usage(const struct command *command, const struct options *opt
         (options->writing.appends || options->writing.embedding == EMBEDDING_TOKENS))
         program_exit(EXIT_USAGE, "--format npy has a row for each text and nothing else, so it "
                                  "takes no --append or --embedding tokens");
+    if (options->is_npy && options->writing.is_line_buffered)
+        program_exit(EXIT_USAGE,
+                     "--format npy begins with its number of rows, so it takes no --line-buffered");
     const char *const names[] = {"output", "null-scores"};
     const char *const paths[] = {options->output, options->null_scores};
     size_t standard = strcmp(command->operands[0], "-") == 0;
@@ -132,45 +137,6 @@ static void check_writing(const struct options *options, const struct task_kind 
         program_exit(EXIT_USAGE, "--format npy and --prompt go with --task embed");
 }
 
-static void predict_batch(struct ensemble *ensemble, struct dataset *dataset,
-                          struct writer *writer) {
-    struct error error;
-    program_check(ensemble_predict(ensemble, dataset, &error), &error);
-    writer_flush(writer);
-    program_check(writer->matrix ? npy_check(writer->matrix, &error)
-                                 : output_flush(writer->output, &error),
-                  &error);
-    dataset_clear(dataset);
-}
-
-static void predict_all(struct ensemble *ensemble, struct source *source, struct dataset *dataset,
-                        struct writer *writer) {
-    struct progress progress = progress_begin(0);
-    struct error error;
-    for (size_t done = 0;; done++) {
-        bool has_example;
-        program_check(source_next(source, &has_example, &error) &&
-                          (!has_example || dataset_add(dataset, source, false, &error)),
-                      &error);
-        if (has_example)
-            writer_remember(writer);
-        if (!has_example || ensemble_has_batch(ensemble, dataset))
-            predict_batch(ensemble, dataset, writer);
-        if (!has_example)
-            break;
-        if (progress_is_due(&progress) && !writer->on_terminal) {
-            char *text = string_new("%s, %.0f a second", units_of(done, "example").text,
-                                    (double)done / progress_seconds(&progress));
-            progress_show(&progress,
-                          source_count(source) ? ratio_of(done, source_count(source)) : -1, text);
-            free(text);
-        }
-    }
-    progress_end();
-    source_tell_of_reading(source, program_note);
-    dataset_tell_of_cuts(dataset, source, program_warn);
-}
-
 static void tell_of_scoring(const struct ensemble *ensemble) {
     if (ensemble->spec.readout == READOUT_DETECTOR)
         program_note("scoring by the detector");
@@ -182,31 +148,38 @@ static void tell_of_scoring(const struct ensemble *ensemble) {
 static void predict(const struct options *options, struct ensemble *ensemble, const char *path,
                     struct output *output, struct output *null_scores) {
     struct error error;
-    struct source source;
-    struct source_needs needs = task_spec_needs(&ensemble->spec, false);
-    check_writing(options, needs.task->kind);
-    program_check(source_open(&source, path, &options->source, &needs, &error) &&
-                      ensemble_load(ensemble, &options->ensemble, &error),
+    struct job job = {.ensemble = ensemble,
+                      .path = path,
+                      .reading = options->source,
+                      .needs = task_spec_needs(&ensemble->spec, false),
+                      .dataset = ensemble_new_dataset(ensemble)};
+    check_writing(options, job.needs.task->kind);
+    bool is_by_line = options->writing.is_line_buffered;
+    program_check(is_by_line || source_open(&job.source, path, &job.reading, &job.needs, &error),
                   &error);
+    struct device *device = device_open(&options->device, &only_rank, &error);
+    program_check(device && ensemble_load(ensemble, &options->ensemble, device, &error), &error);
     if (options->ensemble.score_by == SCORE_BY_AUTO)
         tell_of_scoring(ensemble);
-    struct dataset dataset = ensemble_new_dataset(ensemble);
     struct npy matrix;
     program_check(!options->is_npy || npy_open(&matrix, ensemble_state_width(ensemble), &error),
                   &error);
-    struct writer writer = {.options = &options->writing,
-                            .source = &source,
-                            .dataset = &dataset,
-                            .state_width = ensemble_state_width(ensemble),
-                            .output = output,
-                            .null_output = null_scores,
-                            .matrix = options->is_npy ? &matrix : NULL};
-    writer_begin(&writer);
-    predict_all(ensemble, &source, &dataset, &writer);
-    writer_end(&writer);
+    job.writer = (struct writer){.options = &options->writing,
+                                 .source = &job.source,
+                                 .dataset = &job.dataset,
+                                 .state_width = ensemble_state_width(ensemble),
+                                 .output = output,
+                                 .null_output = null_scores,
+                                 .matrix = options->is_npy ? &matrix : NULL};
+    (is_by_line ? answer_lines : answer_file)(&job);
     program_check(!options->is_npy || npy_close(&matrix, output, &error), &error);
-    dataset_free(&dataset);
-    source_close(&source);
+    program_check(output_commit(null_scores, &error) && output_commit(output, &error), &error);
+    dataset_free(&job.dataset);
+    source_close(&job.source);
+    lines_close(job.reading.live_lines);
+    ensemble_close(ensemble);
+    device->run->close(device);
+    tell_of_bad_lines(&job);
 }
 
 int main(int argc, char **argv) {
@@ -214,7 +187,7 @@ int main(int argc, char **argv) {
     struct option_group group = {"Options", specs, &options},
                         source = {"Reading", source_option_specs, &options.source};
     struct option_group table = {NULL, table_option_specs, &options.source.table};
-    struct option_group device = {"Device", device_option_specs, &options.ensemble.device};
+    struct option_group device = {"Device", predicting_device_option_specs, &options.device};
     struct option_group prompt = {"Zero-shot prompting", prompt_option_specs,
                                   &options.ensemble.prompt};
     struct command command = {
@@ -233,6 +206,9 @@ int main(int argc, char **argv) {
     options.ensemble.wants_states = option_is_given(&group, "embedding");
     options.ensemble.has_threshold = option_is_given(&group, "threshold");
     check_usage(&command, &options);
+    if (!option_is_given(&group, "line-buffered"))
+        options.writing.is_line_buffered =
+            !options.is_npy && strcmp(command.operands[0], "-") == 0 && isatty(STDIN_FILENO);
     struct error error;
     struct output *output = output_open(options.output,
                                         options.is_npy ? OUTPUT_BINARY : OUTPUT_TEXT, &error),
@@ -244,7 +220,5 @@ int main(int argc, char **argv) {
     program_check(ensemble_open(&ensemble, &options.ensemble, &error), &error);
     ensemble.spec.abstains |= option_is_given(&group, "null-threshold");
     predict(&options, &ensemble, command.operands[0], output, null_scores);
-    program_check(output_commit(null_scores, &error) && output_commit(output, &error), &error);
-    ensemble_close(&ensemble);
     return 0;
 }

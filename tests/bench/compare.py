@@ -13,45 +13,18 @@ import random
 import sys
 import tempfile
 from dataclasses import replace
-from functools import cache
 from pathlib import Path
 
 import pretraining
-from measure import alternate, heading, run
-
-PEERS = [sys.executable, Path(__file__).with_name("peers.py")]
-DOWNLOAD = [sys.executable, Path(__file__).parents[1] / "reference" / "download.py"]
-
-
-def data(name: str) -> Path:
-    return Path(os.environ.get("MCL_TEST_DATA") or sys.exit("set MCL_TEST_DATA to the folder of test data"), name)
-
-
-@cache
-def published(folder: Path, name: str) -> tuple[str, Path]:
-    """Their folder and our checkpoint. Another process downloads it, so that this one stays small."""
-    theirs, ours = run(*DOWNLOAD, name).output.strip(), folder / f"{Path(name).name}.ckpt"
-    run("mcl-ckpt", "import", "-q", theirs, "-o", ours)
-    return theirs, ours
-
-
-def minilm(folder: Path) -> tuple[str, Path]:
-    return published(folder, "sentence-transformers/all-MiniLM-L6-v2")
+from int8 import int8
+from materials import DOWNLOAD, data, device, minilm, published, rate_of_peer
+from measure import alternate, heading, processor, run
 
 
 def mrpc(folder: Path, rows: int) -> Path:
     path = folder / f"mrpc-{rows}.tsv"
     path.write_text("".join(data("glue/MRPC/train.tsv").read_text().splitlines(keepends=True)[:rows + 1]))
     return path
-
-
-def device(arguments) -> list:
-    return ["--quiet", "--device", "cpu", "--threads", arguments.threads, "--cpu-kernels", arguments.cpu_kernels]
-
-
-def rate_of_peer(*arguments) -> tuple:
-    done = run(*PEERS, *arguments)
-    return float(done.output), done.mib
 
 
 def finetune(arguments, name: str = "sentence-transformers/all-MiniLM-L6-v2", count: int = 640) -> None:
@@ -167,15 +140,15 @@ def encode(arguments, text: Path):
 
 
 def tokenize(arguments) -> None:
+    """As for predicting, our time is the whole program's."""
     text = wikipedia(arguments.folder, 1)
 
     def rate(done):
         return text.stat().st_size / done.seconds / 1e6, done.mib
 
-    heading("MB/s, beside spm_encode")
+    heading("MB/s, beside SentencePiece's batch encoder")
     alternate("tokenising Wikipedia", arguments.rounds, lambda: rate(encode(arguments, text)),
-              lambda: rate(run("spm_encode", "--model", data("vocab/xlnet-cased.model"), "--output_format", "id",
-                               "--output", arguments.folder / "theirs", text)))
+              lambda: rate_of_peer("encode", data("vocab/xlnet-cased.model"), text, arguments.threads, arguments.folder / "theirs"))
     run("bash", "-c", 'grep . "$0/theirs" | cmp - "$0/ours"', arguments.folder)
 
 
@@ -193,6 +166,20 @@ def growth(arguments) -> None:
     alternate("a step of mini, batch 160 and 16", 1, lambda: step(160), lambda: step(16))
     alternate("tokenising 200 and 20 MB", 1, lambda: corpus(10), lambda: corpus(1))
     alternate("embedding 3,000 and 300 rows", 1, lambda: embed(arguments, 3000), lambda: embed(arguments, 300))
+
+
+def bf16(arguments) -> None:
+    work = pretraining.WORK["small"]
+    heading("pre-training tokens/s in bf16, beside")
+    if "avx512_bf16" not in processor()[1]:
+        print("not measured: this processor has no AVX-512 BF16")
+        return
+
+    def ours():
+        return pretraining.time_ours(work, arguments, "--precision", "bf16")
+
+    alternate("small, in float32", arguments.rounds, ours, lambda: pretraining.time_ours(work, arguments))
+    alternate("small, in PyTorch's autocast", arguments.rounds, ours, lambda: pretraining.time_peer(work, arguments, "--autocast"))
 
 
 def ranks(arguments) -> None:
@@ -248,7 +235,7 @@ def soup(arguments) -> None:
         path.unlink()
 
 
-OTHERS = {function.__name__: function for function in (finetune, xlm_roberta, embedder, modernbert, predict, keyphrases, tokenize, growth, ranks, sharing, start, soup)}
+OTHERS = {function.__name__: function for function in (finetune, xlm_roberta, embedder, modernbert, predict, int8, bf16, keyphrases, tokenize, growth, ranks, sharing, start, soup)}
 
 
 def main() -> None:
@@ -268,7 +255,7 @@ def main() -> None:
         arguments.folder = arguments.folder or Path(scratch)
         presets = [name for name in arguments.names if name not in OTHERS]
         large_product = 0 if arguments.device == "cuda" or not presets else rate_of_peer("product", arguments.threads)[0]
-        print(f"{arguments.device}, {arguments.threads} threads" + f"; a large product runs at {large_product:.0f} GFLOP/s" * bool(large_product))
+        print(f"{processor()[0]}: {arguments.device}, {arguments.threads} threads" + f"; a large product runs at {large_product:.0f} GFLOP/s" * bool(large_product))
         if presets:
             heading("pre-training tokens/s, beside PyTorch")
         for name in presets:

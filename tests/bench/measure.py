@@ -7,6 +7,7 @@ import sys
 import time
 from collections.abc import Callable
 from dataclasses import dataclass
+from pathlib import Path
 
 
 @dataclass
@@ -25,6 +26,14 @@ def run(*command) -> Run:
     if status != 0:
         sys.exit(f"{command[0]} failed")
     return Run(output, time.perf_counter() - started, usage.ru_maxrss / 1024)
+
+
+def processor() -> tuple[str, list[str]]:
+    """Its name, and its flags. A virtual machine may show only the brand, so the name has the family and model too."""
+    facts = {key.strip(): value.strip() for key, _, value in (line.partition(":") for line in Path("/proc/cpuinfo").read_text().splitlines())}
+    flags = facts.get("flags", "").split()
+    vectors = [flag for flag in flags if flag in ("avx2", "avx_vnni", "avx512f", "avx512_vnni", "avx512_bf16", "amx_int8")]
+    return f"{facts.get('model name')} (family {facts.get('cpu family')}, model {facts.get('model')}; {', '.join(vectors)})", flags
 
 
 def heading(title: str, first: str = "ours", second: str = "peer") -> None:

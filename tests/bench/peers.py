@@ -5,6 +5,7 @@
     pairs FOLDER STSB THREADS          pairs a second, in sentence-transformers' model and loss
     embed FOLDER TEXT LENGTH THREADS   tokens a second, in transformers, with each line cut to that length
     predict ONNX FOLDER MRPC THREADS   sequences a second, in ONNX Runtime
+    encode MODEL TEXT THREADS IDS      MB a second, in SentencePiece's batch encoder; and writes the ids
     product THREADS                    GFLOP/s of a large float32 product, at the best of PyTorch and NumPy
 """
 
@@ -112,6 +113,16 @@ def predict(onnx, folder, path, threads):
             encoding.pad(len(batch[-1]))
         session.run(None, {name: numpy.array([getattr(encoding, part) for encoding in batch]) for name, part in parts.items()})
     print(len(encodings) / (time.perf_counter() - started))
+
+
+def encode(model, path, threads, ids):
+    import sentencepiece
+
+    encoder, lines = sentencepiece.SentencePieceProcessor(model), Path(path).read_bytes().decode().split("\n")
+    started = time.perf_counter()
+    encoded = encoder.encode(lines, num_threads=int(threads))
+    print(Path(path).stat().st_size / (time.perf_counter() - started) / 1e6)
+    Path(ids).write_text("".join(" ".join(map(str, line)) + "\n" for line in encoded))
 
 
 def product(threads):

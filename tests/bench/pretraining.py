@@ -69,11 +69,11 @@ def time_ours(work: Work, arguments, *more, launcher=()) -> tuple:
     return speed, done.mib, 1000 * tflops, share
 
 
-def time_peer(work: Work, arguments) -> tuple:
+def time_peer(work: Work, arguments, *more) -> tuple:
     if arguments.alone:
         return math.nan, math.nan
     options = ["--vocab-size", work.pieces, "--steps", work.steps, *["--compile"] * arguments.compile]
-    done = run(sys.executable, PEER, *shared_options(work, arguments), *options)
+    done = run(sys.executable, PEER, *shared_options(work, arguments), *options, *more)
     return json.loads(done.output)["tokens_per_second"], done.mib
 
 

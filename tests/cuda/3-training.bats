@@ -101,7 +101,7 @@ on_gpu() {
         refused 1 "--device cuda: .*${fault#*:}" on_gpu -o model "$SHARD"
         says "using the CPU, since .*${fault#*:}" mcl-train --steps 0 -o model "$SHARD"
     done
-    refused 1 'bf16 needs a GPU, and' mcl-train --precision bf16 -o model "$SHARD"
+    says 'using the CPU, since' mcl-train --steps 0 --precision bf16 -o model "$SHARD"
     MCL_EMULATOR_FAULT=old-driver refused 1 'driver is for CUDA 11.4' on_gpu --device auto -o model "$SHARD"
     MCL_CUDA_PLUGIN=/dev/null refused 1 'plug-in does not load' on_gpu -o model "$SHARD"
 }

@@ -93,3 +93,14 @@ make_generator() {
 
 # Open MPI, on this machine alone. A count of ranks is to follow.
 export MPIRUN='mpirun --allow-run-as-root --oversubscribe --quiet --bind-to none --mca btl self,vader --mca pml ob1 --mca oob_tcp_if_include lo --mca mpi_yield_when_idle 1 -n'
+
+# A small model of each kind of task, named after it, beside make_everyday_files' files.
+make_everyday_models() {
+    make_everyday_files
+    tune --task classify --train classes.csv --epochs 5 --lr 5e-3 -o classify
+    tune --task regress --train pairs.tsv --epochs 2 --lr 5e-3 -o regress
+    tune --task multilabel --train labels.jsonl --epochs 5 --lr 5e-3 --dev-fraction 0.3 -o multilabel
+    tune --task tag --train tags.conll --epochs 10 --lr 5e-3 -o tag
+    tune --task embed --train triplets.jsonl --epochs 1 -o embed
+    tune --task squad --train squad.json --epochs 1 -o squad
+} 2>/dev/null

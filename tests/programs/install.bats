@@ -10,6 +10,7 @@ TOP=$BATS_TEST_DIRNAME/../..
     make "${where[@]}" install
     'a root/opt/mcl/bin/mcl-ckpt' verify "$MODEL" | same_bytes - expected
     assert [ -s 'a root/opt/mcl/share/man/man5/mcl-shard.5' -a -s 'a root/opt/mcl/share/bash-completion/completions/mcl-soup' ]
+    assert [ -s 'a root/opt/mcl/share/man/man3/libmcl.3' -a -s 'a root/opt/mcl/lib/libmcl.so' ]
     make --dry-run -f 'a root/opt/mcl/share/mcl-toolkit/recipes/demo.mk' | grep mcl-soup
     make "${where[@]}" uninstall
     assert_equal "$(find 'a root' ! -type d)" ''

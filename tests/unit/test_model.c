@@ -22,7 +22,8 @@ struct rig {
 };
 
 static struct rig rig_new(size_t hidden, enum start start) {
-    struct rig rig = {made_up_vocabulary(PIECES), cpu_open(2, KERNELS_BEST, &problem)};
+    struct rig rig = {made_up_vocabulary(PIECES),
+                      cpu_open(2, KERNELS_BEST, PRODUCTS_FP32, &problem)};
     struct settings_options options;
     settings_options_init(&options);
     settings_default_to_preset(&options, &(struct architecture){0});

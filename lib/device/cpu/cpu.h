@@ -1,4 +1,4 @@
-/* The CPU back end: float32, on OpenMP's threads. */
+/* The CPU back end, on OpenMP's threads. All its tensors are float32. */
 #pragma once
 
 #include "device/device.h"
@@ -6,5 +6,9 @@
 enum cpu_kernels { KERNELS_BEST, KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512 };
 extern const char *const cpu_kernel_names[]; /* ends with NULL */
 
+/* What its products round their terms to. With int8, that is only those with prepared weights. */
+enum cpu_products { PRODUCTS_FP32, PRODUCTS_BF16, PRODUCTS_INT8 };
+
 /* Fails if the processor lacks the instructions that `kernels` names. */
-struct device *cpu_open(size_t threads, enum cpu_kernels kernels, struct error *error);
+struct device *cpu_open(size_t threads, enum cpu_kernels kernels, enum cpu_products products,
+                        struct error *error);

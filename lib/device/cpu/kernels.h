@@ -10,14 +10,34 @@ enum { MOST_LANES = 16, QUERY_BLOCK = 48 };
 enum { BLOCK_DEPTH = 384, MOST_BLOCK_COLUMNS = 384, BAND_ROWS = 48 };
 enum { MATMUL_SCRATCH_FLOATS = BLOCK_DEPTH * (MOST_BLOCK_COLUMNS + BAND_ROWS) };
 
+/* An int8 product rounds a band of rows at a time, which is at least a tile's. */
+enum { INT8_BAND_BYTES = 192 << 10, INT8_CHUNK = 64, INT8_TILE_CHUNK_BYTES = 6 * (INT8_CHUNK + 4) };
+
+static inline size_t int8_tile_bytes(size_t depth) {
+    return divide_up(depth, INT8_CHUNK) * INT8_TILE_CHUNK_BYTES;
+}
+
+static inline size_t int8_scratch_floats(size_t depth) {
+    return size_max(INT8_BAND_BYTES, int8_tile_bytes(depth)) / sizeof(float);
+}
+
 /* One thread's part of an operation. */
 struct thread_work {
     size_t first, last;
     float *scratch; /* its own; this starts with its partial sums, zeroed */
 };
 
-struct kernels {
+/* Products in one kind of arithmetic. Only those that can prepare weights have the last three. */
+struct product_kernels {
     void (*matmul)(const struct matmul *matmul, float *scratch);
+    size_t (*prepared_bytes)(size_t rows, size_t columns);
+    void (*prepare)(void *to, const struct tensor *rows);
+    void (*matmul_prepared)(const struct matmul *matmul, float *scratch);
+};
+
+struct kernels {
+    /* Of each narrow type's two, the second needs the processor's own dot products for it. */
+    struct product_kernels fp32, bf16[2], int8[2];
     /* rows += bias, and sums += rows. */
     void (*add_bias)(const struct tensor *rows, const float *bias);
     void (*add_rows)(const struct tensor *rows, struct thread_work work);

@@ -1,4 +1,4 @@
-/* Compiled with -mavx512f -mavx512dq -mfma. */
+/* Compiled with -mavx512f -mavx512dq -mavx512bw -mfma. */
 #include "device/cpu/kernels.h"
 
 #ifdef __x86_64__

@@ -2,6 +2,10 @@
 
 #include "device/cpu/team_work.h"
 
+/* With nothing to pack, a thread does best on the rows that it has in the other operations, if they
+ * are enough to pay for reading all the weights. */
+enum { ROWS_FOR_OWN_BAND = 48 };
+
 /* How many bands to cut `rows` into, so that `team` tiles are as square as can be. */
 static size_t choose_bands(size_t rows, size_t columns, size_t team) {
     size_t best = team;
@@ -15,7 +19,10 @@ static size_t choose_bands(size_t rows, size_t columns, size_t team) {
 static void multiply_tile(const struct device *device, const struct matmul *whole, size_t tile,
                           size_t tiles) {
     size_t rows = whole->out.rows, columns = whole->out.columns;
-    size_t bands = choose_bands(rows, columns, tiles), across = tiles / bands;
+    size_t bands = whole->prepared.matrix && rows >= tiles * ROWS_FOR_OWN_BAND
+                       ? tiles
+                       : choose_bands(rows, columns, tiles),
+           across = tiles / bands;
     size_t top = rows * (tile / across) / bands, height = rows * (tile / across + 1) / bands - top;
     size_t width = round_up(divide_up(columns, across), MOST_LANES), left = tile % across * width;
     if (height == 0 || left >= columns)
@@ -27,7 +34,21 @@ static void multiply_tile(const struct device *device, const struct matmul *whol
     part.b = (whole->transpose_b ? tensor_rows : tensor_columns)(whole->b, left, width);
     if (whole->bias.columns)
         part.bias = tensor_columns(whole->bias, left, width);
-    kernels_of(device)->matmul(&part, scratch_of(device, tile));
+    part.prepared.first += left;
+    const struct product_kernels *products = cpu_of(device)->products;
+    (whole->prepared.matrix ? products->matmul_prepared
+                            : products->matmul)(&part, scratch_of(device, tile));
+}
+
+static size_t prepared_bytes(const struct device *device, size_t rows, size_t columns) {
+    return cpu_of(device)->products->prepared_bytes(rows, columns);
+}
+
+static void prepare(const struct device *device, void *matrix, size_t first,
+                    const struct tensor *rows) {
+    assert(first % PREPARED_ROWS == 0);
+    cpu_of(device)->products->prepare(
+        pointer_advance(matrix, prepared_bytes(device, first, rows->columns)), rows);
 }
 
 static void matmul(struct device *device, const struct matmul *matmul) {
@@ -193,12 +214,15 @@ static void blend(struct device *device, float *to, const float *from, float fra
 }
 
 static size_t scratch_bytes(const struct device *device, const struct extents *extents) {
-    size_t floats =
-        size_max(MATMUL_SCRATCH_FLOATS, size_max(extents->columns, 3 * extents->hidden));
+    size_t floats = size_max(size_max(MATMUL_SCRATCH_FLOATS, int8_scratch_floats(extents->columns)),
+                             size_max(extents->columns, 3 * extents->hidden));
     return size_max(bytes_for_threads(device, floats), team_attention_bytes(device, extents));
 }
 
-void team_add_operations(struct device_operations *operations) {
+void team_add_operations(struct cpu *cpu) {
+    struct device_operations *operations = &cpu->operations;
+    operations->prepared_bytes = cpu->products->prepare ? prepared_bytes : NULL;
+    operations->prepare = cpu->products->prepare ? prepare : NULL;
     operations->scratch_bytes = scratch_bytes;
     operations->matmul = matmul;
     operations->add_rows = add_rows;

@@ -7,12 +7,12 @@
 struct cpu {
     struct device device; /* first, so that a device is its cpu */
     const struct kernels *kernels;
-    size_t threads;
+    const struct product_kernels *products;
     struct device_operations operations;
 };
 
-/* Sets the table's arithmetic: everything from scratch_bytes and matmul on. */
-void team_add_operations(struct device_operations *operations);
+/* Sets the arithmetic in its table of operations: scratch_bytes, and all from prepared_bytes on. */
+void team_add_operations(struct cpu *cpu);
 
 /* team_attention.c */
 size_t team_attention_bytes(const struct device *device, const struct extents *extents);

@@ -19,7 +19,7 @@ static inline const struct kernels *kernels_of(const struct device *device) {
 
 /* libgomp ends the threads that a smaller team leaves out, so a team is everyone or one. */
 static inline int team_for(const struct device *device, size_t elements) {
-    return elements < 2 * ELEMENTS_A_THREAD ? 1 : (int)cpu_of(device)->threads;
+    return elements < 2 * ELEMENTS_A_THREAD ? 1 : (int)device->threads;
 }
 
 static inline int team_over(const struct device *device, const struct tensor *tensor) {
@@ -27,12 +27,11 @@ static inline int team_over(const struct device *device, const struct tensor *te
 }
 
 static inline size_t bytes_for_threads(const struct device *device, size_t floats_each) {
-    return cpu_of(device)->threads * round_up(floats_each * sizeof(float), ARENA_ALIGNMENT);
+    return device->threads * round_up(floats_each * sizeof(float), ARENA_ALIGNMENT);
 }
 
 static inline float *scratch_of(const struct device *device, size_t thread) {
-    size_t each =
-        device->scratch.size / cpu_of(device)->threads / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
+    size_t each = device->scratch.size / device->threads / ARENA_ALIGNMENT * ARENA_ALIGNMENT;
     return pointer_advance(device->scratch.base, thread * each);
 }
 

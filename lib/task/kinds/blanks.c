@@ -37,7 +37,7 @@ static bool add_example(struct dataset *dataset, const struct source *source, bo
             blanks++;
         }
     }
-    if (blanks == 0 && ids->count > 0) {
+    if (blanks == 0 && (ids->count > 0 || source->options.live_lines)) {
         error_set(error, "has no blank to fill; write " BLANK " where the word should go");
         return source_fail_here(source, 0, error);
     }

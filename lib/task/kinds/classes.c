@@ -118,6 +118,16 @@ static uint32_t decode(const struct dataset *dataset, size_t example) {
     return (uint32_t)argmax(dataset_outputs(dataset, example), dataset->spec->labels.count);
 }
 
+static void find_numbers(const struct dataset *dataset, size_t example, double *numbers,
+                         bool *chosen) {
+    size_t count = dataset->spec->labels.count, best = decode(dataset, example);
+    for (size_t i = 0; i < count; i++) {
+        numbers[i] = softmax_at(dataset_outputs(dataset, example), count, i);
+        if (chosen)
+            chosen[i] = i == best;
+    }
+}
+
 static void write_example(struct writer *writer, size_t example) {
     const struct labels *labels = &writer->dataset->spec->labels;
     const float *logits = dataset_outputs(writer->dataset, example);
@@ -186,6 +196,7 @@ const struct task_kind classes_kind = {
     .trace_targets = trace_targets,
 
     .reduce_outputs = reduce_outputs,
+    .find_numbers = find_numbers,
     .name_columns = writer_name_label_columns,
     .write_example = write_example,
 

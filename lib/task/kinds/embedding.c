@@ -121,13 +121,6 @@ static void name_columns(struct writer *writer) {
         writer_add_column(writer, string_new("e%zu", i));
 }
 
-static double column_mean(const float *states, size_t tokens, size_t width) {
-    double sum = 0;
-    for (size_t token = 0; token < tokens; token++)
-        sum += states[token * width];
-    return sum / (double)tokens;
-}
-
 static void normalise(double *vector, size_t width) {
     double squares = 0;
     for (size_t i = 0; i < width; i++)
@@ -136,17 +129,34 @@ static void normalise(double *vector, size_t width) {
         vector[i] /= fmax(sqrt(squares), 1e-12);
 }
 
+/* The mean of some of an example's rows. */
+static void find_vector(const struct dataset *dataset, size_t example, size_t first, size_t count,
+                        double *vector) {
+    size_t width = dataset->width;
+    const float *states = dataset_outputs(dataset, example) + first * width;
+    memset(vector, 0, width * sizeof *vector);
+    for (size_t row = 0; row < count; row++)
+        for (size_t i = 0; i < width; i++)
+            vector[i] += states[row * width + i];
+    for (size_t i = 0; i < width; i++)
+        vector[i] /= (double)count;
+    if (dataset->spec->embedding.normalises)
+        normalise(vector, width);
+}
+
+static void find_numbers(const struct dataset *dataset, size_t example, double *numbers,
+                         bool *chosen) {
+    (void)chosen;
+    find_vector(dataset, example, 0, dataset_rows(dataset, example), numbers);
+}
+
 static void write_example(struct writer *writer, size_t example) {
     enum embedding embedding = writer->options->embedding;
-    const float *states = dataset_outputs(writer->dataset, example);
-    size_t tokens = dataset_rows(writer->dataset, example), width = writer->dataset->width;
-    double *vector = memory_new(width, sizeof *vector);
+    size_t tokens = dataset_rows(writer->dataset, example);
+    double *vector = memory_new(writer->dataset->width, sizeof *vector);
     for (size_t token = 0; token < (embedding == EMBEDDING_TOKENS ? tokens : 1); token++) {
-        for (size_t i = 0; i < width; i++)
-            vector[i] = embedding == EMBEDDING_MEAN ? column_mean(states + i, tokens, width)
-                                                    : states[token * width + i];
-        if (writer->dataset->spec->embedding.normalises)
-            normalise(vector, width);
+        find_vector(writer->dataset, example, token, embedding == EMBEDDING_MEAN ? tokens : 1,
+                    vector);
         writer_write_vector(writer, example, vector);
     }
     free(vector);
@@ -224,6 +234,7 @@ const struct task_kind embedding_kind = {
     .digest_target = digest_target,
     .trace_targets = trace_targets,
 
+    .find_numbers = find_numbers,
     .name_columns = name_columns,
     .write_example = write_example,
 

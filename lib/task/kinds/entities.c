@@ -2,6 +2,8 @@
  * a training file are. Every piece is a row, and its two `places` are its word's bytes if it is
  * that word's first piece, and else equal. The target is where the text starts in the `documents`.
  */
+#include "task/kinds/entities.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 
@@ -107,6 +109,29 @@ static struct words tag_words(const struct dataset *dataset, size_t example,
     return words;
 }
 
+struct found_entity *entities_find(const struct dataset *dataset, size_t example, size_t *count) {
+    const struct labels *labels = &dataset->spec->labels;
+    struct tag_scheme scheme = tag_scheme_of(labels->names, labels->count);
+    struct words words = tag_words(dataset, example, scheme);
+    struct found_entity *found = memory_new(words.count, sizeof *found);
+    *count = 0;
+    for (struct entity entity = {0}; entity_next(words.tags, words.count, &entity);) {
+        double sum = 0;
+        for (size_t word = entity.start; word < entity.end; word++)
+            sum += words.at[word].probability;
+        struct tag tag = tag_in_scheme(labels->names[entity.type], scheme);
+        found[(*count)++] =
+            (struct found_entity){.start = words.at[entity.start].start,
+                                  .end = words.at[entity.end - 1].end,
+                                  .type = tag.type,
+                                  .type_size = tag.type_size,
+                                  .score = sum / (double)(entity.end - entity.start)};
+    }
+    free(words.tags);
+    free(words.at);
+    return found;
+}
+
 /* Turns rising offsets in bytes into offsets in code points. */
 struct cursor {
     const char *text;
@@ -120,26 +145,19 @@ static json_t *advance(struct cursor *cursor, size_t bytes) {
 }
 
 static json_t *list_spans(const struct dataset *dataset, size_t example) {
-    const struct labels *labels = &dataset->spec->labels;
-    struct tag_scheme scheme = tag_scheme_of(labels->names, labels->count);
-    struct words words = tag_words(dataset, example, scheme);
     struct cursor cursor = {dataset->documents.data +
                             *(const size_t *)dataset_target(dataset, example)};
+    size_t count;
+    struct found_entity *found = entities_find(dataset, example, &count);
     json_t *spans = json_array();
-    for (struct entity entity = {0}; entity_next(words.tags, words.count, &entity);) {
-        size_t start = words.at[entity.start].start, end = words.at[entity.end - 1].end;
-        double sum = 0;
-        for (size_t word = entity.start; word < entity.end; word++)
-            sum += words.at[word].probability;
-        struct tag tag = tag_in_scheme(labels->names[entity.type], scheme);
-        json_t *first = advance(&cursor, start), *last = advance(&cursor, end);
+    for (const struct found_entity *each = found; each < found + count; each++) {
+        json_t *first = advance(&cursor, each->start), *last = advance(&cursor, each->end);
         json_array_append_new(spans, json_pack("{s:o,s:o,s:s%,s:s%,s:f}", "start", first, "end",
-                                               last, "text", cursor.text + start, end - start,
-                                               "label", tag.type, tag.type_size, "score",
-                                               sum / (double)(entity.end - entity.start)));
+                                               last, "text", cursor.text + each->start,
+                                               each->end - each->start, "label", each->type,
+                                               each->type_size, "score", each->score));
     }
-    free(words.tags);
-    free(words.at);
+    free(found);
     return spans;
 }
 

@@ -109,6 +109,15 @@ static bool applies(const struct dataset *dataset, size_t example, size_t label)
            (thresholds ? thresholds[label] : 0.5);
 }
 
+static void find_numbers(const struct dataset *dataset, size_t example, double *numbers,
+                         bool *chosen) {
+    for (size_t label = 0; label < dataset->spec->labels.count; label++) {
+        numbers[label] = sigmoid(dataset_outputs(dataset, example)[label]);
+        if (chosen)
+            chosen[label] = applies(dataset, example, label);
+    }
+}
+
 static void write_example(struct writer *writer, size_t example) {
     const struct labels *labels = &writer->dataset->spec->labels;
     const float *logits = dataset_outputs(writer->dataset, example);
@@ -185,6 +194,7 @@ const struct task_kind multilabel_kind = {
     .trace_targets = trace_targets,
     .tune_thresholds = tune_thresholds,
 
+    .find_numbers = find_numbers,
     .name_columns = writer_name_label_columns,
     .write_example = write_example,
 

@@ -85,6 +85,13 @@ static double decode(const struct dataset *dataset, size_t example) {
     return spec->task->greatest > 0 ? fmax(0, fmin(number, spec->task->greatest)) : number;
 }
 
+static void find_numbers(const struct dataset *dataset, size_t example, double *numbers,
+                         bool *chosen) {
+    *numbers = decode(dataset, example);
+    if (chosen)
+        *chosen = true;
+}
+
 static void name_columns(struct writer *writer) {
     writer_add_column(writer, string_new("prediction"));
 }
@@ -178,6 +185,7 @@ const struct task_kind number_kind = {
     .digest_target = digest_target,
     .trace_targets = trace_targets,
 
+    .find_numbers = find_numbers,
     .name_columns = name_columns,
     .write_example = write_example,
 

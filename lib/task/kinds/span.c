@@ -19,11 +19,11 @@ enum { START, END, SIDES };
 
 /* The outcome is an answer_score. */
 struct target {
-    const struct question *question; /* which stays the source's */
+    struct question question; /* whose texts stay the source's */
 };
 
 static const struct question *question_of(const struct dataset *dataset, size_t example) {
-    return ((const struct target *)dataset_target(dataset, example))->question;
+    return &((const struct target *)dataset_target(dataset, example))->question;
 }
 
 /* Reading */
@@ -71,7 +71,7 @@ static void add_window(struct dataset *dataset, size_t question_size, size_t fir
 static bool add_example(struct dataset *dataset, const struct source *source, bool is_labelled,
                         void *target, struct error *error) {
     const struct question *question = source_question(source);
-    *(struct target *)target = (struct target){question};
+    *(struct target *)target = (struct target){*question};
     if (!feature_encode_context(dataset, question->context, error))
         return false;
     struct span answer = {1, 0};
@@ -151,13 +151,18 @@ static void keep_answer(struct writer *writer, size_t example) {
     char *answer = decode(dataset, example, &null_score);
     bool abstains = dataset->spec->abstains && !writer->null_output &&
                     null_score > writer->options->null_threshold;
-    json_object_set_new(writer->answers, id, json_string(abstains ? "" : answer));
-    json_object_set_new(writer->null_scores, id, json_figure(null_score));
+    if (writer->options->is_line_buffered)
+        json_write_line(writer->output, json_pack("{s:s}", id, abstains ? "" : answer));
+    else
+        json_object_set_new(writer->answers, id, json_string(abstains ? "" : answer));
+    if (writer->null_output)
+        json_object_set_new(writer->null_scores, id, json_figure(null_score));
     free(answer);
 }
 
 static void write_answers(struct writer *writer) {
-    json_write_line(writer->output, json_incref(writer->answers));
+    if (!writer->options->is_line_buffered)
+        json_write_line(writer->output, json_incref(writer->answers));
     if (writer->null_output)
         json_write_exact(writer->null_output, json_incref(writer->null_scores));
 }

@@ -11,7 +11,8 @@ enum { STRIP = TILE_VECTORS * LANES, BLOCK_COLUMNS = LANES == 16 ? MOST_BLOCK_CO
 
 struct block {
     size_t first_column, columns, first_term, depth;
-    float *a, *b; /* packed */
+    float *a, *b;       /* packed */
+    size_t strip_depth; /* the rows from one strip of b to the next */
 };
 
 /* b[strip][depth][STRIP] */
@@ -56,56 +57,84 @@ INLINE void prefetch_rows(const float *first, size_t stride, size_t count) {
             __builtin_prefetch(first + row * stride + i);
 }
 
-/* A tile's rows, across the block. `is_packed` is a constant wherever this is inlined. */
-INLINE void multiply_rows(const struct matmul *matmul, const struct block *block, size_t row,
-                          const float *a, bool is_packed) {
+/* Where a tile's rows of a are: in the matrix, copied one after another, or as pack_a leaves them.
+ */
+enum layout { IN_PLACE, ROW_BY_ROW, SIDE_BY_SIDE };
+
+/* A tile's rows, across the block. The first two are constants wherever this is inlined. */
+INLINE void multiply_rows(enum terms terms, enum layout layout, const struct matmul *matmul,
+                          const struct block *block, size_t row, const float *a) {
     bool is_first = block->first_term == 0;
     struct product product = {.a = a,
                               .out_stride = matmul->out.stride,
-                              .a_row_step = is_packed ? 1 : matmul->a.stride,
-                              .a_depth_step = is_packed ? TILE_ROWS : 1,
+                              .a_row_step = layout == IN_PLACE     ? matmul->a.stride
+                                            : layout == ROW_BY_ROW ? BLOCK_DEPTH
+                                                                   : 1,
+                              .a_depth_step = layout == SIDE_BY_SIDE ? TILE_ROWS : 1,
                               .b_stride = STRIP,
                               .rows = size_min(TILE_ROWS, matmul->out.rows - row),
-                              .depth = block->depth,
+                              .depth = divide_up(block->depth, terms == FLOATS ? 1 : 2),
                               .accumulate = matmul->accumulate || !is_first};
     size_t ahead = round_up(divide_up(block->depth, divide_up(block->columns, STRIP)), MOST_LANES);
     for (size_t column = 0; column < block->columns; column += STRIP) {
         product.out = row_of(&matmul->out, row) + block->first_column + column;
-        product.b = block->b + column * block->depth;
+        product.b = block->b + column * block->strip_depth;
         product.columns = size_min(STRIP, block->columns - column);
         if (is_first && matmul->bias.columns)
             product.bias = (const float *)matmul->bias.data + block->first_column + column;
         prefetch_rows(product.out, product.out_stride, STRIP);
-        if (!is_packed)
+        if (layout == IN_PLACE)
             prefetch_rows(a + TILE_ROWS * product.a_row_step + column / STRIP * ahead,
                           product.a_row_step, ahead);
         if (product.columns == STRIP)
-            multiply_tile(&product, 0, 0, TILE_VECTORS, LANES);
-        else
+            multiply_tile(terms, &product, 0, 0, TILE_VECTORS, LANES);
+        else if (terms == FLOATS)
             multiply(product);
+        else
+            for (size_t i = 0; i < product.columns; i += LANES)
+                multiply_tile(terms, &product, 0, i, 1, product.columns - i);
     }
+}
+
+/* The block's b is packed, and a is not transposed. */
+static void multiply_packed_block(const struct matmul *matmul, const struct block *block) {
+    for (size_t row = 0; row < matmul->out.rows; row += TILE_ROWS)
+        multiply_rows(FLOATS, IN_PLACE, matmul, block, row,
+                      row_of(&matmul->a, row) + block->first_term);
 }
 
 static void multiply_block(const struct matmul *matmul, const struct block *block) {
     size_t rows = matmul->out.rows;
     pack_b(matmul, block);
-    for (size_t row = 0; !matmul->transpose_a && row < rows; row += TILE_ROWS)
-        multiply_rows(matmul, block, row, row_of(&matmul->a, row) + block->first_term, false);
+    if (!matmul->transpose_a)
+        multiply_packed_block(matmul, block);
     for (size_t row = 0; matmul->transpose_a && row < rows; row += TILE_ROWS) {
         if (row % BAND_ROWS == 0)
             pack_a(matmul, block, row, size_min(BAND_ROWS, rows - row));
-        multiply_rows(matmul, block, row, block->a + row % BAND_ROWS * block->depth, true);
+        multiply_rows(FLOATS, SIDE_BY_SIDE, matmul, block, row,
+                      block->a + row % BAND_ROWS * block->depth);
     }
 }
 
-static void matmul(const struct matmul *matmul, float *scratch) {
+typedef void block_fn(const struct matmul *matmul, const struct block *block);
+
+INLINE void multiply_in_blocks(const struct matmul *matmul, float *scratch,
+                               block_fn *multiply_one) {
     size_t columns = matmul->out.columns,
            depth = matmul->transpose_a ? matmul->a.rows : matmul->a.columns;
     size_t width = round_up(divide_up(columns, divide_up(columns, BLOCK_COLUMNS)), STRIP);
     size_t terms = round_up(divide_up(depth, divide_up(depth, BLOCK_DEPTH)), MOST_LANES);
     for (size_t column = 0; column < columns; column += width)
         for (size_t term = 0; term < depth; term += terms)
-            multiply_block(matmul, &(struct block){column, size_min(width, columns - column), term,
-                                                   size_min(terms, depth - term), scratch,
-                                                   scratch + BAND_ROWS * BLOCK_DEPTH});
+            multiply_one(matmul, &(struct block){.first_column = column,
+                                                 .columns = size_min(width, columns - column),
+                                                 .first_term = term,
+                                                 .depth = size_min(terms, depth - term),
+                                                 .a = scratch,
+                                                 .b = scratch + BAND_ROWS * BLOCK_DEPTH,
+                                                 .strip_depth = size_min(terms, depth - term)});
+}
+
+static void matmul(const struct matmul *matmul, float *scratch) {
+    multiply_in_blocks(matmul, scratch, multiply_block);
 }

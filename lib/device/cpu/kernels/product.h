@@ -18,9 +18,28 @@ struct product {
     const float *bias; /* optional: added to every row */
 };
 
-/* `vectors` is a constant wherever this is inlined. The last vector has `left` columns. */
-INLINE void multiply_tile(const struct product *product, size_t row, size_t column, size_t vectors,
-                          size_t left) {
+/* What each 32 bits of a and b hold: a float, or two terms in bf16. */
+enum terms { FLOATS, BF16_PAIRS, BF16_PAIRS_BY_AVX512 };
+
+/* The portable form adds a pair in the order that vdpbf16ps does. */
+INLINE vector add_terms(enum terms terms, vector sum, const float *a, vector b) {
+    if (terms == FLOATS)
+        return sum + *a * b;
+    bits pairs = (bits){0} + read_u32(a);
+#if LANES == 16
+    if (terms == BF16_PAIRS_BY_AVX512) {
+        __asm__("vdpbf16ps %2, %1, %0" : "+v"(sum) : "v"(pairs), "v"(b));
+        return sum;
+    }
+#endif
+    sum += (vector)(pairs & 0xffff0000) * (vector)((bits)b & 0xffff0000);
+    return sum + (vector)(pairs << 16) * (vector)((bits)b << 16);
+}
+
+/* `terms` and `vectors` are constants wherever this is inlined. The last vector has `left` columns.
+ */
+INLINE void multiply_tile(enum terms terms, const struct product *product, size_t row,
+                          size_t column, size_t vectors, size_t left) {
     vector sums[TILE_ROWS][TILE_VECTORS];
     const float *a[TILE_ROWS], *b = product->b + column;
     size_t rows = size_min(TILE_ROWS, product->rows - row);
@@ -43,7 +62,7 @@ INLINE void multiply_tile(const struct product *product, size_t row, size_t colu
         for (size_t r = 0; r < TILE_ROWS; r++)
 #pragma GCC unroll 4
             for (size_t v = 0; v < vectors; v++)
-                sums[r][v] += a[r][k * step] * across[v];
+                sums[r][v] = add_terms(terms, sums[r][v], a[r] + k * step, across[v]);
     }
 #pragma GCC unroll 6
     for (size_t r = 0; r < TILE_ROWS; r++) {
@@ -62,11 +81,11 @@ static void multiply(struct product product) {
         size_t left = product.columns - column, whole = left / LANES;
         for (size_t row = 0; row < product.rows; row += TILE_ROWS) {
             if (whole >= TILE_VECTORS)
-                multiply_tile(&product, row, column, TILE_VECTORS, LANES);
+                multiply_tile(FLOATS, &product, row, column, TILE_VECTORS, LANES);
             else if (whole >= 2)
-                multiply_tile(&product, row, column, 2, LANES);
+                multiply_tile(FLOATS, &product, row, column, 2, LANES);
             else
-                multiply_tile(&product, row, column, 1, left);
+                multiply_tile(FLOATS, &product, row, column, 1, left);
         }
         column += LANES * (whole >= TILE_VECTORS ? TILE_VECTORS : whole >= 2 ? (size_t)2 : 1);
     }

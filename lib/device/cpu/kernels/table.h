@@ -8,6 +8,9 @@
 #include "device/cpu/kernels/attention_step.h"
 #include "device/cpu/kernels/loss.h"
 #include "device/cpu/kernels/matmul.h"
+#include "device/cpu/kernels/matmul_bf16.h"
+#include "device/cpu/kernels/matmul_int8.h"
+#include "device/cpu/kernels/matmul_prepared.h"
 #include "device/cpu/kernels/norm.h"
 #include "device/cpu/kernels/picks.h"
 #include "device/cpu/kernels/pool.h"
@@ -15,7 +18,10 @@
 #include "device/cpu/kernels/rows.h"
 
 const struct kernels KERNEL_TABLE = {
-    .matmul = matmul,
+    .fp32 = {matmul, fp32_prepared_bytes, fp32_prepare, fp32_matmul_prepared},
+    .bf16 = {{bf16_matmul_emulated}, {bf16_matmul_native}},
+    .int8 = {{matmul, int8_prepared_bytes, int8_prepare_plain, int8_matmul_plain},
+             {matmul, int8_prepared_bytes, int8_prepare_vnni, int8_matmul_vnni}},
     .add_bias = add_bias,
     .add_rows = add_rows,
     .gather = gather,

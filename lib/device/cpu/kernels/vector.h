@@ -132,6 +132,10 @@ INLINE float lane_sum(vector x) {
 INLINE float lane_maximum(vector x) {
 #if LANES == 16
     return _mm512_reduce_max_ps(x);
+#elif LANES == 8
+    __m128 most = _mm_max_ps(_mm256_castps256_ps128(x), _mm256_extractf128_ps(x, 1));
+    most = _mm_max_ps(most, _mm_movehl_ps(most, most));
+    return _mm_max_ss(most, _mm_movehdup_ps(most))[0];
 #else
     float most = x[0];
     for (size_t i = 1; i < LANES; i++)

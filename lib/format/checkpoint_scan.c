@@ -1,0 +1,81 @@
+/* One pass over all of a checkpoint's tensors, in parts that stay in cache while they are checked
+ * and used. */
+#include <omp.h>
+#include <stdlib.h>
+#include <xxhash.h>
+
+#include "base/memory.h"
+#include "format/checkpoint.h"
+
+enum { PART_VALUES = 1 << 15 };
+
+/* A thread's own. */
+struct reader {
+    float *values;
+    XXH3_state_t *hash;
+};
+
+static size_t part_of(const struct checkpoint_scan *scan, const struct stored_tensor *tensor) {
+    size_t unit = tensor->rank == 2 ? size_max(scan->rows_together * tensor->shape[1], 1) : 1;
+    return size_min(round_up(PART_VALUES, unit), stored_tensor_count(tensor));
+}
+
+/* Adding 1 to an exponent of all ones carries into the sign. */
+static bool are_finite(const float *values, size_t count) {
+    uint32_t carries = 0;
+#pragma omp simd reduction(| : carries) simdlen(16)
+    for (size_t i = 0; i < count; i++)
+        carries |= (read_u32(values + i) & 0x7f800000) + 0x00800000;
+    return !(carries >> 31);
+}
+
+static bool scan_tensor(const struct checkpoint *checkpoint, const struct checkpoint_scan *scan,
+                        size_t number, struct reader reader, struct error *error) {
+    const struct stored_tensor *tensor = &checkpoint->tensors[number];
+    size_t total = stored_tensor_count(tensor), part = part_of(scan, tensor);
+    float *values = reader.values;
+    bool is_finite = true;
+    for (size_t first = 0; first < total; first += part) {
+        size_t count = size_min(part, total - first);
+        if (!checkpoint_read_with(checkpoint, reader.hash, tensor, first, values, count, error))
+            return false;
+        is_finite = is_finite && are_finite(values, count);
+        if (is_finite && scan->visit)
+            scan->visit(scan->context, number, first, values, count);
+    }
+    return is_finite || fail(error, "%s: tensor %s has values that are not finite",
+                             checkpoint->name, tensor->name);
+}
+
+/* Of several faults, the file's first is told. */
+bool checkpoint_scan(const struct checkpoint *checkpoint, struct checkpoint_scan scan,
+                     struct error *error) {
+    size_t room = 0, first_bad = SIZE_MAX;
+    for (size_t i = 0; i < checkpoint->tensor_count; i++)
+        room = size_max(room, part_of(&scan, &checkpoint->tensors[i]));
+    struct reader *readers = memory_new(scan.threads, sizeof *readers);
+    for (size_t i = 0; i < scan.threads; i++)
+        readers[i] =
+            (struct reader){memory_new(room, sizeof(float)), memory_require(XXH3_createState())};
+#pragma omp parallel for schedule(dynamic) num_threads(scan.threads)
+    for (size_t i = 0; i < checkpoint->tensor_count; i++) {
+        struct error fault;
+        if (scan_tensor(checkpoint, &scan, i, readers[omp_get_thread_num()], &fault))
+            continue;
+#pragma omp critical
+        if (i < first_bad) {
+            first_bad = i;
+            *error = fault;
+        }
+    }
+    for (size_t i = 0; i < scan.threads; i++) {
+        free(readers[i].values);
+        XXH3_freeState(readers[i].hash);
+    }
+    free(readers);
+    return first_bad == SIZE_MAX;
+}
+
+bool checkpoint_verify(struct checkpoint *checkpoint, struct error *error) {
+    return checkpoint_scan(checkpoint, (struct checkpoint_scan){.threads = 1}, error);
+}

@@ -1,0 +1,14 @@
+/* A model that only predicts keeps its layers' matrices in the form that its device's products
+ * read, and in no other. That is for a device that can `prepare`, whose memory is the host's. */
+#pragma once
+
+#include "format/checkpoint.h"
+#include "model/model.h"
+
+/* Takes those matrices out of the flat array, before the model is laid out. */
+void prepared_declare(struct model *model, const struct device *device);
+
+/* Verifies the whole checkpoint, and meanwhile loads each parameter that it has, on all the
+ * device's threads. The model's memory need not have been cleared. Fails if it lacks a prepared
+ * one; the others that it lacks, or to which a delta is to be added, are left for weights.h. */
+bool prepared_load(struct model *model, const struct checkpoint *checkpoint, struct error *error);

@@ -1,0 +1,90 @@
+/* A line at a time. Lines gather in a batch until it is full, or until reading would have to wait.
+ */
+#include "base/program.h"
+#include "job.h"
+
+static void answer_waiting(void *context) {
+    struct job *job = context;
+    answer_batch(job);
+    source_forget(&job->source);
+}
+
+/* A failure of the file itself ends the program, after the answers so far. */
+static void answer_bad_line(struct job *job, const struct error *fault) {
+    answer_waiting(job);
+    if (lines_have_failed(job->reading.live_lines))
+        program_check(false, fault);
+    if (job->bad_lines++ == 0)
+        job->first_fault = *fault;
+    writer_write_error(&job->writer, fault->message);
+}
+
+/* The first sound line decides how they are all read. Returns false if there is none. */
+static bool open_source(struct job *job) {
+    struct lines *lines = job->reading.live_lines;
+    for (size_t tried = 0;;) {
+        struct error fault;
+        struct line line;
+        if (lines_next(lines, &line, &fault)) {
+            if (!line.text)
+                return false;
+            program_check(line.number > tried, &job->first_fault); /* it was never read */
+            tried = line.number;
+            bool is_blank = text_is_blank(line.text, line.size);
+            lines_put_back(lines, &line);
+            if (source_open(&job->source, job->path, &job->reading, &job->needs, &fault))
+                return true;
+            if (is_blank)
+                error_set(&fault, "%s:%zu: the line is blank", input_name_of(job->path), tried);
+            source_close(&job->source);
+        }
+        answer_bad_line(job, &fault);
+    }
+}
+
+/* Doubts are told at once, since the end may be far off. */
+static void answer_source(struct job *job) {
+    struct source *source = &job->source;
+    struct dataset *dataset = &job->dataset;
+    source_tell_of_skips(source, program_warn);
+    for (bool has_example = true; has_example;) {
+        struct error fault;
+        source->next_number = job->writer.rows_written + dataset->example_count;
+        if (!source_next(source, &has_example, &fault) ||
+            (has_example && !dataset_add(dataset, source, false, &fault))) {
+            answer_bad_line(job, &fault);
+            has_example = true;
+        } else if (has_example) {
+            writer_remember(&job->writer);
+        }
+        if (dataset->cut)
+            program_warn("%s: cut example %zu to %zu tokens", source->name, source->next_number,
+                         dataset->spec->seq_len);
+        dataset->cut = 0;
+        if (!has_example || ensemble_has_batch(job->ensemble, dataset))
+            answer_waiting(job);
+    }
+}
+
+void answer_lines(struct job *job) {
+    struct error error;
+    bool appends = job->writer.options->appends; /* and so its header is the input's */
+    if (!appends)
+        writer_begin(&job->writer);
+    job->reading.live_lines = lines_open_live(job->path, job->reading.encoding,
+                                              (struct live){answer_waiting, job}, &error);
+    program_check(job->reading.live_lines, &error);
+    bool is_open = open_source(job);
+    if (is_open && appends)
+        writer_begin(&job->writer);
+    if (is_open)
+        answer_source(job);
+    writer_end(&job->writer);
+}
+
+void tell_of_bad_lines(const struct job *job) {
+    if (job->bad_lines > 0)
+        (job->reading.table.skips_bad_rows ? program_warn : program_die)(
+            "%s had an error for an answer; the first was %s",
+            units_of(job->bad_lines, "line").text, job->first_fault.message);
+}

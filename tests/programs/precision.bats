@@ -1,0 +1,57 @@
+#!/usr/bin/env bats
+# --precision int8 and bf16 on a CPU.
+
+load helpers
+
+# The least cosine between the rows of two tables of vectors.
+least_cosine() {
+    paste "$1" "$2" | awk 'NR > 1 { n = NF / 2; ab = aa = bb = 0
+        for (i = 2; i <= n; i++) { ab += $i * $(i + n); aa += $i * $i; bb += $(i + n) ^ 2 }
+        cosine = ab / sqrt(aa * bb); if (NR == 2 || cosine < least) least = cosine } END { printf "%.7f\n", least }'
+}
+
+@test "int8 and bf16 give nearly the vectors of float32, in each family, whatever the batch and threads" {
+    make_task_files
+    for shape in '--hidden 24 --heads 2 --ffn 100' '--family modernbert --hidden 72 --heads 2 --ffn 40'; do
+        read -ra options <<<"$shape"
+        train "${options[@]}" --layers 3 --seq-len 64 --steps 1 -o model "$SHARD"
+        mcl-predict -q --model model --task embed --device cpu glosses >exact
+        for precision in int8 bf16; do
+            mcl-predict -q --model model --task embed --device cpu --precision $precision glosses >rounded
+            other_bytes exact rounded
+            least_cosine exact rounded | holds '.[0] > 0.999'
+            mcl-predict -q --model model --task embed --device cpu --precision $precision --micro-batch 1 --threads 3 glosses | same_bytes - rounded
+        done
+    done
+}
+
+@test "int8 serves the heads that select rows, prompt, fill and write" {
+    make_generator
+    tune --task classify --train classes.csv --epochs 10 --lr 5e-3 -o classes
+    for job in 'classes classes.csv' 'generator phrases.jsonl' "$MODEL --template {text}{word} --label-words a,the glosses"; do
+        read -ra words <<<"$job"
+        paste <(mcl-predict -q --model "${words[@]}") <(mcl-predict -q --precision int8 --model "${words[@]}") |
+            awk -F'\t' '{ same += $(NF / 2) == $NF } END { print same / NR }' | holds '.[0] > 0.8'
+    done
+    mcl-predict -q --model "$MODEL" --task score --precision int8 glosses | paste - <(mcl-predict -q --model "$MODEL" --task score glosses) |
+        awk 'NR > 1 { print $2 / $4 }' | holds 'all(. > 0.99 and . < 1.01)'
+}
+
+@test "int8 is only for predicting on a CPU, and a damaged checkpoint is still refused" {
+    refused 2 'precision.*int8' train --precision int8 -o model "$SHARD"
+    refused 2 'int8 is for a CPU' mcl-predict --model "$MODEL" --task embed --precision int8 --device cuda "$TEXT"
+    for share in 10 50 90; do
+        cp "$MODEL" damaged
+        flip_byte damaged $(($(stat -c %s damaged) * share / 100))
+        refused 1 'is damaged' mcl-predict --model damaged --task embed --precision int8 "$TEXT"
+    done
+}
+
+@test "training in bf16 follows float32, says when it is emulated, and resumes exactly" {
+    for precision in fp32 bf16; do train --steps 30 --lr 2e-3 --log-every 30 --precision $precision --log $precision.log -o $precision "$SHARD"; done
+    other_bytes fp32 bf16
+    holds 'map(select(.event == "train" and .step == 30).losses.mlm) | length == 2 and (.[0] / .[1] - 1 | fabs) < 0.01' fp32.log bf16.log
+    train --steps 30 --lr 2e-3 --precision bf16 --stop-at 11 -o stopped "$SHARD"
+    mcl-train -q --resume stopped --precision bf16 --threads 1 --device cpu "$SHARD" | same_bytes - bf16
+    says 'bf16 emulated' mcl-train "${TINY[@]}" --steps 1 --precision bf16 --cpu-kernels portable -o model "$SHARD"
+}

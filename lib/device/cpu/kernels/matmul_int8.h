@@ -40,9 +40,8 @@ INLINE bits add_quads(bits sums, bits unsigned_bytes, bits signed_bytes) {
     return sums;
 }
 
-/* Adds a chunk's terms to the sums, or starts those. The first three are constants wherever this is
- * inlined. */
-INLINE void add_chunk(bool has_vnni, size_t rows, bool is_first, const struct rounded_chunk *a,
+/* Here and below, `has_vnni` and `rows` are constants wherever the function is inlined. */
+INLINE void add_chunk(bool has_vnni, size_t rows, const struct rounded_chunk *a,
                       const struct int8_chunk *b, vector sums[TILE_ROWS][TILE_VECTORS]) {
     bits parts[TILE_ROWS][TILE_VECTORS];
 #pragma GCC unroll 6
@@ -67,18 +66,19 @@ INLINE void add_chunk(bool has_vnni, size_t rows, bool is_first, const struct ro
         for (size_t v = 0; v < TILE_VECTORS; v++) {
             vector part = __builtin_convertvector(
                 (mask)(has_vnni ? parts[r][v] : widen(parts[r][v])), vector);
-            sums[r][v] = is_first ? part * a->units[r] : part * a->units[r] + sums[r][v];
+            sums[r][v] += part * a->units[r];
         }
     }
 }
 
 INLINE void add_chunks(bool has_vnni, size_t rows, struct int8_tile tile,
                        vector sums[TILE_ROWS][TILE_VECTORS]) {
-    tile.ahead = fetch_ahead(tile.ahead, tile.lines_ahead);
-    add_chunk(has_vnni, rows, true, tile.a, tile.strip->chunks, sums);
-    for (size_t c = 1; c < tile.chunks; c++) {
+#pragma GCC unroll 24
+    for (size_t i = 0; i < rows * TILE_VECTORS; i++)
+        sums[i / TILE_VECTORS][i % TILE_VECTORS] = splat(0);
+    for (size_t c = 0; c < tile.chunks; c++) {
         tile.ahead = fetch_ahead(tile.ahead, tile.lines_ahead);
-        add_chunk(has_vnni, rows, false, tile.a + c, tile.strip->chunks + c, sums);
+        add_chunk(has_vnni, rows, tile.a + c, tile.strip->chunks + c, sums);
     }
 }
 

@@ -20,13 +20,24 @@ static size_t part_of(const struct checkpoint_scan *scan, const struct stored_te
     return size_min(round_up(PART_VALUES, unit), stored_tensor_count(tensor));
 }
 
-/* Adding 1 to an exponent of all ones carries into the sign. */
+/* Zero times a value that is not finite is NaN. */
 static bool are_finite(const float *values, size_t count) {
-    uint32_t carries = 0;
-#pragma omp simd reduction(| : carries) simdlen(16)
-    for (size_t i = 0; i < count; i++)
-        carries |= (read_u32(values + i) & 0x7f800000) + 0x00800000;
-    return !(carries >> 31);
+    typedef float quad __attribute__((vector_size(16)));
+    quad sums[8] = {{0}};
+    size_t done = 0;
+    for (quad next; done + 4 * COUNT_OF(sums) <= count;) {
+#pragma GCC unroll 8
+        for (size_t i = 0; i < COUNT_OF(sums); i++, done += 4) {
+            memcpy(&next, values + done, sizeof next);
+            sums[i] += next * 0;
+        }
+    }
+    float total = 0;
+    for (size_t i = 0; i < COUNT_OF(sums); i++)
+        total += sums[i][0] + sums[i][1] + sums[i][2] + sums[i][3];
+    for (; done < count; done++)
+        total += values[done] * 0;
+    return total == 0;
 }
 
 static bool scan_tensor(const struct checkpoint *checkpoint, const struct checkpoint_scan *scan,

@@ -2,6 +2,7 @@
  * folder. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "base/config.h"
 #include "course/sequences.h"
@@ -92,12 +93,21 @@ static void ignore(const char *format, ...) {
 }
 
 static void read_folder(const char *data, size_t size) {
-    static const char *const names[] = {CONFIG_FILE, TOKENIZER_FILE, TOKENIZER_CONFIG_FILE,
-                                        WEIGHTS_FILE};
+    static const char *const names[] = {CONFIG_FILE,
+                                        TOKENIZER_FILE,
+                                        TOKENIZER_CONFIG_FILE,
+                                        WEIGHTS_FILE,
+                                        "modules.json",
+                                        "1_Pooling/" CONFIG_FILE,
+                                        "sentence_bert_config.json",
+                                        "config_sentence_transformers.json"};
+    mkdir("1_Pooling", 0777);
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const char *end = memmem(data, size, FILE_BREAK, strlen(FILE_BREAK));
         size_t taken = end ? (size_t)(end - data) + strlen(FILE_BREAK) : size;
         write_file(names[i], data, end ? (size_t)(end - data) : size);
+        if (size == 0)
+            remove(names[i]);
         data += taken;
         size -= taken;
     }
@@ -106,26 +116,62 @@ static void read_folder(const char *data, size_t size) {
     output_abandon(output);
 }
 
-static void read_examples(const char *task, bool skips_bad_rows) {
+static void read_file(struct dataset *dataset, bool skips_bad_rows) {
+    struct source_needs needs = task_spec_needs(dataset->spec, true);
+    struct source source;
+    struct source_options options = {.table.skips_bad_rows = skips_bad_rows};
+    needs.is_of_pairs = needs.task->kind->takes.embedding;
+    needs.text_count = needs.is_of_pairs ? 2 : 0;
+    if (source_open(&source, INPUT, &options, &needs, &error) &&
+        dataset_add_all(dataset, &source, &error)) {
+        source_tell_of_reading(&source, ignore);
+        source_tell_of_skips(&source, ignore);
+        source_tell_of_labels(&source, &dataset->spec->labels, ignore);
+    }
+    source_close(&source);
+}
+
+static void read_strictly(struct dataset *dataset) {
+    read_file(dataset, false);
+}
+
+static void read_skipping(struct dataset *dataset) {
+    read_file(dataset, true);
+}
+
+static void never_wait(void *context) {
+    (void)context;
+}
+
+/* Every failure must use up a line, or this would not end. */
+static void read_live(struct dataset *dataset) {
+    if (dataset->spec->task == task_named("tag") && dataset->spec->seq_len % 2)
+        task_spec_read_raw_text(dataset->spec);
+    struct source_needs needs = task_spec_needs(dataset->spec, false);
+    struct source source = {0};
+    struct source_options options = {
+        .live_lines = lines_open_live(INPUT, NULL, (struct live){never_wait}, &error)};
+    bool has_more = options.live_lines && source_open(&source, INPUT, &options, &needs, &error);
+    while (has_more && !lines_have_failed(options.live_lines)) {
+        bool ok = source_next(&source, &has_more, &error) &&
+                  (!has_more || dataset_add(dataset, &source, false, &error));
+        has_more |= !ok;
+    }
+    source_close(&source);
+    lines_close(options.live_lines);
+}
+
+static void read_examples(const char *task, size_t seq_len, void (*read)(struct dataset *)) {
     static const char pieces[] =
         "{\"kind\":\"wordpiece\",\"lowercase\":true,\"strip_accents\":true,\"split_chinese\":true,"
         "\"longest_word\":9,"
         "\"roles\":[0,0,0,0,0],\"specials\":[],\"pieces\":[\"?\",\"a\",\"##a\",\"e\",\"##e\"]}";
-    struct task_spec spec = {.task = task_named(task), .seq_len = 16, .truncation = KEEP_BOTH};
+    struct task_spec spec = {.task = task_named(task), .seq_len = seq_len, .truncation = KEEP_BOTH};
     spec.phrases.target_len = spec.task->kind->takes.phrases ? 12 : 0;
     struct dataset dataset = {
         .spec = &spec,
         .vocabulary = vocabulary_new(&(struct buffer){(char *)pieces, strlen(pieces)}, "", &error)};
-    struct source_needs needs = task_spec_needs(&spec, true);
-    struct source source;
-    struct source_options options = {.table.skips_bad_rows = skips_bad_rows};
-    if (source_open(&source, INPUT, &options, &needs, &error) &&
-        dataset_add_all(&dataset, &source, &error)) {
-        source_tell_of_reading(&source, ignore);
-        source_tell_of_skips(&source, ignore);
-        source_tell_of_labels(&source, &spec.labels, ignore);
-    }
-    source_close(&source);
+    read(&dataset);
     vocabulary_free(dataset.vocabulary);
     dataset_free(&dataset);
     task_spec_free(&spec);
@@ -154,8 +200,14 @@ int LLVMFuzzerTestOneInput(const char *data, size_t size) {
     else if (strcmp(target, "config") == 0)
         read_config();
     else if (strcmp(target, "table") == 0) /* the size chooses, so that every way is tried */
-        read_examples((const char *[]){"classify", "regress", "keyphrase"}[size % 3], size & 1);
+        read_examples(
+            (const char *[]){"classify", "regress", "keyphrase", "multilabel", "embed"}[size % 5],
+            16, size & 1 ? read_skipping : read_strictly);
+    else if (strcmp(target, "live") == 0)
+        read_examples((const char *[]){"classify", "tag", "squad", "keyphrase", "embed"}[size % 5],
+                      16 + (size & 1), read_live);
     else
-        read_examples(strcmp(target, "conll") == 0 ? "tag" : "squad", size & 1);
+        read_examples(strcmp(target, "conll") == 0 ? "tag" : "squad", 16,
+                      size & 1 ? read_skipping : read_strictly);
     return 0;
 }

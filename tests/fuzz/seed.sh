@@ -3,7 +3,7 @@
 # usual programs, and the PATH those that were built with no checksums.
 set -euo pipefail
 fixtures=$(dirname "$0")/../fixtures/1
-mkdir -p {shard,checkpoint,folder,table,conll,squad,config}/corpus
+mkdir -p {shard,checkpoint,folder,table,conll,squad,live,config}/corpus
 
 "$1/mcl-ckpt" export -q "$fixtures/imported.ckpt.gz" -o wordpiece
 "$1/mcl-ckpt" export -q --generator "$fixtures/stopped.ckpt.gz" -o unigram
@@ -19,6 +19,11 @@ for kind in wordpiece unigram markers modernbert xlm-roberta; do
     mcl-ckpt import "$kind" -o "checkpoint/corpus/$kind"
     mcl-tokenize -q --vocab "$kind" --text text -o "shard/corpus/$kind" "$fixtures/rows.tsv" 2>/dev/null
 done
+{ cat folder/corpus/wordpiece && printf '\n--file--\n%s' \
+    '[{"path": "", "type": "sentence_transformers.models.Transformer"}, {"path": "1_Pooling", "type": "sentence_transformers.models.Pooling"}]' \
+    '{"pooling_mode_mean_tokens": true}' '{"max_seq_length": 12, "do_lower_case": true}' '{"prompts": {"q": "a "}, "default_prompt_name": "q"}'; } >folder/corpus/embedder
+zcat "$fixtures/../2/embedder.ckpt.gz" >checkpoint/corpus/embedder
+zcat "$fixtures/multilabel.ckpt.gz" >checkpoint/corpus/multilabel
 mcl-finetune -q --model checkpoint/corpus/unigram --task classify --train "$fixtures/rows.tsv" --epochs 0 --device cpu \
     --pool max --truncate tail -o checkpoint/corpus/pooled 2>/dev/null
 
@@ -41,4 +46,7 @@ echo '{"tokens": ["a", "e"], "ner_tags": [1, "O"]}' >conll/corpus/json
 printf '{"id": %s, "context": "a e", "question": "a", "answers": {"text": ["e"], "answer_start": ["2"]}}\n' 1 2 >squad/corpus/rows
 echo '{"data":[{"paragraphs":[{"context":"a é ae a e a e a e a e a e","qas":[{"id":"q","question":"a","answers":[{"text":"ae","answer_start":4}]}]}]}]}' \
     >squad/corpus/one
+printf 'anchor,positive,negative\na,ae,e\n' >table/corpus/triplets
+printf 'text\tlabels\na\tx|y;z\ne\t["x", 1]\n' >table/corpus/labels
+cp {table,conll,squad}/corpus/* live/corpus --backup=numbered
 printf '# a run\npreset = micro\n--steps 3\nlosses: "mlm, rtd"\nwhole-words\nlr = 3e-4\n' >config/corpus/run

@@ -61,3 +61,10 @@ FIXTURES=$BATS_TEST_DIRNAME/../fixtures/1
         assert_equal "$(mcl-tokenize --decode "$FIXTURES/../2/$family.shard.gz")" 'the kettle sang'
     done
 }
+
+@test "version 2's embedder gives the vectors that sentence-transformers gave, and a model of several labels its own" {
+    mcl-predict -q --model "$FIXTURES/../2/embedder.ckpt.gz" --device cpu "$FIXTURES/rows.tsv" | tail -n +2 | paste - "$FIXTURES/../2/embedder.tsv" |
+        awk '{ same += ($2 - $5) ^ 2 + ($3 - $6) ^ 2 + ($4 - $7) ^ 2 < 1e-9 } END { exit same != 8 }'
+    mcl-predict -q --model "$FIXTURES/multilabel.ckpt.gz" --device cpu --probabilities "$FIXTURES/rows.tsv" | paste - "$FIXTURES/multilabel.tsv" |
+        awk -F'\t' '{ same += $2 == $7 && ($3 - $8) ^ 2 + ($4 - $9) ^ 2 + ($5 - $10) ^ 2 < 1e-9 } END { exit same != 9 }'
+}

@@ -51,6 +51,7 @@ static void attention_forward(const struct attention *attention, size_t sequence
                               float *scratch) {
     struct head whole = head_begin(attention, sequence, number, scratch);
     struct relative_head relative = relative_begin(attention, &whole, number);
+    struct tensor values = gather_values(&whole, head_keys(&whole, attention->value, number));
     for (size_t done = 0; done < whole.queries; done += QUERY_BLOCK) {
         size_t first = whole.first_query + done,
                count = size_min(QUERY_BLOCK, whole.queries - done);
@@ -62,7 +63,7 @@ static void attention_forward(const struct attention *attention, size_t sequence
         for (size_t r = 0; r < count; r++)
             inverses[r] =
                 1 / softmax(attention, &head, first + r, number, head.scores + r * head.stride);
-        over_keys(&head, out, head.scores, head_keys(&head, attention->value, number));
+        over_keys(&head, out, head.scores, tensor_rows(values, head.skipped, head.keys));
         for (size_t r = 0; r < count; r++)
             for (size_t i = 0; i < head.size; i += LANES)
                 store(row_of(&out, r) + i, head.size - i,

@@ -93,19 +93,35 @@ INLINE void against_keys(const struct head *head, float *block, struct tensor a,
                               .depth = head->size});
 }
 
+/* Past MOST_IN_CACHE keys, rows that lie far apart push each other out of cache. */
+enum { MOST_IN_CACHE = 512, KEYS_AT_A_TIME = 128 };
+
+/* The head's values for the forward pass, which has no other use for `values_across`. */
+INLINE struct tensor gather_values(const struct head *head, struct tensor values) {
+    if (head->keys <= MOST_IN_CACHE)
+        return values;
+    for (size_t key = 0; key < head->keys; key++)
+        memcpy(head->values_across + key * head->size, row_of(&values, key),
+               head->size * sizeof(float));
+    return (struct tensor){head->values_across, head->keys, head->size, head->size};
+}
+
 /* out = block·b, where b has a row for each key */
 INLINE void over_keys(const struct head *head, struct tensor out, const float *block,
                       struct tensor b) {
-    multiply((struct product){.out = out.data,
-                              .a = block,
-                              .b = b.data,
-                              .out_stride = out.stride,
-                              .a_row_step = head->stride,
-                              .a_depth_step = 1,
-                              .b_stride = b.stride,
-                              .rows = out.rows,
-                              .columns = head->size,
-                              .depth = head->keys});
+    size_t step = head->keys <= MOST_IN_CACHE ? head->keys : KEYS_AT_A_TIME;
+    for (size_t key = 0; key < head->keys; key += step)
+        multiply((struct product){.out = out.data,
+                                  .a = block + key,
+                                  .b = row_of(&b, key),
+                                  .out_stride = out.stride,
+                                  .a_row_step = head->stride,
+                                  .a_depth_step = 1,
+                                  .b_stride = b.stride,
+                                  .rows = out.rows,
+                                  .columns = head->size,
+                                  .depth = size_min(step, head->keys - key),
+                                  .accumulate = key > 0});
 }
 
 /* out (+)= blockᵀ·b, where b has a row for each of the block's queries */

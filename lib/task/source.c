@@ -135,12 +135,23 @@ static void note_text(struct source *source) {
         source->textless_line = source->table->line;
 }
 
+/* A header after the first line shows that what came before it was a title. */
+static bool next_live_row(struct source *source, bool *has_row, struct error *error) {
+    struct table *table = source->table;
+    table->rows = source->next_number;
+    if (!table_next(table, has_row, error))
+        return false;
+    if (!*has_row || table->has_header || !table->is_guessed || strchr(table->raw.data, ' ') ||
+        !line_is_like_header(table->raw.data))
+        return true;
+    error_set(
+        error,
+        "the line is like a header, which must come first; --delimiter none takes it for text");
+    return source_fail_here(source, 0, error);
+}
+
 static bool next_row(struct source *source, bool *has_row, struct error *error) {
     const char *skipped = source->options.skip_label;
-    if (source->options.live_lines) {
-        source->table->rows = source->next_number;
-        return table_next(source->table, has_row, error);
-    }
     for (; table_next(source->table, has_row, error); source->unlabelled++) {
         if (!*has_row || source->label == NO_COLUMN)
             return true;
@@ -159,7 +170,7 @@ static bool next_row(struct source *source, bool *has_row, struct error *error) 
 
 bool source_next(struct source *source, bool *has_example, struct error *error) {
     if (source->table)
-        return next_row(source, has_example, error);
+        return (source->options.live_lines ? next_live_row : next_row)(source, has_example, error);
     return (source->conll.lines ? source_next_sentence : source_next_question)(source, has_example,
                                                                                error);
 }

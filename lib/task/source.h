@@ -131,6 +131,9 @@ void source_warn_of_questions(const struct source *source, tell_fn *warn);
 /* How a checkpoint is to know a column of sentences, or NULL. The caller frees it. */
 char *source_tag_column(const struct source *source, size_t column);
 
+/* source_texts.c: whether it has several fields, of which one is just a well-known name. */
+bool line_is_like_header(const char *line);
+
 /* source_pairs.c: takes the columns of pairs or triplets, if their names or their count show them.
  */
 void source_take_pair_columns(struct source *source);

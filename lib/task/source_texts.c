@@ -14,8 +14,7 @@ static bool is_table(const char *path, const struct source_options *options) {
            options->table.header == HEADER_YES;
 }
 
-/* Whether it has several fields, of which one is just a well-known name. */
-static bool is_like_header(const char *line) {
+bool line_is_like_header(const char *line) {
     static const char separators[] = "\t,;\"";
     for (const char *at = line; strpbrk(line, separators) && *at; at += strspn(at, separators)) {
         size_t size = strcspn(at, separators);
@@ -37,7 +36,8 @@ bool source_open_texts(struct source *source, const char *path,
     struct source_options lines = *options;
     lines.table.delimiter = DELIMITER_NONE;
     return source_open_table(source, path, &lines, &one, error) &&
-           (options->table.header == HEADER_NO || !is_like_header(source->table->ahead[0].text) ||
+           (options->table.header == HEADER_NO ||
+            !line_is_like_header(source->table->ahead[0].text) ||
             fail(error,
                  "%s: begins like a table; name its column with --text, or give --delimiter none "
                  "for a text a line",

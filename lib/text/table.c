@@ -145,7 +145,7 @@ struct table *table_open(struct lines *lines, const struct table_options *option
     if (options->delimiter != DELIMITER_AUTO)
         table->json = (struct jsonl){.lines = lines};
     table->is_json = table->json.is_json;
-    table->may_be_json = !table->is_json && options->delimiter == DELIMITER_AUTO;
+    table->is_guessed = !table->is_json && options->delimiter == DELIMITER_AUTO;
     if (table->is_json && options->skips_bad_rows && !lines_are_live(lines))
         jsonl_outlast_bad_bytes(&table->json);
     ok = ok && read_ahead(table, error);
@@ -216,7 +216,7 @@ static bool check_live_row(struct table *table, struct error *error) {
         error_set(error, "expected %zu columns, found %zu", table->columns, count_columns(table));
     else if (is_header_again(table))
         error_set(error, "the line is the header again");
-    else if (table->may_be_json && starts_with(line, "{\"") && ends_with(line, "}"))
+    else if (table->is_guessed && starts_with(line, "{\"") && ends_with(line, "}"))
         error_set(error,
                   "the line is JSON, and the first was not; --delimiter none takes it for text");
     else

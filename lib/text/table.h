@@ -47,7 +47,7 @@ struct profile {
 struct table {
     const char *name;
     bool is_json, has_header, has_sep_line;
-    bool may_be_json;  /* only its first line says that it is not */
+    bool is_guessed;   /* neither its options nor JSON settle its form */
     bool quotes_tabs;  /* as spreadsheets do; GLUE's TSV has no quoting */
     bool looks_quoted; /* but was not read so */
     char delimiter;    /* NUL if each line is one field */

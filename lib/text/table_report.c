@@ -56,11 +56,13 @@ static void add_column_name(struct buffer *text, const char *before, const struc
 void table_tell_of_reading(const struct table *table, const size_t *texts, size_t text_count,
                            size_t label, tell_fn *note) {
     struct buffer text = {0};
-    buffer_printf(&text, "%s, %s%s, %s", layout_of(table),
+    buffer_printf(&text, "%s, %s%s", layout_of(table),
                   table->is_json      ? ""
                   : table->has_header ? "a header, "
                                       : "no header, ",
-                  units_of(table->columns, "column").text, units_of(table->rows, "row").text);
+                  units_of(table->columns, "column").text);
+    if (!lines_are_live(table->lines))
+        buffer_printf(&text, ", %s", units_of(table->rows, "row").text);
     for (size_t i = 0; i < text_count; i++)
         add_column_name(&text, i ? ", " : "; text: ", table, texts[i]);
     if (label != NO_COLUMN)

@@ -42,10 +42,12 @@ static bool open_source(struct job *job) {
     }
 }
 
-/* Doubts are told at once, since the end may be far off. */
+/* How it reads, and any doubts, are told at once, since the end may be far off. */
 static void answer_source(struct job *job) {
     struct source *source = &job->source;
     struct dataset *dataset = &job->dataset;
+    if (source->table)
+        source_tell_of_reading(source, program_note);
     source_tell_of_skips(source, program_warn);
     for (bool has_example = true; has_example;) {
         struct error fault;

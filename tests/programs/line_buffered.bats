@@ -133,6 +133,9 @@ asks() {
 @test "a line that is not of the first one's form is no text by accident" {
     run -1 --separate-stderr serve --model classify <<<$'oops\n{"text": "a"}'
     assert_line --index 2 --partial 'the line is JSON, and the first was not'
+    run -1 --separate-stderr serve --model classify <<<$'Orders\ntext,label\na,long'
+    assert_line --index 2 --partial 'like a header, which must come first'
+    says 'standard input: a text a line' mcl-predict --line-buffered --model classify <<<'a,long'
     run -1 --separate-stderr serve --model tag <<<$'so far\nso\tO'
     assert_output --partial '# error: standard input:2: the line has a tab'
     says 'cut example 1 to' serve --model classify <<<"a"$'\n'"$(xargs <glosses)"

@@ -85,6 +85,37 @@ fine-tuned classifies by prompting, as *mcl-finetune*(1) describes.
 its delimiter, line ends and byte-order mark; the encoding is always UTF-8. A
 table with semicolons gets decimal commas.
 
+# A LINE AT A TIME
+
+With *--line-buffered*, or when the input is a terminal, each line is answered before the program
+waits for another, so it can serve a program through two pipes. Lines that are already waiting share a
+batch. Any header is written once the model is loaded, or with *--append* after the input's.
+
+The first sound line alone decides how all are read: as JSON Lines; as a table, if it has tabs or
+well-known names, or the options or the file's name say so; or else as a text a line. *--delimiter
+none --header no* takes every line for a text, whatever it holds. A row cannot span lines. A tagger
+takes a sentence a line, or CoNLL if the first line has a tab or *--text* is given. A question comes
+with its context as a line of JSON, and gets an object of its id and answer.
+
+A bad line gets an error in its place, and the rest go on. A blank one is bad, except where it is an
+empty text or ends a sentence of CoNLL. The status is then 1 at the end, unless *--skip-bad-rows* is given.
+
+[[ *among*
+:[ *an error is*
+|  a table's rows
+:  a row whose first new column begins with "error: "
+|  JSON
+:  {"index": _N_, "error": _MESSAGE_}
+|  tags
+:  "# error: _MESSAGE_" and a blank line
+
+# INT8
+
+*--precision int8* runs the products of the model's layers in 8 bits, on the CPU. It uses VNNI where
+there is one. The weights are rounded as they are loaded, so it needs no other file and no sample of
+text. An answer does not depend on its batch. Public models' vectors keep a cosine of about 0.999
+with those of float32, and 0.988 at worst; for your own, compare the two on a dev set.
+
 # OPTIONS
 
 @OPTIONS@
@@ -94,6 +125,7 @@ table with semicolons gets decimal commas.
 ```
 mcl-predict --model tickets.ckpt --append new.csv -o labelled.csv
 mcl-predict --model squad.ckpt --null-scores null.json dev.json -o answers.json
+mcl-predict --model tickets.ckpt --precision int8 --line-buffered < sentences.txt
 mcl-predict --model phrases.ckpt --hard-exclusion 1 papers.jsonl
 mcl-predict --model mcl.ckpt --task embed sentences.txt
 echo 'It is a <mask> day.' | mcl-predict --model mcl.ckpt --task fill --top 3
@@ -104,4 +136,4 @@ mcl-predict --model bert.ckpt --task sst2 SST-2/dev.tsv \\
 
 # SEE ALSO
 
-*mcl*(7), *mcl-tasks*(7), *mcl-data*(5), *mcl-finetune*(1), *mcl-eval*(1)
+*mcl*(7), *mcl-tasks*(7), *mcl-data*(5), *mcl-finetune*(1), *mcl-eval*(1), *libmcl*(3)

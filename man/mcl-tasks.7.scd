@@ -67,6 +67,16 @@ mcl-finetune --model start.ckpt --task keyphrase --train papers.jsonl -o writer.
 mcl-predict --model writer.ckpt papers.jsonl
 ```
 
+## From another program
+
+Keep one process running, write it a line and read its answer; or link against *libmcl*(3). On a
+CPU, int8 is faster and nearly as exact.
+
+```
+echo 'My card has not come.' |
+    mcl-predict --model classes.ckpt --line-buffered --precision int8
+```
+
 ## Into Python
 
 The first folder is for transformers, and the second for sentence-transformers.
@@ -78,4 +88,4 @@ mcl-ckpt export embedder.ckpt -o embedder
 
 # SEE ALSO
 
-*mcl*(7), *mcl-data*(5), *mcl-finetune*(1), *mcl-predict*(1), *mcl-eval*(1), *mcl-ckpt*(1)
+*mcl*(7), *mcl-data*(5), *mcl-finetune*(1), *mcl-predict*(1), *mcl-eval*(1), *mcl-ckpt*(1), *libmcl*(3)

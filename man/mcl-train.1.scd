@@ -110,6 +110,10 @@ rank of the host. It must have compute capability 8.0
 or more. *--device auto* takes the CPU only if there is no such card, no driver
 or no plug-in, and says which; a card that is there and fails is an error.
 
+On a CPU, *--precision bf16* rounds the terms of the linear layers' products to bf16, and
+keeps all else in float32. That needs AVX-512 BF16 to be of use, and its speed has not been measured;
+elsewhere it is emulated, which is slower than float32. Give it again when resuming.
+
 # FROM AN IMPORTED MODEL
 
 *--init* takes any checkpoint but one with the masks, chunks or relative attention

@@ -58,6 +58,7 @@ mcl-predict --model tuned.ckpt test.csv |
 mcl-ckpt export tuned.ckpt -o tuned
 ```
 
+*mcl-tasks*(7) has the other everyday jobs, and how to put a model to work.
 The same steps, and the paper's experiments, are Makefiles in recipes/, which is
 installed as _PREFIX_/share/mcl-toolkit/recipes.
 
@@ -189,7 +190,7 @@ are written directly.
 
 Every random draw is a function of the seed and of what is being decided. The
 same inputs and options give the same bytes, for one build, kind of device and
-processor, and number of ranks, threads and micro-batches.
+processor, precision, and number of ranks, threads and micro-batches.
 
 *--config* _FILE_ reads options as "name = value", one a line, with # for
 comments. A flag needs no value. Options are never abbreviated.
@@ -231,5 +232,5 @@ comments. A flag needs no value. Options are never abbreviated.
 
 # SEE ALSO
 
-*mcl-tokenize*(1), *mcl-corrupt*(1), *mcl-train*(1), *mcl-soup*(1), *mcl-finetune*(1),
-*mcl-predict*(1), *mcl-eval*(1), *mcl-ckpt*(1), *mcl-data*(5), *mcl-shard*(5), *mcl-checkpoint*(5)
+*mcl-tasks*(7), *mcl-tokenize*(1), *mcl-corrupt*(1), *mcl-train*(1), *mcl-soup*(1), *mcl-finetune*(1),
+*mcl-predict*(1), *mcl-eval*(1), *mcl-ckpt*(1), *libmcl*(3), *mcl-data*(5), *mcl-shard*(5), *mcl-checkpoint*(5)

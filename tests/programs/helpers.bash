@@ -51,6 +51,13 @@ listing() {
     find "${1:-.}" -mindepth 1 -maxdepth 1 ! -name 'separate-stderr-*' -printf '%f\n' | LC_ALL=C sort | xargs
 }
 
+# The least cosine between the rows of two tables of vectors.
+least_cosine() {
+    paste "$1" "$2" | awk 'NR > 1 { n = NF / 2; ab = aa = bb = 0
+        for (i = 2; i <= n; i++) { ab += $i * $(i + n); aa += $i * $i; bb += $(i + n) ^ 2 }
+        cosine = ab / sqrt(aa * bb); if (NR == 2 || cosine < least) least = cosine } END { printf "%.7f\n", least }'
+}
+
 tune() {
     ${LAUNCH:-} mcl-finetune -q --model "$MODEL" --threads 1 --device cpu "$@"
 }

@@ -3,13 +3,6 @@
 
 load helpers
 
-# The least cosine between the rows of two tables of vectors.
-least_cosine() {
-    paste "$1" "$2" | awk 'NR > 1 { n = NF / 2; ab = aa = bb = 0
-        for (i = 2; i <= n; i++) { ab += $i * $(i + n); aa += $i * $i; bb += $(i + n) ^ 2 }
-        cosine = ab / sqrt(aa * bb); if (NR == 2 || cosine < least) least = cosine } END { printf "%.7f\n", least }'
-}
-
 @test "int8 and bf16 give nearly the vectors of float32, in each family, whatever the batch and threads" {
     make_task_files
     for shape in '--hidden 24 --heads 2 --ffn 100' '--family modernbert --hidden 72 --heads 2 --ffn 40'; do

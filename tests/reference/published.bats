@@ -42,6 +42,15 @@ setup() {
     head -3 "$dev" | mcl-predict --model sst2.ckpt --task sst2 | same_bytes - <(printf 'index\tprediction\n0\t1\n1\t0\n')
 }
 
+@test "in int8 it loses at most 0.7 of that, and every vector of MiniLM keeps a cosine of 0.98" {
+    dev=$MCL_TEST_DATA/glue/SST-2/dev.tsv
+    mcl-ckpt import -q distilbert-base-uncased-finetuned-sst-2-english | mcl-predict -q --model - --precision int8 "$dev" |
+        mcl-eval -q --task sst2 --gold "$dev" --metric accuracy | holds '.[0] >= 91.055 - 0.7'
+    mcl-ckpt import -q all-MiniLM-L6-v2 -o minilm.ckpt
+    for precision in fp32 int8; do mcl-predict -q --model minilm.ckpt --task embed --precision $precision "$dev" -o $precision; done
+    least_cosine fp32 int8 | holds '.[0] >= 0.98 and .[0] < 1'
+}
+
 @test "DistilBERT's answers are within 0.5 F1 of theirs" {
     jq '.data |= .[:(env.MCL_TEST_ARTICLES // 6 | tonumber)]' "$MCL_TEST_DATA/squad/dev-v1.1-xquad-en.json" >squad.json
     mcl-ckpt import distilbert-base-cased-distilled-squad | mcl-predict -q --model - squad.json >ours

@@ -15,6 +15,10 @@ agrees() {
     assert_line --partial '9 losses'
 }
 
+@test "bf16's products, at the limit that a GPU's have, in the portable form and the best" {
+    for kernels in portable best; do agrees --precision bf16 --cpu-kernels $kernels --tolerance 5e-2; done
+}
+
 @test "mlm,rtd" {
     agrees --losses mlm,rtd
 }

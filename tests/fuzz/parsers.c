@@ -98,7 +98,7 @@ static void read_folder(const char *data, size_t size) {
                                         TOKENIZER_CONFIG_FILE,
                                         WEIGHTS_FILE,
                                         "modules.json",
-                                        "1_Pooling/" CONFIG_FILE,
+                                        "1_Pooling/config.json",
                                         "sentence_bert_config.json",
                                         "config_sentence_transformers.json"};
     mkdir("1_Pooling", 0777);
@@ -112,7 +112,7 @@ static void read_folder(const char *data, size_t size) {
         size -= taken;
     }
     struct output *output = output_open("/dev/null", OUTPUT_BINARY, &error);
-    hub_import(".", NULL, output, ignore, &error);
+    hub_import(".", NULL, output, ignore, ignore, &error);
     output_abandon(output);
 }
 

@@ -44,8 +44,8 @@ answers() {
 }
 
 @test "classes, labels and numbers are mcl-predict's, from several threads" {
-    for model in classify multilabel; do
-        agree <(client classify $model 0 2 <glosses 2>/dev/null) <(answers --model $model --probabilities glosses)
+    for kind in classify multilabel; do
+        agree <(client classify $kind 0 2 <glosses 2>/dev/null) <(answers --model $kind --probabilities glosses)
     done
     agree <(client classify classify 1 3 <glosses 2>/dev/null) <(answers --model classify --probabilities --precision int8 glosses)
     agree <(sed 1d pairs.tsv | cut -f1,2 | client classify regress 0 2 2>/dev/null | cut -f1,3) <(answers --model regress pairs.tsv)

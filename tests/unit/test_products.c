@@ -81,7 +81,7 @@ static double element(struct tensor tensor, bool is_transposed, size_t row, size
     float value = ((float *)tensor.data)[is_transposed ? column * tensor.stride + row
                                                        : row * tensor.stride + column];
     int exponent;
-    double fraction = frexp(value, &exponent);
+    double fraction = frexp((double)value, &exponent);
     return rounds ? ldexp(nearbyint(ldexp(fraction, 8)), exponent - 8)
                   : value; /* bf16 has 8 bits */
 }
@@ -158,9 +158,9 @@ static void check_extremes(struct device *device, struct operands *given) {
     struct shape shape = given->shape;
     for (size_t every = 1; every <= 32; every *= 2) {
         for (size_t i = 0; i < shape.rows * shape.depth; i++)
-            given->x[i] = i % shape.depth % every ? 0 : i / shape.depth % 2 ? -3 : 3;
+            given->x[i] = i % shape.depth % every ? 0 : i / shape.depth % 2 ? -3.0f : 3.0f;
         for (size_t i = 0; i < (shape.first + shape.columns) * shape.depth; i++)
-            given->weights[i] = i % shape.depth % every ? 0 : i / shape.depth % 3 ? -5 : 5;
+            given->weights[i] = i % shape.depth % every ? 0 : i / shape.depth % 3 ? -5.0f : 5.0f;
         multiply_prepared(device, given);
         check_error(device, given, exact_product(product_of(given), false), 0.035);
     }

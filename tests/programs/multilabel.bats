@@ -49,6 +49,7 @@ setup() {
     printf 'index\tprediction\n0\ty; x\n1\t\n2\tx; y\n3\t\n' | mcl-eval -q --task multilabel --gold gold.tsv --errors wrong.tsv --format json |
         holds '.[0] | .accuracy == 50 and .f1_micro == 75 and (.f1_macro - 500 / 9 | fabs < 1e-9)'
     assert_equal "$(cut -f1 wrong.tsv | xargs)" 'index 2 3'
+    is_silent mcl-eval -q --task multilabel --gold gold.tsv -o scores <<<$'index\tprediction\n0\ty; x\n1\t\n2\ty\n3\tz'
 }
 
 @test "what cannot be meant is refused, or warned of" {

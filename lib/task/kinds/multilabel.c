@@ -153,10 +153,14 @@ static bool read_gold(struct evaluation *evaluation, const struct source *source
                           &((struct label_set_pair *)outcome)->gold, error);
 }
 
+/* Predictions need not part their labels as the gold does. */
 static bool read_guess(struct evaluation *evaluation, const struct source *source, void *outcome,
                        struct error *error) {
-    return label_set_read(source, evaluation->labels, &evaluation->label_numbers,
-                          &((struct label_set_pair *)outcome)->guess, error);
+    unsigned golds_marks = evaluation->labels->marks;
+    bool ok = label_set_read(source, evaluation->labels, &evaluation->label_numbers,
+                             &((struct label_set_pair *)outcome)->guess, error);
+    evaluation->labels->marks = golds_marks;
+    return ok;
 }
 
 static bool match(struct evaluation *evaluation, struct source *gold, const char *predictions,

@@ -59,8 +59,8 @@ static const char *const weight_names[] = {"none", "balanced", NULL};
 /* These are recorded only if they are not 0. */
 static const struct option_spec later_specs[] = {
     {"fit-head", OPTION_CHOICE, AT(fits_head), NULL,
-     "first fit the head on the frozen encoder (default: for classes, labels and numbers, unless "
-     "--lr is given)",
+     "first fit the head on the frozen encoder (default: for single texts' classes, labels and "
+     "numbers, unless --lr is given)",
      .choices = answer_names},
     {"class-weights", OPTION_CHOICE, AT(balances_classes), NULL,
      "weigh the loss so that each class, or tag, counts alike", .choices = weight_names},

@@ -35,7 +35,8 @@ static bool check_head_options(const struct finetuning_options *options, struct 
                       "--template is only for classes, and has its own head, which does not pool");
 }
 
-/* A run that goes on keeps its own choice, which may be an earlier release's default. */
+/* Pairs and tags do worse after a fit. A run that goes on keeps its own choice, which may be an
+ * earlier release's default. */
 static bool settle_head_fit(struct finetuning *job, struct error *error) {
     struct recipe recorded, *recipe = &job->recipe.values;
     enum task_head_kind head = task_spec_head(&job->spec);
@@ -44,7 +45,8 @@ static bool settle_head_fit(struct finetuning *job, struct error *error) {
                fail_usage(
                    error,
                    "--fit-head is for classes, labels, numbers and tags, with no --template");
-    recipe->fits_head = head == HEAD_SEQUENCE && !option_is_given(&job->recipe.learning, "lr");
+    recipe->fits_head = head == HEAD_SEQUENCE && !job->spec.texts[1] &&
+                        !option_is_given(&job->recipe.learning, "lr");
     if (!job->run.resumes)
         return true;
     if (!recipe_read(&recorded, job->run.origin, error))

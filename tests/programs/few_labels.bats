@@ -9,11 +9,12 @@ setup() {
     CLASSES=(--task classify --train classes.csv)
 }
 
-@test "the head is fitted unless a rate is given, and the encoder stays as it was" {
+@test "the head is fitted unless a rate is given or the texts are pairs, and the encoder stays as it was" {
     tune "${CLASSES[@]}" --epochs 0 -o fitted
     tune "${CLASSES[@]}" --epochs 0 --lr 1e-3 -o drawn
     mcl-ckpt diff --format json fitted drawn | holds '.[0].tensors | keys == ["discriminator.task.out.bias", "discriminator.task.out.weight"]'
     mcl-ckpt info --format json drawn | holds '.[0].options | has("fit_head") | not'
+    tune --task regress --train pairs.tsv --epochs 0 | mcl-ckpt info --format json | holds '.[0].options | has("fit_head") | not'
     tune "${CLASSES[@]}" --epochs 0 --lr 1e-3 --fit-head yes | mcl-ckpt diff --format json - fitted | holds '.[0].tensors == {}'
     refused 2 '--fit-head is for classes' tune --task squad --train squad.json --fit-head yes -o model
 }

@@ -18,7 +18,7 @@ ALL_CPPFLAGS = -Ilib -D_GNU_SOURCE $(package_flags) $(CPPFLAGS)
 RELOCATABLE := -fPIC -fno-semantic-interposition -ffunction-sections
 ALL_CFLAGS = -std=c11 -fopenmp $(RELOCATABLE) $(WARNINGS) -Wmissing-prototypes $(CFLAGS)
 ALL_CXXFLAGS = -std=c++17 $(RELOCATABLE) $(filter-out -Wshadow,$(WARNINGS)) $(CXXFLAGS)
-ALL_LDFLAGS = -fopenmp -Wl,--as-needed $(LDFLAGS)
+ALL_LDFLAGS = -fopenmp -Wl,--as-needed,--gc-sections $(LDFLAGS)
 # GCC's OpenMP goes in statically, for the reason in lib/base/threads.c.
 STATIC_OPENMP := $(if $(findstring clang,$(shell $(CC) --version 2>&1)),,-l:libgomp.a)
 LIBRARIES = $(shell pkg-config --libs $(PACKAGES)) -lsentencepiece_train -lsentencepiece \
@@ -46,7 +46,7 @@ SONAME := libmcl.so.1
 library: $(BUILD)/$(SONAME)
 
 $(BUILD)/$(SONAME): $(call objects_of,$(wildcard src/libmcl/*.c)) $(LIBRARY) src/libmcl/exports.map
-	$(CC) -shared $(ALL_LDFLAGS) -Wl,-soname,$(SONAME),--gc-sections,--version-script,$(lastword $^) -o $@ \
+	$(CC) -shared $(ALL_LDFLAGS) -Wl,-soname,$(SONAME),--version-script,$(lastword $^) -o $@ \
 		$(filter-out %.map,$^) $(filter-out $(STATIC_OPENMP),$(LIBRARIES))
 
 $(LIBRARY): $(call objects_of,$(LIBRARY_SOURCES))

@@ -36,8 +36,9 @@ test-sanitized: ## run them under ASan and UBSan
 	+$(SANITIZED) test-unit
 	+$(SANITIZED) test-programs BATS_FILTER='--filter-tags !memory'
 
-# Only libmcl and its clients are built so, since ThreadSanitizer cannot see into OpenMP.
-THREAD_SANITIZED = $(MAKE) BUILD=$(BUILD)/threads NVCC= MPICC= CFLAGS="-O1 -g1 -fsanitize=thread" LDFLAGS=-fsanitize=thread
+# Only libmcl and its clients are built so, since ThreadSanitizer cannot see into OpenMP. Below -O2 its products would round
+# otherwise than those of the programs.
+THREAD_SANITIZED = $(MAKE) BUILD=$(BUILD)/threads NVCC= MPICC= CFLAGS="-O2 -g1 -fsanitize=thread" LDFLAGS=-fsanitize=thread
 test-threads: programs ## run libmcl's tests under TSan
 	+$(THREAD_SANITIZED) test-library
 

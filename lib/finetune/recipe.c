@@ -7,13 +7,13 @@
 #include "base/json.h"
 #include "task/spec.h"
 
-enum { USUAL_EPOCHS = 3, FEWEST_STEPS = 600, MOST_EPOCHS = 20, USUAL_VOTERS = 5 };
+enum { USUAL_EPOCHS = 3, FEWEST_STEPS = 600, MOST_EPOCHS = 20, LEAST_WIDE = 384, USUAL_VOTERS = 5 };
 
 #define AT(field) offsetof(struct recipe, field)
 static const struct option_spec learning_specs[] = {
     {"epochs", OPTION_COUNT, AT(epochs), "N",
-     "passes over the examples (default: 3, or up to 20 to make 600 steps; with a fitted head, 10 "
-     "and 300)",
+     "passes over the examples (default: 3, or up to 20 to make 600 steps; 10 and 300 for a wide "
+     "model with a fitted head)",
      0, 1e6},
     {"lr", OPTION_REAL, AT(lr), "X",
      "the peak learning rate (default 3e-5, and more for models narrower than 768)"},
@@ -118,7 +118,7 @@ static double usual_rate(const struct architecture *model, double factor) {
 }
 
 /* A small data set needs more epochs, for the new head to be learned at all; and half as many
- * if that has been fitted. */
+ * if that has been fitted, unless the model is narrow and so has much to learn itself. */
 bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                             const struct architecture *model, struct error *error) {
     struct recipe *recipe = &options->values;
@@ -130,7 +130,7 @@ bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                MOST_EPOCHS * divide_up(features, recipe->batch) < FEWEST_STEPS)
             recipe->batch /= 2;
     recipe->epoch_steps = divide_up(features, recipe->batch);
-    size_t share = recipe->fits_head ? 2 : 1;
+    size_t share = recipe->fits_head && model->discriminator.hidden >= LEAST_WIDE ? 2 : 1;
     if (!option_is_given(&options->learning, "epochs"))
         recipe->epochs =
             options->usual_epochs

@@ -28,8 +28,8 @@ is warned of as underfitted.
 
 Unless *--lr* is given, a head for the classes, labels or numbers of single texts is
 first fitted on the frozen encoder, which matters most on small data. Its last layer
-becomes a penalised regression on up to 4,096 examples, by the task's own loss. For a
-model at least 384 wide, the default is then up to 10 epochs, for 300 steps.
+becomes a penalised regression on up to 4,096 examples, by the task's own loss. To pay
+for that, the default is then up to 18 epochs, for 540 steps.
 *--epochs 0* leaves just the fit, and *--fit-head* overrides the choice.
 
 A large vocabulary does not slow a step: rows of the token table that the examples

@@ -26,10 +26,10 @@ head needs steps too: the default is 3 epochs, or as many more, up to 20, as mak
 the batch is halved, down to 8. A run of classes or tags whose last loss is over half that of blind guessing
 is warned of as underfitted.
 
-Unless *--lr* is given, a head for the classes, labels or numbers of single texts is
-first fitted on the frozen encoder, which matters most on small data. Its last layer
-becomes a penalised regression on up to 4,096 examples, by the task's own loss. To pay
-for that, the default is then up to 18 epochs, for 540 steps.
+Unless *--lr* is given, a head for 10 or more classes or labels is
+first fitted on the frozen encoder, which matters most where each has few examples. Its last layer
+becomes a penalised regression on up to 4,096 examples, by the task's own loss. For a
+model at least 384 wide, the default is then up to 10 epochs, for 300 steps.
 *--epochs 0* leaves just the fit, and *--fit-head* overrides the choice.
 
 A large vocabulary does not slow a step: rows of the token table that the examples

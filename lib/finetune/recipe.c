@@ -7,13 +7,13 @@
 #include "base/json.h"
 #include "task/spec.h"
 
-enum { USUAL_EPOCHS = 3, FEWEST_STEPS = 600, MOST_EPOCHS = 20, USUAL_VOTERS = 5 };
+enum { USUAL_EPOCHS = 3, FEWEST_STEPS = 600, MOST_EPOCHS = 20, LEAST_WIDE = 384, USUAL_VOTERS = 5 };
 
 #define AT(field) offsetof(struct recipe, field)
 static const struct option_spec learning_specs[] = {
     {"epochs", OPTION_COUNT, AT(epochs), "N",
-     "passes over the examples (default: 3, or up to 20 to make 600 steps; a tenth fewer with a "
-     "fitted head)",
+     "passes over the examples (default: 3, or up to 20 to make 600 steps; 10 and 300 for a wide "
+     "model with a fitted head)",
      0, 1e6},
     {"lr", OPTION_REAL, AT(lr), "X",
      "the peak learning rate (default 3e-5, and more for models narrower than 768)"},
@@ -59,8 +59,8 @@ static const char *const weight_names[] = {"none", "balanced", NULL};
 /* These are recorded only if they are not 0. */
 static const struct option_spec later_specs[] = {
     {"fit-head", OPTION_CHOICE, AT(fits_head), NULL,
-     "first fit the head on the frozen encoder (default: for single texts' classes, labels and "
-     "numbers, unless --lr is given)",
+     "first fit the head on the frozen encoder (default: for 10 or more classes or labels, "
+     "unless --lr is given)",
      .choices = answer_names},
     {"class-weights", OPTION_CHOICE, AT(balances_classes), NULL,
      "weigh the loss so that each class, or tag, counts alike", .choices = weight_names},
@@ -117,8 +117,8 @@ static double usual_rate(const struct architecture *model, double factor) {
     return round(model->provenance.is_from_muon ? 2.5 * for_width : for_width) / 1e6;
 }
 
-/* A small data set needs more epochs, for the new head to be learned at all. Fitting it takes
- * the time of a tenth of those. */
+/* A small data set needs more epochs, for the new head to be learned at all; and half as many
+ * if that has been fitted, unless the model is narrow and so has much to learn itself. */
 bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                             const struct architecture *model, struct error *error) {
     struct recipe *recipe = &options->values;
@@ -130,14 +130,14 @@ bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                MOST_EPOCHS * divide_up(features, recipe->batch) < FEWEST_STEPS)
             recipe->batch /= 2;
     recipe->epoch_steps = divide_up(features, recipe->batch);
-    size_t tenths = recipe->fits_head ? 9 : 10;
+    size_t share = recipe->fits_head && model->discriminator.hidden >= LEAST_WIDE ? 2 : 1;
     if (!option_is_given(&options->learning, "epochs"))
         recipe->epochs =
             options->usual_epochs
                 ? options->usual_epochs
                 : size_max(USUAL_EPOCHS,
-                           size_min(divide_up(FEWEST_STEPS / 10 * tenths, recipe->epoch_steps),
-                                    MOST_EPOCHS / 10 * tenths));
+                           size_min(divide_up(FEWEST_STEPS / share, recipe->epoch_steps),
+                                    MOST_EPOCHS / share));
     recipe->steps = recipe->epoch_steps * recipe->epochs;
     return parse_warmup(options->warmup, recipe, error);
 }

@@ -6,7 +6,7 @@
 #include "finetune/finetuning.h"
 
 enum { USUAL_POOLED_LAYERS = 4, USUAL_SAVE_EVERY = 1000, LEAST_TAG_BATCH = 8 };
-enum { MOST_CONTRASTED = 16384 };
+enum { MOST_CONTRASTED = 16384, LEAST_FITTED_OUTPUTS = 10 };
 
 /* A pointer has much to learn from nothing, and so takes a multiple of the rate. */
 enum { POINTER_RATE = 10 };
@@ -35,8 +35,8 @@ static bool check_head_options(const struct finetuning_options *options, struct 
                       "--template is only for classes, and has its own head, which does not pool");
 }
 
-/* Pairs and tags do worse after a fit. A run that goes on keeps its own choice, which may be an
- * earlier release's default. */
+/* A head with few outputs, or one for tags, is soon learned anyway, and does worse after a fit. A
+ * run that goes on keeps its own choice, which may be an earlier release's default. */
 static bool settle_head_fit(struct finetuning *job, struct error *error) {
     struct recipe recorded, *recipe = &job->recipe.values;
     enum task_head_kind head = task_spec_head(&job->spec);
@@ -45,7 +45,8 @@ static bool settle_head_fit(struct finetuning *job, struct error *error) {
                fail_usage(
                    error,
                    "--fit-head is for classes, labels, numbers and tags, with no --template");
-    recipe->fits_head = head == HEAD_SEQUENCE && !job->spec.texts[1] &&
+    recipe->fits_head = head == HEAD_SEQUENCE &&
+                        task_spec_outputs(&job->spec) >= LEAST_FITTED_OUTPUTS &&
                         !option_is_given(&job->recipe.learning, "lr");
     if (!job->run.resumes)
         return true;

@@ -109,7 +109,7 @@ on_gpu() {
 @test "each task head agrees with PyTorch, and with the CPU with dropout on" {
     replay_heads --device cuda --precision fp32
     for task in classify:classes.csv regress:pairs.tsv tag:tags.conll squad:squad.json; do
-        options=(--task "${task%:*}" --train "${task#*:}" --fit-head no --batch 4 --stop-at 1)
+        options=(--task "${task%:*}" --train "${task#*:}" --batch 4 --stop-at 1)
         tune "${options[@]}" -o cpu
         for limit in fp32:1e-4 bf16:5e-2; do
             tune "${options[@]}" --device cuda --precision "${limit%:*}" | mcl-ckpt diff --format json - cpu |
@@ -121,7 +121,7 @@ on_gpu() {
 
 @test "layer decay, freezing, pooling, self-ensemble, SDA, SDV and prompts agree with PyTorch there, and run in bf16" {
     replay_methods --device cuda --precision fp32 --batch 2 --seq-len 16
-    options=(--task classify --train classes.csv --fit-head no --dev-fraction 0.04 --batch 2 --seq-len 16 --stop-at 3 --self-ensemble --self-distill sdv --pool max)
+    options=(--task classify --train classes.csv --dev-fraction 0.04 --batch 2 --seq-len 16 --stop-at 3 --self-ensemble --self-distill sdv --pool max)
     tune "${options[@]}" --device cuda --log gpu -o model 2>/dev/null
     tune "${options[@]}" --log cpu -o model 2>/dev/null
     holds '.[1].loss / .[3].loss - 1 | fabs < 0.05' gpu cpu
@@ -173,8 +173,8 @@ on_gpu() {
             holds '.[0].tensors | with_entries(select(.key | test("^optimizer.m.*(weight|token)$"))) | length > 8 and all(.relative < 0.1)'
     done
     head -20 labels.jsonl >few.jsonl
-    tune --task multilabel --train few.jsonl --epochs 0 -o cpu
-    tune --task multilabel --train few.jsonl --epochs 0 --device cuda --precision bf16 | mcl-ckpt diff --format json - cpu |
+    tune --task multilabel --train few.jsonl --fit-head yes --epochs 0 -o cpu
+    tune --task multilabel --train few.jsonl --fit-head yes --epochs 0 --device cuda --precision bf16 | mcl-ckpt diff --format json - cpu |
         holds '.[0].tensors | length == 2 and all(.relative < 0.1)'
 }
 

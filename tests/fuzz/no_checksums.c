@@ -15,3 +15,7 @@ XXH64_hash_t XXH3_64bits_digest(const XXH3_state_t *statePtr) {
     (void)statePtr;
     return 0;
 }
+
+/* What <xxh_x86dispatch.h> calls in place of the first. */
+XXH64_hash_t XXH3_64bits_dispatch(const void *input, size_t length)
+    __attribute__((alias("XXH3_64bits")));

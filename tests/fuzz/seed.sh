@@ -22,8 +22,10 @@ done
 { cat folder/corpus/wordpiece && printf '\n--file--\n%s' \
     '[{"path": "", "type": "sentence_transformers.models.Transformer"}, {"path": "1_Pooling", "type": "sentence_transformers.models.Pooling"}]' \
     '{"pooling_mode_mean_tokens": true}' '{"max_seq_length": 12, "do_lower_case": true}' '{"prompts": {"q": "a "}, "default_prompt_name": "q"}'; } >folder/corpus/embedder
-zcat "$fixtures/../2/embedder.ckpt.gz" >checkpoint/corpus/embedder
-zcat "$fixtures/multilabel.ckpt.gz" >checkpoint/corpus/multilabel
+for kind in 2/embedder 1/multilabel; do
+    "$1/mcl-ckpt" export -q "$fixtures/../$kind.ckpt.gz" -o "${kind#*/}"
+    mcl-ckpt import -q "${kind#*/}" -o "checkpoint/corpus/${kind#*/}"
+done
 mcl-finetune -q --model checkpoint/corpus/unigram --task classify --train "$fixtures/rows.tsv" --epochs 0 --device cpu \
     --pool max --truncate tail -o checkpoint/corpus/pooled 2>/dev/null
 

@@ -110,7 +110,7 @@ check_finetune() {
     local device name
     awk -v every="$(sized 10 100)" '(NR - 1) % every == 0' "$DATA/nouns-test.tsv" >rows.tsv
     for device in cpu cuda; do
-        mcl-finetune --quiet --device "$device" --model "$MODEL" --task classify --train rows.tsv --fit-head no --seq-len 32 \
+        mcl-finetune --quiet --device "$device" --model "$MODEL" --task classify --train rows.tsv --seq-len 32 \
             --batch "$(sized 13 5)" --micro-batch "$(sized 5 3)" --stop-at "$(sized 10 2)" --log-every 1 --log "$device.log" -o "$device.ckpt"
         mcl-predict --quiet --device "$device" --model cpu.ckpt --logits rows.tsv | tail -n +2 | cut -f 3- >"$device.logits"
         for name in loss grad_norm; do field "$name" <"$device.log" >"$device.$name"; done

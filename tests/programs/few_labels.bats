@@ -9,18 +9,20 @@ setup() {
     CLASSES=(--task classify --train classes.csv)
 }
 
-@test "the head is fitted unless a rate is given or the texts are pairs, and the encoder stays as it was" {
+@test "a head of ten classes is fitted unless a rate is given, and the encoder stays as it was" {
+    for count in 9 10; do awk -v count=$count 'BEGIN { print "text,label" } { print $0 ",c" NR % count }' glosses >$count.csv; done
+    CLASSES=(--task classify --train 10.csv)
     tune "${CLASSES[@]}" --epochs 0 -o fitted
     tune "${CLASSES[@]}" --epochs 0 --lr 1e-3 -o drawn
     mcl-ckpt diff --format json fitted drawn | holds '.[0].tensors | keys == ["discriminator.task.out.bias", "discriminator.task.out.weight"]'
     mcl-ckpt info --format json drawn | holds '.[0].options | has("fit_head") | not'
-    tune --task regress --train pairs.tsv --epochs 0 | mcl-ckpt info --format json | holds '.[0].options | has("fit_head") | not'
+    tune --task classify --train 9.csv --epochs 0 | mcl-ckpt info --format json | holds '.[0].options | has("fit_head") | not'
     tune "${CLASSES[@]}" --epochs 0 --lr 1e-3 --fit-head yes | mcl-ckpt diff --format json - fitted | holds '.[0].tensors == {}'
     refused 2 '--fit-head is for classes' tune --task squad --train squad.json --fit-head yes -o model
 }
 
 @test "a run with a fitted head, weights and a metric resumes to the same bytes, and only with those" {
-    options=("${CLASSES[@]}" --epochs 3 --dev-fraction 0.2 --self-distill sda)
+    options=("${CLASSES[@]}" --fit-head yes --epochs 3 --dev-fraction 0.2 --self-distill sda)
     tune "${options[@]}" --class-weights balanced --dev-metric macro_f1 --log log -o whole
     for step in 0 4; do
         tune "${options[@]}" --class-weights balanced --dev-metric macro_f1 --stop-at $step -o stopped
@@ -36,7 +38,7 @@ setup() {
 @test "balanced weights have a rare class predicted" {
     awk 'BEGIN { print "text,label" } { print $0 "," (NR % 10 ? "common" : "rare") }' glosses >uneven.csv
     for weights in none balanced; do
-        tune --task classify --train uneven.csv --epochs 0 --class-weights $weights | mcl-predict -q --model - uneven.csv | awk '/rare/ { n++ } END { print n + 0 }'
+        tune --task classify --train uneven.csv --fit-head yes --epochs 0 --class-weights $weights | mcl-predict -q --model - uneven.csv | awk '/rare/ { n++ } END { print n + 0 }'
     done | holds '.[0] == 0 and .[1] > 10'
     refused 2 '--class-weights is for classes and tags' tune --task regress --train pairs.tsv --class-weights balanced -o model
 }

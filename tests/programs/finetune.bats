@@ -46,10 +46,11 @@ fits() {
 
 @test "the default is three epochs, and more for a small data set" {
     for expected in 1:6 32:20; do
-        says " ${expected#*:} epochs" mcl-finetune --model "$MODEL" --task classify --train classes.csv --batch "${expected%:*}" --fit-head no --stop-at 0 -o model
-    done
-    for expected in 2:11 32:18; do
         says " ${expected#*:} epochs" mcl-finetune --model "$MODEL" --task classify --train classes.csv --batch "${expected%:*}" --stop-at 0 -o model
+    done
+    mcl-train -q --preset micro --hidden 384 --layers 1 --steps 0 --device cpu -o wide "$SHARD"
+    for expected in 1:3 2:6 32:10; do
+        says " ${expected#*:} epochs" mcl-finetune --model wide --task classify --train classes.csv --fit-head yes --batch "${expected%:*}" --stop-at 0 -o model
     done
     cat classes.csv <(tail -qn +2 classes.csv{,,,}) >more.csv
     says ' 3 epochs' mcl-finetune --model "$MODEL" --task classify --train more.csv --batch 1 --stop-at 0 -o model

@@ -31,7 +31,7 @@ apart() {
 
 @test "negatives span 3 ranks, and a head that they fit is one rank's" {
     LAUNCH="$MPIRUN 3" replay_everyday
-    options=(--task classify --train classes.csv --epochs 0)
+    options=(--task classify --train classes.csv --fit-head yes --epochs 0)
     tune "${options[@]}" -o one
     LAUNCH="$MPIRUN 3" tune "${options[@]}" -o three
     mcl-ckpt diff --format json one three | holds '.[0] | .compared > 20 and all(.tensors[]; .relative < 1e-2)'

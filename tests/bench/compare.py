@@ -140,7 +140,8 @@ def encode(arguments, text: Path):
 
 
 def tokenize(arguments) -> None:
-    """As for predicting, our time is the whole program's."""
+    """As for predicting, our time is the whole program's. The ids must be those of the release that we are built with,
+    since the peer's breaks a few ties otherwise."""
     text = wikipedia(arguments.folder, 1)
 
     def rate(done):
@@ -148,8 +149,9 @@ def tokenize(arguments) -> None:
 
     heading("MB/s, beside SentencePiece's batch encoder")
     alternate("tokenising Wikipedia", arguments.rounds, lambda: rate(encode(arguments, text)),
-              lambda: rate_of_peer("encode", data("vocab/xlnet-cased.model"), text, arguments.threads, arguments.folder / "theirs"))
-    run("bash", "-c", 'grep . "$0/theirs" | cmp - "$0/ours"', arguments.folder)
+              lambda: rate_of_peer("encode", data("vocab/xlnet-cased.model"), text, arguments.threads))
+    run("bash", "-c", 'spm_encode --model "$0" --output_format id "$1" | grep . | cmp - "$2"',
+        data("vocab/xlnet-cased.model"), text, arguments.folder / "ours")
 
 
 def growth(arguments) -> None:

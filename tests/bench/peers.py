@@ -5,7 +5,7 @@
     pairs FOLDER STSB THREADS          pairs a second, in sentence-transformers' model and loss
     embed FOLDER TEXT LENGTH THREADS   tokens a second, in transformers, with each line cut to that length
     predict ONNX FOLDER MRPC THREADS   sequences a second, in ONNX Runtime
-    encode MODEL TEXT THREADS IDS      MB a second, in SentencePiece's batch encoder; and writes the ids
+    encode MODEL TEXT THREADS          MB a second, in SentencePiece's batch encoder
     product THREADS                    GFLOP/s of a large float32 product, at the best of PyTorch and NumPy
 """
 
@@ -115,14 +115,13 @@ def predict(onnx, folder, path, threads):
     print(len(encodings) / (time.perf_counter() - started))
 
 
-def encode(model, path, threads, ids):
+def encode(model, path, threads):
     import sentencepiece
 
     encoder, lines = sentencepiece.SentencePieceProcessor(model), Path(path).read_bytes().decode().split("\n")
     started = time.perf_counter()
-    encoded = encoder.encode(lines, num_threads=int(threads))
+    encoder.encode(lines, num_threads=int(threads))
     print(Path(path).stat().st_size / (time.perf_counter() - started) / 1e6)
-    Path(ids).write_text("".join(" ".join(map(str, line)) + "\n" for line in encoded))
 
 
 def product(threads):

@@ -117,8 +117,26 @@ static double usual_rate(const struct architecture *model, double factor) {
     return round(model->provenance.is_from_muon ? 2.5 * for_width : for_width) / 1e6;
 }
 
-/* A small data set needs more epochs, for the new head to be learned at all; and half as many
- * if that has been fitted, unless the model is narrow and so has much to learn itself. */
+/* A small data set needs more epochs, for the new head to be learned at all. */
+static size_t epochs_for(size_t epoch_steps, size_t divisor) {
+    return size_max(USUAL_EPOCHS, size_min(divide_up(FEWEST_STEPS / divisor, epoch_steps),
+                                           MOST_EPOCHS / divisor));
+}
+
+/* After a fit, half of those do as well at twice the rate; but not for a narrow model, which has
+ * much to learn itself. */
+static void settle_epochs(struct recipe_options *options, const struct architecture *model) {
+    struct recipe *recipe = &options->values;
+    size_t unfitted =
+        options->usual_epochs ? options->usual_epochs : epochs_for(recipe->epoch_steps, 1);
+    recipe->epochs = unfitted;
+    if (!recipe->fits_head || model->discriminator.hidden < LEAST_WIDE)
+        return;
+    recipe->epochs = epochs_for(recipe->epoch_steps, 2);
+    if (!option_is_given(&options->learning, "lr"))
+        recipe->lr = usual_rate(model, (double)unfitted / (double)recipe->epochs);
+}
+
 bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                             const struct architecture *model, struct error *error) {
     struct recipe *recipe = &options->values;
@@ -130,14 +148,8 @@ bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                MOST_EPOCHS * divide_up(features, recipe->batch) < FEWEST_STEPS)
             recipe->batch /= 2;
     recipe->epoch_steps = divide_up(features, recipe->batch);
-    size_t share = recipe->fits_head && model->discriminator.hidden >= LEAST_WIDE ? 2 : 1;
     if (!option_is_given(&options->learning, "epochs"))
-        recipe->epochs =
-            options->usual_epochs
-                ? options->usual_epochs
-                : size_max(USUAL_EPOCHS,
-                           size_min(divide_up(FEWEST_STEPS / share, recipe->epoch_steps),
-                                    MOST_EPOCHS / share));
+        settle_epochs(options, model);
     recipe->steps = recipe->epoch_steps * recipe->epochs;
     return parse_warmup(options->warmup, recipe, error);
 }

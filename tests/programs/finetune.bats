@@ -49,9 +49,9 @@ fits() {
         says " ${expected#*:} epochs" mcl-finetune --model "$MODEL" --task classify --train classes.csv --batch "${expected%:*}" --stop-at 0 -o model
     done
     mcl-train -q --preset micro --hidden 384 --layers 1 --steps 0 --device cpu -o wide "$SHARD"
-    for expected in 1:3 2:6 32:10; do
-        says " ${expected#*:} epochs" mcl-finetune --model wide --task classify --train classes.csv --fit-head yes --batch "${expected%:*}" --stop-at 0 -o model
-    done
+    for batch in 1 2 32; do
+        tune --model wide --task classify --train classes.csv --fit-head yes --batch $batch --stop-at 0 | mcl-ckpt info --format json
+    done | holds 'map(.options.epochs) == [3, 6, 10] and all(.options.lr == 1.7e-4)'
     cat classes.csv <(tail -qn +2 classes.csv{,,,}) >more.csv
     says ' 3 epochs' mcl-finetune --model "$MODEL" --task classify --train more.csv --batch 1 --stop-at 0 -o model
 }

@@ -33,6 +33,7 @@ for suite; do
     else
         echo "not ok - of the $count tests of $suite, $begun got past their setup and $failed failed"
         sed -n 's/^ok /# passed: /p' "$copy/report"
+        seq "$count" | grep -vxFf <(sed -En 's/^(not )?ok ([0-9]+).*/\2/p' "$copy/report") | sed 's/^/# no verdict: test /' || true
         status=1
     fi
 done

@@ -9,6 +9,7 @@ load ../programs/checks
 @test "in a loop's list" { for _ in $(false); do :; done; }
 @test "in a process substitution" { cmp <(false) <(false); }
 @test "in a process substitution, after the right output" { same_bytes <(echo a) <(echo a; false); }
+@test "in a command, and a little later in its process substitutions" { false <(sleep 0.002; false) <(sleep 0.005; false) <(false); }
 @test "the same nothing" { same_bytes /dev/null /dev/null; }
 @test "other bytes than nothing" { other_bytes <(echo a) /dev/null; }
 @test "other bytes than a missing file" { other_bytes absent <(echo a); }

@@ -13,12 +13,18 @@ STRICT_JQ=$(<"${BASH_SOURCE[0]%/*}/strict.jq")
 # $(...) or <(...), whose statuses bash drops. A job that may fail in the background is started as `... || exit &`.
 start_test() {
     cd "$BATS_TEST_TMPDIR" || return
-    trap 'bats_error_trap; exit 1' USR2
+    trap 'stop_hearing; bats_error_trap; exit 1' USR2
     trap 'bats_error_trap $?; fail_from_subshell "$_"' ERR
+}
+
+# Once a test is failing, another exit would cut off bats before its verdict.
+stop_hearing() {
+    trap '' USR2
 }
 
 # SIGPIPE only means that the reader had seen enough.
 fail_from_subshell() {
+    [[ $BASHPID != "$$" || $- != *e* ]] || stop_hearing
     ((BASHPID != $$ && $1 != 128 + 13)) || return 0
     echo "a command failed in a subshell with status $1, on line ${BASH_LINENO[0]} in ${FUNCNAME[1]}" >&2
     kill -USR2 $$

@@ -124,24 +124,20 @@ static size_t epochs_for(size_t epoch_steps, size_t divisor) {
 }
 
 /* After a fit, half of those do as well at twice the rate; but not for a narrow model, which has
- * much to learn itself. */
-static void settle_epochs(struct recipe_options *options, const struct architecture *model) {
+ * much to learn itself. Returns the factor on the rate. */
+static double settle_epochs(struct recipe_options *options, const struct architecture *model) {
     struct recipe *recipe = &options->values;
     size_t unfitted =
         options->usual_epochs ? options->usual_epochs : epochs_for(recipe->epoch_steps, 1);
-    recipe->epochs = unfitted;
-    if (!recipe->fits_head || model->discriminator.hidden < LEAST_WIDE)
-        return;
-    recipe->epochs = epochs_for(recipe->epoch_steps, 2);
-    if (!option_is_given(&options->learning, "lr"))
-        recipe->lr = usual_rate(model, (double)unfitted / (double)recipe->epochs);
+    bool halves = recipe->fits_head && model->discriminator.hidden >= LEAST_WIDE;
+    recipe->epochs = halves ? epochs_for(recipe->epoch_steps, 2) : unfitted;
+    return (double)unfitted / (double)recipe->epochs;
 }
 
 bool recipe_settle_schedule(struct recipe_options *options, size_t features,
                             const struct architecture *model, struct error *error) {
     struct recipe *recipe = &options->values;
-    if (!option_is_given(&options->learning, "lr"))
-        recipe->lr = usual_rate(model, options->rate_factor > 0 ? options->rate_factor : 1);
+    double factor = options->rate_factor > 0 ? options->rate_factor : 1;
     if (options->least_batch && !option_is_given(&options->learning, "batch") &&
         !option_is_given(&options->learning, "epochs"))
         while (recipe->batch > options->least_batch &&
@@ -149,7 +145,9 @@ bool recipe_settle_schedule(struct recipe_options *options, size_t features,
             recipe->batch /= 2;
     recipe->epoch_steps = divide_up(features, recipe->batch);
     if (!option_is_given(&options->learning, "epochs"))
-        settle_epochs(options, model);
+        factor *= settle_epochs(options, model);
+    if (!option_is_given(&options->learning, "lr"))
+        recipe->lr = usual_rate(model, factor);
     recipe->steps = recipe->epoch_steps * recipe->epochs;
     return parse_warmup(options->warmup, recipe, error);
 }

@@ -61,7 +61,8 @@ $(BUILD)/%.o: %.c | $$(AFTER_DEPS)
 $(BUILD)/lib/device/cpu/kernels_%.o: ALL_CFLAGS += -ffp-contract=fast -fno-math-errno
 on_x86 = $(if $(findstring x86_64,$(shell $(CC) -dumpmachine)),$(1))
 $(BUILD)/lib/device/cpu/kernels_avx2.o: ALL_CFLAGS += $(call on_x86,-mavx2 -mfma)
-$(BUILD)/lib/device/cpu/kernels_avx512.o: ALL_CFLAGS += $(call on_x86,-mavx512f -mavx512dq -mavx512bw -mfma)
+$(BUILD)/lib/device/cpu/kernels_avx512.o $(BUILD)/lib/device/cpu/kernels_amx.o: \
+	ALL_CFLAGS += $(call on_x86,-mavx512f -mavx512dq -mavx512bw -mfma)
 
 $(BUILD)/%.o: %.cc | $$(AFTER_DEPS)
 	@mkdir -p $(@D)

@@ -96,7 +96,7 @@ TIDIED = $(patsubst %,$(BUILD)/tidied/%,$(LIBRARY_SOURCES) $(RANK_PLUGINS:%=lib/
 	$(wildcard src/*/*.c tests/*/*.c examples/*.c) \
 	$(if $(NVCC),$(CUDA_SOURCES) $(wildcard tests/cuda/*.cu tests/cuda/nccl.cc tests/cuda/emulator/*.cc)))
 tidy_flags = $(if $(filter %.c,$(1)),$(ALL_CPPFLAGS) -Itests -Isrc/libmcl $(ALL_CFLAGS),-x c++ $(EMULATOR_FLAGS)) \
-	$(if $(findstring kernels_avx,$(1)),-mavx512f -mavx512dq -mavx512bw -mfma)
+	$(if $(findstring kernels_a,$(1)),-mavx512f -mavx512dq -mavx512bw -mfma)
 
 $(BUILD)/tidied/%: % .clang-tidy $(filter %.h %.cuh,$(C_FILES))
 	clang-tidy --quiet $< -- $(call tidy_flags,$<) -w -fno-caret-diagnostics

@@ -39,7 +39,8 @@ These give the answers of *mcl-predict*(1) with its defaults, on the CPU. Texts 
 which of the last three calls it serves. _flags_ is 0, or any of these:
 
 *MCL_INT8*
-	As *--precision int8*.
+	As *--precision int8*. On a processor with AMX, this asks Linux to let the process use it. A stack
+	for *sigaltstack*(2) must then have the size that *sysconf*(\_SC\_MINSIGSTKSZ) gives, about 12 KiB.
 
 *MCL_EMBED*
 	As *--task embed*: any model then serves *mcl_embed*(), and no other call. An embedder needs no flag.

@@ -111,10 +111,12 @@ empty text or ends a sentence of CoNLL. The status is then 1 at the end, unless 
 
 # INT8
 
-*--precision int8* runs the products of the model's layers in 8 bits, on the CPU. It uses VNNI where
+*--precision int8* runs the products of the model's layers in 8 bits, on the CPU. It uses AMX or VNNI where
 there is one. The weights are rounded as they are loaded, so it needs no other file and no sample of
-text. An answer does not depend on its batch. Public models' vectors keep a cosine of about 0.999
-with those of float32, and 0.988 at worst; for your own, compare the two on a dev set.
+text. An answer does not depend on its batch. AMX rounds by a rule of its own, which *--cpu-kernels avx512* avoids.
+
+Public models' vectors keep a cosine of about 0.999 with those of float32. The worst sentences have 0.99, and 0.96 in
+ModernBERT. For your own model, compare the two on a dev set.
 
 # OPTIONS
 

@@ -42,9 +42,8 @@ static const char *const attention_names[] = {"fused", "plain", NULL};
     }
 #define USUAL_PRECISIONS "(default: bf16 on a GPU, and fp32 on a CPU)"
 
-const struct option_spec device_option_specs[] = {
-    DEVICE_SPECS(precision_names,
-                 "of products; a CPU gains by bf16 only if it has AVX-512 BF16 " USUAL_PRECISIONS)};
+const struct option_spec device_option_specs[] = {DEVICE_SPECS(
+    precision_names, "of products; on a CPU, bf16 is meant for those with AMX " USUAL_PRECISIONS)};
 const struct option_spec predicting_device_option_specs[] = {DEVICE_SPECS(
     predicting_precision_names,
     "of products; int8 is for a CPU, and is faster and a little less exact " USUAL_PRECISIONS)};

@@ -48,3 +48,13 @@ load helpers
     mcl-train -q --resume stopped --precision bf16 --threads 1 --device cpu "$SHARD" | same_bytes - bf16
     says 'bf16 emulated' mcl-train "${TINY[@]}" --steps 1 --precision bf16 --cpu-kernels portable -o model "$SHARD"
 }
+
+@test "AMX makes the narrow products where the processor has it, unless other kernels are named" {
+    options=("${TINY[@]}" --steps 1 --precision bf16 -o model "$SHARD")
+    if grep -qw amx_bf16 /proc/cpuinfo; then
+        says 'avx512 kernels, bf16 with AMX\)' mcl-train "${options[@]}"
+        says 'avx512 kernels, bf16\)' mcl-train --cpu-kernels avx512 "${options[@]}"
+    else
+        refused 1 'this processor has no amx' mcl-train --cpu-kernels amx "${options[@]}"
+    fi
+}

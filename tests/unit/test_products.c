@@ -9,11 +9,14 @@
 #include "support/fixtures.h"
 #include "support/trial.h"
 
+enum { DEEPEST = 65536 }; /* the widest feed-forward block */
+
 /* The product takes `columns` rows of the weights, from `first` on. */
 static const struct shape {
     size_t rows, columns, depth, first;
-} shapes[] = {{1, 16, 64, 0},     {2, 5, 3, 0},      {3, 70, 130, 7},    {4, 128, 384, 64},
-              {5, 312, 312, 312}, {13, 200, 777, 0}, {203, 97, 1537, 33}};
+} shapes[] = {{1, 16, 64, 0},     {2, 5, 3, 0},      {3, 70, 130, 7},     {4, 128, 384, 64},
+              {5, 312, 312, 312}, {13, 200, 777, 0}, {203, 97, 1537, 33}, {290, 3, 2048, 31},
+              {17, 1100, 40, 0},  {3, 4, DEEPEST, 0}};
 
 struct operands {
     struct shape shape;
@@ -54,7 +57,7 @@ static struct matmul product_of(const struct operands *given) {
 
 static void multiply(struct device *device, struct matmul product) {
     size_t bytes =
-        device->run->scratch_bytes(device, &(struct extents){1, 1, 1, 64, 1, .columns = 2048});
+        device->run->scratch_bytes(device, &(struct extents){1, 1, 1, 64, 1, .columns = DEEPEST});
     device->scratch = (struct arena){device->run->allocate(device, bytes), bytes};
     device->run->matmul(device, &product);
     device->run->release(device, device->scratch.base);
@@ -76,14 +79,18 @@ static void multiply_prepared(struct device *device, const struct operands *give
     device->run->release(device, prepared);
 }
 
-static double element(struct tensor tensor, bool is_transposed, size_t row, size_t column,
-                      bool rounds) {
-    float value = ((float *)tensor.data)[is_transposed ? column * tensor.stride + row
-                                                       : row * tensor.stride + column];
-    int exponent;
-    double fraction = frexp((double)value, &exponent);
-    return rounds ? ldexp(nearbyint(ldexp(fraction, 8)), exponent - 8)
-                  : value; /* bf16 has 8 bits */
+/* A copy, which is perhaps transposed, and perhaps rounded to the 8 bits of bf16. */
+static double *elements(struct tensor tensor, bool transposes, bool rounds) {
+    double *copy = memory_new(tensor.rows * tensor.columns, sizeof *copy);
+    for (size_t row = 0; row < tensor.rows; row++)
+        for (size_t column = 0; column < tensor.columns; column++) {
+            int exponent;
+            double value = ((float *)tensor.data)[row * tensor.stride + column],
+                   fraction = frexp(value, &exponent);
+            copy[transposes ? column * tensor.rows + row : row * tensor.columns + column] =
+                rounds ? ldexp(nearbyint(ldexp(fraction, 8)), exponent - 8) : value;
+        }
+    return copy;
 }
 
 /* For the caller to free. */
@@ -91,15 +98,18 @@ static float *exact_product(struct matmul product, bool rounds) {
     size_t columns = product.out.columns,
            depth = product.transpose_a ? product.a.rows : product.a.columns;
     float *exact = memory_new(product.out.rows * columns, sizeof *exact);
+    double *a = elements(product.a, product.transpose_a, rounds),
+           *b = elements(product.b, !product.transpose_b, rounds);
     for (size_t i = 0; i < product.out.rows * columns; i++) {
         double sum = product.accumulate     ? ((float *)product.out.data)[i]
                      : product.bias.columns ? ((float *)product.bias.data)[i % columns]
                                             : 0;
         for (size_t k = 0; k < depth; k++)
-            sum += element(product.a, product.transpose_a, i / columns, k, rounds) *
-                   element(product.b, product.transpose_b, k, i % columns, rounds);
+            sum += a[i / columns * depth + k] * b[i % columns * depth + k];
         exact[i] = (float)sum;
     }
+    free(a);
+    free(b);
     return exact;
 }
 
@@ -189,6 +199,34 @@ static void int8_keeps_zeros_and_does_not_hide_what_is_not_finite(void **state) 
     on_every_device(PRODUCTS_INT8, check_odd_rows);
 }
 
+/* Every third row has a term a thousand times the others, whose weights are 0. Its neighbours in a
+ * chunk may be lost, but no more. */
+static void check_outliers(struct device *device, struct operands *given) {
+    struct shape shape = given->shape;
+    for (size_t row = 0; row < shape.rows; row += 3)
+        given->x[row * shape.depth] = row % 2 ? 1000 : -1000;
+    for (size_t row = 0; row < shape.first + shape.columns; row++)
+        given->weights[row * shape.depth] = 0;
+    multiply_prepared(device, given);
+    if (shape.depth > 1000)
+        check_error(device, given, exact_product(product_of(given), false), 0.15);
+    float *alone = memory_new(shape.columns, sizeof *alone);
+    for (size_t row = 0; row < shape.rows; row += 7) {
+        struct operands one = *given;
+        one.shape.rows = 1;
+        one.x += row * shape.depth;
+        one.y = alone;
+        multiply_prepared(device, &one);
+        assert_memory_equal(alone, given->y + row * shape.columns, shape.columns * sizeof *alone);
+    }
+    free(alone);
+}
+
+static void int8_keeps_a_row_beside_its_outlier_and_apart_from_the_other_rows(void **state) {
+    (void)state;
+    on_every_device(PRODUCTS_INT8, check_outliers);
+}
+
 static void check_bf16(struct device *device, struct operands *given) {
     for (unsigned form = 0; form < 4; form++) {
         struct matmul product = product_of(given);
@@ -216,6 +254,7 @@ int main(void) {
         cmocka_unit_test(int8_is_off_by_its_rounding_alone),
         cmocka_unit_test(int8_never_overflows),
         cmocka_unit_test(int8_keeps_zeros_and_does_not_hide_what_is_not_finite),
+        cmocka_unit_test(int8_keeps_a_row_beside_its_outlier_and_apart_from_the_other_rows),
         cmocka_unit_test(bf16_rounds_the_terms_and_nothing_else),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,19 +1,15 @@
 #include "device/cpu/cpu.h"
 
-#ifdef __x86_64__
-#include <cpuid.h>
-#endif
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
 #include "base/memory.h"
 #include "base/units.h"
+#include "device/cpu/processor.h"
 #include "device/cpu/team.h"
 
 enum { TOKENS_A_THREAD = 1024, LOGIT_ROWS = 384, HUGE_PAGE = 2 * MIB };
-
-const char *const cpu_kernel_names[] = {"best", "portable", "avx2", "avx512", NULL};
 
 static void close_cpu(struct device *device) {
     free(device);
@@ -79,59 +75,11 @@ static void order_streams(struct device *device) {
     (void)device;
 }
 
-/* NULL if the processor cannot run them. */
-static const struct kernels *find_kernels(enum cpu_kernels which) {
-#ifdef __x86_64__
-    if (which == KERNELS_AVX512 && __builtin_cpu_supports("avx512f") &&
-        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512bw"))
-        return &kernels_avx512;
-    if (which == KERNELS_AVX2 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
-        return &kernels_avx2;
-#endif
-    return which == KERNELS_PORTABLE ? &kernels_portable : NULL;
-}
-
-/* Whether the processor has dot products of that narrow type, for vectors of those kernels' width.
- * Not every compiler has names for these. */
-static bool has_dot_products(enum cpu_kernels kernels, enum cpu_products products) {
-    unsigned first[4] = {0}, second[4] = {0};
-#ifdef __x86_64__
-    __get_cpuid_count(7, 0, &first[0], &first[1], &first[2], &first[3]);
-    __get_cpuid_count(7, 1, &second[0], &second[1], &second[2], &second[3]);
-#endif
-    bool avx512_vnni = first[2] >> 11 & 1, avx_vnni = second[0] >> 4 & 1,
-         avx512_bf16 = second[0] >> 5 & 1;
-    if (products == PRODUCTS_BF16)
-        return kernels == KERNELS_AVX512 && avx512_bf16;
-    return kernels == KERNELS_AVX512 ? avx512_vnni : kernels == KERNELS_AVX2 && avx_vnni;
-}
-
-/* Returns what the device's description says of them. */
-static const char *choose_products(struct cpu *cpu, enum cpu_kernels kernels,
-                                   enum cpu_products products) {
-    bool is_native = has_dot_products(kernels, products);
-    switch (products) {
-    case PRODUCTS_BF16:
-        cpu->products = &cpu->kernels->bf16[is_native];
-        return is_native ? ", bf16" : ", bf16 emulated, which is slower than fp32";
-    case PRODUCTS_INT8:
-        cpu->products = &cpu->kernels->int8[is_native];
-        return is_native ? ", int8 with VNNI" : ", int8";
-    default:
-        cpu->products = &cpu->kernels->fp32;
-        return "";
-    }
-}
-
 struct device *cpu_open(size_t threads, enum cpu_kernels kernels, enum cpu_products products,
                         struct error *error) {
-    if (kernels == KERNELS_BEST)
-        for (kernels = KERNELS_AVX512; !find_kernels(kernels);)
-            kernels--;
-    if (!find_kernels(kernels)) {
-        error_set(error, "--cpu-kernels: this processor has no %s", cpu_kernel_names[kernels]);
+    struct kernel_choice choice;
+    if (!processor_choose(kernels, products, &choice, error))
         return NULL;
-    }
     struct cpu *cpu = memory_new(1, sizeof *cpu);
     *cpu = (struct cpu){
         .device = {.run = &cpu->operations,
@@ -139,7 +87,8 @@ struct device *cpu_open(size_t threads, enum cpu_kernels kernels, enum cpu_produ
                    .threads = threads,
                    .good_tokens = TOKENS_A_THREAD * threads,
                    .logit_rows = LOGIT_ROWS},
-        .kernels = find_kernels(kernels),
+        .kernels = choice.kernels,
+        .products = choice.products,
         .operations = {.close = close_cpu,
                        .free_bytes = free_bytes,
                        .allocate = allocate,
@@ -159,9 +108,8 @@ struct device *cpu_open(size_t threads, enum cpu_kernels kernels, enum cpu_produ
                        .fork = order_streams,
                        .join = order_streams},
     };
-    const char *arithmetic = choose_products(cpu, kernels, products);
     team_add_operations(cpu);
     snprintf(cpu->device.description, sizeof cpu->device.description, "cpu (%s, %s kernels%s)",
-             units_of(threads, "thread").text, cpu_kernel_names[kernels], arithmetic);
+             units_of(threads, "thread").text, choice.name, choice.arithmetic);
     return &cpu->device;
 }

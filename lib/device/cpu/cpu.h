@@ -3,7 +3,8 @@
 
 #include "device/device.h"
 
-enum cpu_kernels { KERNELS_BEST, KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512 };
+/* The last are those of AVX-512, but for the products of narrow types. */
+enum cpu_kernels { KERNELS_BEST, KERNELS_PORTABLE, KERNELS_AVX2, KERNELS_AVX512, KERNELS_AMX };
 extern const char *const cpu_kernel_names[]; /* ends with NULL */
 
 /* What its products round their terms to. With int8, that is only those with prepared weights. */

@@ -13,12 +13,15 @@ enum { MATMUL_SCRATCH_FLOATS = BLOCK_DEPTH * (MOST_BLOCK_COLUMNS + BAND_ROWS) };
 /* An int8 product rounds a band of rows at a time, which is at least a tile's. */
 enum { INT8_BAND_BYTES = 192 << 10, INT8_CHUNK = 64, INT8_TILE_CHUNK_BYTES = 6 * (INT8_CHUNK + 4) };
 
+#define LEAST_UNIT 1e-15f /* below that, squares vanish */
+
 static inline size_t int8_tile_bytes(size_t depth) {
     return divide_up(depth, INT8_CHUNK) * INT8_TILE_CHUNK_BYTES;
 }
 
+/* AMX's bands are the larger, and have at least 32 rows, each with its unit. */
 static inline size_t int8_scratch_floats(size_t depth) {
-    return size_max(INT8_BAND_BYTES, int8_tile_bytes(depth)) / sizeof(float);
+    return size_max(512 * KIB, 32 * (depth + 2 * INT8_CHUNK)) / sizeof(float);
 }
 
 /* One thread's part of an operation. */
@@ -26,6 +29,15 @@ struct thread_work {
     size_t first, last;
     float *scratch; /* its own; this starts with its partial sums, zeroed */
 };
+
+/* The part of a product that makes `count` of its columns, from `first` on. */
+static inline struct matmul matmul_columns(struct matmul matmul, size_t first, size_t count) {
+    matmul.out = tensor_columns(matmul.out, first, count);
+    matmul.b = (matmul.transpose_b ? tensor_rows : tensor_columns)(matmul.b, first, count);
+    matmul.bias = matmul.bias.columns ? tensor_columns(matmul.bias, first, count) : matmul.bias;
+    matmul.prepared.first += first;
+    return matmul;
+}
 
 /* Products in one kind of arithmetic. Only those that can prepare weights have the last three. */
 struct product_kernels {
@@ -79,6 +91,7 @@ struct kernels {
 };
 
 extern const struct kernels kernels_portable, kernels_avx2, kernels_avx512;
+extern const struct product_kernels products_amx_bf16, products_amx_int8;
 
 /* Keys and values transposed, a block of scores and of their gradients, and the bias and its
  * gradient by distance, which take two lengths each. */

@@ -27,14 +27,9 @@ static void multiply_tile(const struct device *device, const struct matmul *whol
     size_t width = round_up(divide_up(columns, across), MOST_LANES), left = tile % across * width;
     if (height == 0 || left >= columns)
         return;
-    width = size_min(width, columns - left);
-    struct matmul part = *whole;
-    part.out = tensor_columns(tensor_rows(whole->out, top, height), left, width);
+    struct matmul part = matmul_columns(*whole, left, size_min(width, columns - left));
+    part.out = tensor_rows(part.out, top, height);
     part.a = (whole->transpose_a ? tensor_columns : tensor_rows)(whole->a, top, height);
-    part.b = (whole->transpose_b ? tensor_rows : tensor_columns)(whole->b, left, width);
-    if (whole->bias.columns)
-        part.bias = tensor_columns(whole->bias, left, width);
-    part.prepared.first += left;
     const struct product_kernels *products = cpu_of(device)->products;
     (whole->prepared.matrix ? products->matmul_prepared
                             : products->matmul)(&part, scratch_of(device, tile));

@@ -12,7 +12,6 @@
 #include "device/cpu/kernels/matmul.h"
 
 #define MOST_LENGTH 178.0f
-#define LEAST_UNIT 1e-15f /* below that, squares vanish */
 
 /* A chunk of terms is four quarters, and a step has the bytes of one term from each. So the first
  * two bytes of all its steps are the first 32 terms, and the last two are the others. */

@@ -22,20 +22,12 @@ static void multiply_prepared_block(const struct matmul *matmul, const struct bl
     multiply_packed_block(matmul, &found);
 }
 
-/* The columns of a product with a prepared b, from `first` on. */
-INLINE struct matmul prepared_columns(struct matmul matmul, size_t first, size_t count) {
-    matmul.out = tensor_columns(matmul.out, first, count);
-    matmul.bias = matmul.bias.columns ? tensor_columns(matmul.bias, first, count) : matmul.bias;
-    matmul.prepared.first += first;
-    return matmul;
-}
-
 /* Columns before the start of a strip go by themselves. */
 static void fp32_matmul_prepared(const struct matmul *matmul, float *scratch) {
     size_t columns = matmul->out.columns, first = matmul->prepared.first;
     size_t cuts[] = {0, size_min(round_up(first, STRIP) - first, columns), columns};
     for (size_t i = 0; i < 2; i++) {
-        struct matmul part = prepared_columns(*matmul, cuts[i], cuts[i + 1] - cuts[i]);
+        struct matmul part = matmul_columns(*matmul, cuts[i], cuts[i + 1] - cuts[i]);
         if (part.out.columns)
             multiply_in_blocks(&part, scratch, multiply_prepared_block);
     }

@@ -1,0 +1,15 @@
+/* Which of the CPU's kernels this processor can run. */
+#pragma once
+
+#include "device/cpu/cpu.h"
+#include "device/cpu/kernels.h"
+
+struct kernel_choice {
+    const struct kernels *kernels;
+    const struct product_kernels *products;
+    const char *name, *arithmetic; /* for the device's description */
+};
+
+/* Fails if the processor lacks the instructions that `kernels` names. */
+bool processor_choose(enum cpu_kernels kernels, enum cpu_products products,
+                      struct kernel_choice *choice, struct error *error);

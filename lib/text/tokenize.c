@@ -19,7 +19,7 @@ struct job {
     bool is_encoded;
 };
 
-/* While one round is encoded, the next is read. */
+/* While one round is encoded, the one before is delivered, and the next is read in its place. */
 struct round {
     struct job *jobs;
     size_t count, capacity;
@@ -71,7 +71,7 @@ struct receiver {
     bool opens_document, has_received;
 };
 
-static bool deliver(const struct job *job, struct receiver *receiver, struct error *error) {
+static bool deliver_job(const struct job *job, struct receiver *receiver, struct error *error) {
     if (!job->is_encoded)
         return fail(error, "out of memory");
     size_t done = 0;
@@ -86,6 +86,14 @@ static bool deliver(const struct job *job, struct receiver *receiver, struct err
         receiver->has_received = true;
         done += entry->id_count;
     }
+    return true;
+}
+
+static bool deliver_round(const struct round *round, struct receiver *receiver,
+                          struct error *error) {
+    for (size_t i = 0; i < round->count; i++)
+        if (!deliver_job(&round->jobs[i], receiver, error))
+            return false;
     return true;
 }
 
@@ -104,26 +112,25 @@ static void round_free(struct round *round) {
 
 bool corpus_tokenize(struct corpus *corpus, struct vocabulary *vocabulary, size_t threads,
                      tokens_fn *receive, void *context, struct error *error) {
-    struct round now = round_new(threads * JOBS_A_THREAD), next = round_new(now.capacity);
+    struct round now = round_new(threads * JOBS_A_THREAD), other = round_new(now.capacity);
     struct receiver receiver = {receive, context, false, false};
     bool ok = read_round(corpus, &now, error);
     while (ok && now.count > 0) {
 #pragma omp parallel num_threads((int)threads)
         {
 #pragma omp single nowait
-            ok = read_round(corpus, &next, error);
+            ok = deliver_round(&other, &receiver, error) && read_round(corpus, &other, error);
 #pragma omp for schedule(dynamic) nowait
             for (size_t i = 0; i < now.count; i++)
                 now.jobs[i].is_encoded = encode_job(vocabulary, &now.jobs[i]);
         }
-        for (size_t i = 0; ok && i < now.count; i++)
-            ok = deliver(&now.jobs[i], &receiver, error);
         struct round done = now;
-        now = next;
-        next = done;
+        now = other;
+        other = done;
     }
+    ok = ok && deliver_round(&other, &receiver, error);
     round_free(&now);
-    round_free(&next);
+    round_free(&other);
     if (ok && !receiver.has_received)
         corpus_refuse_empty(corpus, error);
     return ok && receiver.has_received;

@@ -16,7 +16,12 @@ enum { NODE_BITS = 24, UNKNOWN_PENALTY = 10, MARK_BYTES = sizeof SPACE_MARK - 1 
 struct edge {
     uint32_t key; /* its parent and its byte; 0 in a free slot */
     uint32_t id;
+    uint32_t next_bytes; /* a byte_bit for each edge out of its node, which spares vain searches */
 };
+
+static uint32_t byte_bit(char byte) {
+    return 1u << (byte & 31);
+}
 
 struct unigram_encoder {
     struct unigram unigram;
@@ -48,6 +53,8 @@ static void add_piece(struct unigram_encoder *encoder, uint32_t id) {
     const struct unigram_entry *entry = &encoder->unigram.entries[id];
     uint32_t node = root_of(encoder), key;
     for (size_t i = 0; i < entry->size; i++) {
+        if (i > 0)
+            encoder->edges[node].next_bytes |= byte_bit(entry->text[i]);
         node = follow(encoder, node, entry->text[i], &key);
         if (!encoder->edges[node].key)
             encoder->edges[node] = (struct edge){key, NO_PIECE};
@@ -175,13 +182,14 @@ static void find_best_paths(const struct unigram_encoder *encoder, const char *t
         step = character_size(text[start], size - start);
         uint32_t node = root_of(encoder), key;
         for (size_t end = start + 1;
-             end <= size && encoder->edges[node = follow(encoder, node, text[end - 1], &key)].key;
-             end++) {
-            uint32_t id = encoder->edges[node].id;
-            if (id == NO_PIECE)
-                continue;
-            offer(&paths[end], encoder->scores[id] + so_far, id, end - start);
-            is_known |= end - start == step;
+             encoder->edges[node = follow(encoder, node, text[end - 1], &key)].key; end++) {
+            struct edge edge = encoder->edges[node];
+            if (edge.id != NO_PIECE) {
+                offer(&paths[end], encoder->scores[edge.id] + so_far, edge.id, end - start);
+                is_known |= end - start == step;
+            }
+            if (end == size || !(edge.next_bytes & byte_bit(text[end])))
+                break;
         }
         if (!is_known)
             offer(&paths[start + step], encoder->unknown_score + so_far, encoder->unknown, step);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#include "base/decimal.h"
 #include "base/json.h"
 #include "base/memory.h"
 #include "task/tag_writer.h"
@@ -145,8 +146,10 @@ void row_add_number(struct row *row, double number) {
         return;
     }
     size_t start = row->text.size;
-    buffer_printf(&row->text, row->quotes_numbers ? "%c\"%.7g\"" : "%c%.7g", row->delimiter,
-                  number);
+    buffer_add(&row->text, (char[]){row->delimiter, '"'}, row->quotes_numbers ? 2 : 1);
+    buffer_add_decimal(&row->text, number);
+    if (row->quotes_numbers)
+        buffer_add_text(&row->text, "\"");
     char *point = row->delimiter == ';' ? strchr(row->text.data + start, '.') : NULL;
     if (point)
         *point = ',';

@@ -1,9 +1,10 @@
-/* Reading text across the reader's own boundaries, and sampling it; and the area under the curve.
- */
+/* Reading text across the reader's own boundaries, and sampling it; numbers as text; and the area
+ * under the curve. */
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "base/decimal.h"
 #include "base/lines.h"
 #include "score/auc.h"
 #include "support/fixtures.h"
@@ -84,11 +85,26 @@ static void the_area_under_the_curve_counts_ties_as_half(void **state) {
     assert_near(auc(negative, 2, positive, 3), (2 + 1.5 + 0) / 6, 1e-12);
 }
 
+static void decimals_are_those_of_printf(void **state) {
+    (void)state;
+    const double numbers[] = {0,         -0.0,      1,      -0.1f,    1e-4,     9.9999999e-5,
+                              1234567.5, 9999999.5, 5e-324, -1.7e308, INFINITY, NAN};
+    struct buffer ours = {0}, expected = {0};
+    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+        buffer_add_decimal(&ours, numbers[i]);
+        buffer_printf(&expected, "%.7g", numbers[i]);
+        assert_string_equal(ours.data, expected.data);
+    }
+    buffer_free(&ours);
+    buffer_free(&expected);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(line_ends_and_characters_may_straddle_a_read),
         cmocka_unit_test(a_long_line_is_not_cut_between_a_letter_and_its_accent),
         cmocka_unit_test(a_sample_is_bounded_and_drawn_evenly_from_the_whole_text),
+        cmocka_unit_test(decimals_are_those_of_printf),
         cmocka_unit_test(the_area_under_the_curve_counts_ties_as_half),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

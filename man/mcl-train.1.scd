@@ -111,7 +111,7 @@ or more. *--device auto* takes the CPU only if there is no such card, no driver
 or no plug-in, and says which; a card that is there and fails is an error.
 
 On a CPU, *--precision bf16* rounds the terms of the linear layers' products to bf16, and
-keeps all else in float32. With AMX, as on Xeons since Sapphire Rapids, that trains about twice as fast. With
+keeps all else in float32. With AMX, as on Xeons since Sapphire Rapids, *small* then trains about twice as fast. With
 AVX-512 BF16 alone it is slower than float32 on a Xeon, and has not been timed on AMD's processors.
 Elsewhere it is emulated, which is slower too. Give it again when resuming.
 

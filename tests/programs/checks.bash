@@ -13,7 +13,7 @@ STRICT_JQ=$(<"${BASH_SOURCE[0]%/*}/strict.jq")
 # $(...) or <(...), whose statuses bash drops. A job that may fail in the background is started as `... || exit &`.
 start_test() {
     cd "$BATS_TEST_TMPDIR" || return
-    trap 'stop_hearing; bats_error_trap; exit 1' USR2
+    trap 'bats_error_trap; stop_hearing; exit 1' USR2
     trap 'bats_error_trap $?; fail_from_subshell "$_"' ERR
 }
 

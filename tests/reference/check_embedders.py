@@ -38,6 +38,7 @@ def fetch(*names):
 
 
 def wrap(folder, out, pooling, dense=None):
+    torch.manual_seed(1)
     encoder = Transformer(folder, max_seq_length=24)
     modules = [encoder, Pooling(encoder.get_embedding_dimension(), pooling)]
     if dense:

@@ -50,7 +50,8 @@ fits() {
     refused 2 "no prompt named 'passage'; expected one of none, .*query" mcl-predict --model mean.ckpt --prompt passage text
     # shellcheck disable=SC2034 # replay.bash keeps the list
     replays=()
-    for name in cls max; do replay_tuning --model $name.ckpt --task embed --train triplets.jsonl; done
+    # A fresh dense layer can give a norm of 20. The keys' bias, whose gradient is 0, then gets rounding near Adam's epsilon.
+    for name in cls max; do replay_tuning --model $name.ckpt --task embed --train triplets.jsonl --clip 1; done
     check_replays
 }
 

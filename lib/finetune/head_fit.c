@@ -89,6 +89,14 @@ static struct moments standardise(const struct problem *problem, size_t column) 
     return moments;
 }
 
+/* The best bias for a label that all of the rows have, or none, is infinite, and fine-tuning could
+ * never undo what comes near that. So the odds stop some way beyond what so many rows can show. */
+static void bound_biases(const struct problem *problem, float *biases) {
+    float most = logf(8 * (float)problem->rows);
+    for (size_t i = 0; i < problem->stride; i++)
+        biases[i] = biases[i] > most ? most : biases[i] < -most ? -most : biases[i];
+}
+
 /* Gives the layer the solution, as it is for inputs that are not standardised. */
 static bool send(struct tuner *tuner, const struct problem *problem, const float *solution,
                  const struct moments *moments, struct error *error) {
@@ -128,6 +136,7 @@ bool head_fit(struct tuner *tuner, const struct dataset *dataset, const struct i
     size_t size = (problem.width + 1) * problem.stride;
     float *solution = memory_new(size, sizeof *solution);
     minimize(penalised_loss, &problem, solution, size, ITERATIONS);
+    bound_biases(&problem, solution + problem.width * problem.stride);
     bool ok = send(tuner, &problem, solution, moments, error);
     free(solution);
     free(moments);

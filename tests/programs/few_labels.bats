@@ -21,6 +21,12 @@ setup() {
     refused 2 '--fit-head is for classes' tune --task squad --train squad.json --fit-head yes -o model
 }
 
+@test "a fitted head is sure of a label that every row has, but no surer than its rows can show" {
+    head -20 glosses | jq -Rc '{text: ., labels: (["all"] + if length > 45 then ["long"] else [] end)}' >few.jsonl
+    tune --task multilabel --train few.jsonl --fit-head yes --epochs 0 | mcl-predict -q --model - --probabilities few.jsonl |
+        awk -F'\t' 'NR > 1 { print $3 }' | holds 'length == 20 and all(. > 0.99 and . < 0.999)'
+}
+
 @test "a run with a fitted head, weights and a metric resumes to the same bytes, and only with those" {
     options=("${CLASSES[@]}" --fit-head yes --epochs 3 --dev-fraction 0.2 --self-distill sda)
     tune "${options[@]}" --class-weights balanced --dev-metric macro_f1 --log log -o whole

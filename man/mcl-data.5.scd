@@ -116,7 +116,8 @@ ends that warning even if no row has its label.
 
 For *multilabel*, a field is a list as JSON or Python writes one, or labels parted by commas,
 semicolons or bars; an empty one has none. A name that has such a mark needs a list, and a file
-that uses two of the marks gets a warning. A 0 or a 1 for each label is refused.
+that uses two of the marks gets a warning. So does a training file in which hardly any label
+comes twice. A 0 or a 1 for each label is refused.
 
 # PAIRS AND TRIPLETS
 
@@ -151,7 +152,8 @@ The layout is worked out from the first 1,000 words, and one line says what was 
 	even if it has spaces.
 
 *--text* and *--label* choose other columns, by name or by number from 0. With
-*--skip-bad-rows*, a sentence with a bad line is counted and skipped.
+*--skip-bad-rows*, a sentence with a bad line is counted and skipped. A training file
+with over 1,000 different tags, and more of them than sentences, gets a warning.
 
 *mcl-predict --append* keeps every line of CoNLL-U. The tags replace the column that
 *--label* names or the model was trained on, or else UPOS if they are all

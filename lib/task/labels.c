@@ -100,6 +100,7 @@ bool labels_find(struct labels *labels, const char *name, uint32_t *number, stru
         labels->first = labels->first ? labels->first : labels->names[0];
         add_written_forms(labels, tidied);
     }
+    labels->uses += ok;
     labels->first_uses += ok && labels->names[*number] == labels->first;
     if (known && !labels->variant && strcmp(name, labels->names[*number]) != 0) {
         labels->variant = string_new("%s", name);

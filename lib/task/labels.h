@@ -18,6 +18,7 @@ struct labels {
     size_t variant_of;
     const char *first; /* the name that was met first, */
     size_t first_uses; /* and how often */
+    size_t uses;       /* of all the names */
     unsigned marks;    /* those that have parted lists of them, as field_labels_read notes */
 };
 

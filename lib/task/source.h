@@ -91,8 +91,8 @@ void source_tell_of_reading(const struct source *source, tell_fn *note);
 /* Warns of what was skipped, left unread or guessed in doubt. */
 void source_tell_of_skips(const struct source *source, tell_fn *warn);
 
-/* Warns of a table's labels that are hardly meant for classes: by their names; and by how often
- * they came up, if this table alone has given them. */
+/* Warns of labels that are hardly meant for classes: by their names, in a table; and by how often
+ * they came up, if this source alone has given them. */
 void source_tell_of_labels(const struct source *source, const struct labels *labels, tell_fn *warn);
 void source_tell_of_classes(const struct source *source, const struct labels *labels,
                             tell_fn *warn);

@@ -1,4 +1,4 @@
-/* Warnings about a table that was read in a way that its owner may not have meant. */
+/* Warnings about a file that was read in a way that its owner may not have meant. */
 #include <stdlib.h>
 
 #include "base/memory.h"
@@ -140,9 +140,25 @@ void source_tell_of_labels(const struct source *source, const struct labels *lab
     }
 }
 
+/* Such as ids, or lemmas. A small file may well have more tags than sentences, and a large one
+ * more than MOST_USUAL_TAGS, but hardly both. */
+static void tell_of_rare_labels(const struct source *source, const struct labels *labels,
+                                tell_fn *warn) {
+    enum { MOST_USUAL_TAGS = 1000 };
+    size_t sentences = source->conll.sentences;
+    if (sentences > 0 && labels->count > size_max(sentences, MOST_USUAL_TAGS))
+        warn("%s: has %s in %s; is --label the right column?", source->name,
+             units_of(labels->count, "tag").text, units_of(sentences, "sentence").text);
+    if (source->task->kind->tune_thresholds && labels->uses > 2 &&
+        10 * labels->count > 9 * labels->uses)
+        warn("%s: hardly any of its %s is in two rows; is --label the right column?", source->name,
+             units_of(labels->count, "label").text);
+}
+
 void source_tell_of_classes(const struct source *source, const struct labels *labels,
                             tell_fn *warn) {
     const struct table *table = source->table;
+    tell_of_rare_labels(source, labels, warn);
     if (!table || source->task->label || !source->task->kind->count_classes)
         return;
     size_t rows = table->rows - table->skipped - source->unlabelled;

@@ -142,6 +142,19 @@ has_labels() {
     said 'has 5 classes in 5 rows; is --label the right column'
 }
 
+@test "ids that are taken for several labels, and lemmas for tags, get a warning" {
+    seq 20 | awk '{ print "my card\t" $1 % 3 "," 3 + $1 % 2 "\tid" $1 }' >rows.tsv
+    learn multilabel rows.tsv --header no --text 0 --label 2 -q
+    said 'hardly any of its 20 labels is in two rows; is --label the right column'
+    learn multilabel rows.tsv --header no --text 0 --label 1
+    said_only 'with 5 labels'
+    seq 1200 | awk '{ print "card lemma" $1 " tag" $1 % 200 } $1 % 10 == 0 { print "" }' >words.conll
+    learn tag words.conll --label 1 -q
+    said 'has 1,200 tags in 120 sentences; is --label the right column'
+    learn tag words.conll --label 2
+    said_only 'with 200 labels'
+}
+
 @test "a total, a stray full stop and a label that is a column's name are doubts too" {
     printf 'id,text,score\n1,my card,2\n2,my pin,3\n' >rows.csv
     learn regress <(cat rows.csv && echo Total,,5) -q

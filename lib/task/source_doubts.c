@@ -140,6 +140,10 @@ void source_tell_of_labels(const struct source *source, const struct labels *lab
     }
 }
 
+static bool are_nearly_all_different(const struct labels *labels, size_t uses) {
+    return uses > 2 && 10 * labels->count > 9 * uses;
+}
+
 /* Such as ids, or lemmas. A small file may well have more tags than sentences, and a large one
  * more than MOST_USUAL_TAGS, but hardly both. */
 static void tell_of_rare_labels(const struct source *source, const struct labels *labels,
@@ -149,8 +153,7 @@ static void tell_of_rare_labels(const struct source *source, const struct labels
     if (sentences > 0 && labels->count > size_max(sentences, MOST_USUAL_TAGS))
         warn("%s: has %s in %s; is --label the right column?", source->name,
              units_of(labels->count, "tag").text, units_of(sentences, "sentence").text);
-    if (source->task->kind->tune_thresholds && labels->uses > 2 &&
-        10 * labels->count > 9 * labels->uses)
+    if (source->task->kind->tune_thresholds && are_nearly_all_different(labels, labels->uses))
         warn("%s: hardly any of its %s is in two rows; is --label the right column?", source->name,
              units_of(labels->count, "label").text);
 }
@@ -162,7 +165,7 @@ void source_tell_of_classes(const struct source *source, const struct labels *la
     if (!table || source->task->label || !source->task->kind->count_classes)
         return;
     size_t rows = table->rows - table->skipped - source->unlabelled;
-    if (rows > 2 && 10 * labels->count > 9 * rows)
+    if (are_nearly_all_different(labels, rows))
         warn("%s: has %zu classes in %s; is --label the right column, and --task the right task?",
              source->name, labels->count, units_of(rows, "row").text);
     else if (labels->first_uses == 1 && rows > labels->count && !table->has_header &&

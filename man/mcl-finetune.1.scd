@@ -28,8 +28,8 @@ is warned of as underfitted.
 
 Unless *--lr* is given, a head for 10 or more classes or labels is
 first fitted on the frozen encoder, which matters most where each has few examples. Its last layer
-becomes a penalised regression on up to 4,096 examples, by the task's own loss. A class that
-those lack keeps odds of about one in eight times their number, so that it can still be learnt. For a
+becomes a penalised regression on up to 4,096 examples, by the task's own loss. For _n_ examples,
+its biases on standardised inputs stay between -ln (8 _n_) and ln (8 _n_), so that a class that they lack can still be learnt. For a
 model at least 384 wide, the default is then up to 10 epochs, for 300 steps, and
 the rate is raised by the factor by which that cuts the epochs.
 *--epochs 0* leaves just the fit, and *--fit-head* overrides the choice.
